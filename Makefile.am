@@ -1,0 +1,50 @@
+# Each folder lists its own sources and tests in a local.am.
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/vm -I$(builddir)/vm -I$(srcdir) \
+	$(ELF_CFLAGS) $(FFI_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = -std=gnu11 -Wall -Wextra -fno-strict-aliasing -fwrapv -ffp-contract=off
+AM_LDFLAGS = -Wl,--as-needed
+AM_DEFAULT_SOURCE_EXT = .c
+ARFLAGS = cr
+AR_FLAGS = cr
+
+noinst_LIBRARIES = libreport.a libdis.a
+libdis_a_SOURCES =
+nodist_libdis_a_SOURCES =
+libreport_a_SOURCES =
+
+# What a tool links, and what a unit test links unless it says otherwise.
+TOOL_LIBS = libreport.a libdis.a $(FFI_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS)
+LDADD = $(TOOL_LIBS) $(CMOCKA_LIBS)
+
+bin_PROGRAMS =
+check_PROGRAMS =
+dist_man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+SCRIPT_TESTS =
+TESTS = $(check_PROGRAMS) $(SCRIPT_TESTS)
+
+# A script test finds the programs on its PATH, and the source tree in $top_srcdir.
+AM_TESTS_ENVIRONMENT = PATH='$(abs_builddir)/bin':"$$PATH"; top_srcdir='$(abs_srcdir)'; \
+	export PATH top_srcdir;
+
+include vm/base/local.am
+include vm/module/local.am
+include vm/limbo/local.am
+include vm/probe/local.am
+include vm/heap/local.am
+include vm/exec/local.am
+include vm/builtin/local.am
+include vm/launch/local.am
+include vm/library/local.am
+include vm/report/local.am
+include cost/local.am
+include cost/collect/local.am
+include kprof/local.am
+include bench/local.am
+include bench/plot/local.am
+include bench/suite/local.am
+include bench/explain/local.am
+include tests/local.am

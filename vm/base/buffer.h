@@ -1,0 +1,24 @@
+/* Bytes that grow, always followed by a NUL once anything is added. A zeroed Buffer is empty. */
+#pragma once
+
+#include "base/alloc.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+
+typedef struct Buffer {
+    char *bytes;
+    size_t length, capacity;
+} Buffer;
+
+/* Makes room for `extra` more bytes and a NUL, and returns where they go. */
+char *buffer_reserve(Buffer *buffer, size_t extra);
+void buffer_add(Buffer *buffer, const void *bytes, size_t length);
+void buffer_add_text(Buffer *buffer, const char *text);
+void buffer_add_byte(Buffer *buffer, uint8_t byte);
+void buffer_printf(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+void buffer_vprintf(Buffer *buffer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+/* The contents as a C string, never NULL. */
+const char *buffer_text(const Buffer *buffer);
+void buffer_clear(Buffer *buffer);
+void buffer_free(Buffer *buffer);

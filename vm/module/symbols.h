@@ -1,0 +1,37 @@
+/* What a .sbl file says of a module: where each instruction came from, and its functions. */
+#pragma once
+
+#include "module/module.h"
+
+typedef struct SourceFile {
+    const char *name; /* as the compiler was given it */
+    const char *text; /* the very bytes that were compiled, if known; else NULL */
+    size_t length;
+} SourceFile;
+
+/* Lines count from 1, columns (in characters) from 0. */
+typedef struct SourcePoint {
+    uint32_t file, line, column;
+} SourcePoint;
+
+typedef struct SourceSpan {
+    SourcePoint start, end;
+    uint32_t statement;
+} SourceSpan;
+
+typedef struct FunctionSymbol {
+    const char *name; /* "step", or "Sample.add" in an adt */
+    uint32_t pc;
+    const char *variables; /* its arguments, locals and result, as .sbl text */
+} FunctionSymbol;
+
+/* Only debuggers need the tables of types and variables, so they are kept as .sbl text. */
+struct Symbols {
+    SourceFile *files; /* files[0] is the module's own */
+    uint32_t file_count;
+    SourceSpan *spans;         /* one for each instruction */
+    FunctionSymbol *functions; /* in order of pc */
+    uint32_t function_count;
+    const char *type_table; /* with its line that counts the entries */
+    const char *data_table; /* likewise */
+};
