@@ -88,9 +88,10 @@ typedef struct ProfileFile {
 /* A source line that has instructions. A file's line stands once; the order is free. */
 typedef struct ProfileLine {
     uint32_t file, number;
-    uint64_t count;    /* how often it was entered */
-    Times times;       /* from entering it to leaving it, without its Limbo callees */
-    uint32_t function; /* derived: that of its first instruction */
+    uint64_t count;             /* how often it was entered */
+    Times times;                /* from entering it to leaving it, without its Limbo callees */
+    uint32_t first_instruction; /* derived; its others need not follow that one */
+    uint32_t function;          /* derived: that of its first instruction */
     Totals totals;
 } ProfileLine;
 
@@ -121,6 +122,7 @@ typedef struct ProfileInstruction {
 typedef struct ProfileCall {
     uint32_t instruction, callee;
     uint64_t count;
+    Spent total; /* derived: the time in the callee and below it */
 } ProfileCall;
 
 /* A thread; or, past a bound, all further threads that began in one function. */
@@ -197,8 +199,16 @@ typedef struct Profile {
 Profile *profile_new(void);
 void profile_free(Profile *profile);
 
-/* Computes the derived fields, afresh. */
+/* Computes the derived fields, afresh, and sorts `calls` by instruction and callee. */
 void profile_derive(Profile *profile);
+/* An index into the sorted `calls`, or NO_INDEX. */
+uint32_t profile_find_call(const Profile *profile, uint32_t instruction, uint32_t callee);
+
+static inline bool profile_is_spawn(const Profile *profile, const ProfileCall *call)
+{
+    Opcode op = profile->instructions.at[call->instruction].op;
+    return op == OP_SPAWN || op == OP_MSPAWN;
+}
 
 static inline double spent_ns(Spent spent)
 {
