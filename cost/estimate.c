@@ -78,7 +78,7 @@ static void search_from(const Profile *profile, Node *nodes, uint32_t root, Indi
     VEC_FREE(&path);
 }
 
-static void weigh_nodes(const Profile *profile, Node *nodes)
+static void weigh_nodes(Profile *profile, Node *nodes)
 {
     uint32_t count = (uint32_t)profile->functions.count;
     Indices postorder = {0};
