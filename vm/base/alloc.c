@@ -6,12 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+void out_of_memory(void)
+{
+    fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+    exit(1);
+}
+
 static void *checked(void *block)
 {
-    if (!block) {
-        fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
-        exit(1);
-    }
+    if (!block)
+        out_of_memory();
     return block;
 }
 

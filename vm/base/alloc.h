@@ -13,6 +13,7 @@
 #define NEW(Type) ((Type *)xcalloc(1, sizeof(Type)))
 #define NEW_ARRAY(Type, count) ((Type *)xcalloc(count, sizeof(Type)))
 
+_Noreturn void out_of_memory(void);
 void *xmalloc(size_t size) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *block, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -35,3 +35,12 @@ struct Symbols {
     const char *type_table; /* with its line that counts the entries */
     const char *data_table; /* likewise */
 };
+
+/* These give NULL, or line 0, for a module without symbols or a pc outside its code. */
+const FunctionSymbol *symbols_function_at(const Module *module, uint32_t pc);
+const SourceFile *symbols_file_at(const Module *module, uint32_t pc);
+uint32_t symbols_line_at(const Module *module, uint32_t pc);
+/* The name of the function that starts at `first_pc`, by the symbols or the exports; or NULL. */
+const char *module_function_name(const Module *module, uint32_t first_pc);
+/* Whether every position that the symbols give in file number `file` exists in `text`. */
+bool symbols_fit_source(const Module *module, uint32_t file, const char *text, size_t length);

@@ -1,0 +1,265 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_BYTES = 64 * 1024, MAX_LINKS = 40 };
+
+static bool cannot(const char *verb, const char *path, int cause, Error *error)
+{
+    error_set(error, "%s: cannot %s: %s", path, verb, strerror(cause));
+    errno = cause;
+    return false;
+}
+
+/* Returns 0 or an errno. */
+static int read_to_end(int descriptor, size_t limit, Buffer *contents)
+{
+    struct stat status;
+    size_t room = READ_BYTES;
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
+        if ((uint64_t)status.st_size > limit)
+            return EFBIG;
+        room = (size_t)status.st_size + 1;
+    }
+    for (size_t total = 0; total <= limit;) {
+        ssize_t got = read(descriptor, buffer_reserve(contents, room), room);
+        if (got == 0)
+            return 0;
+        if (got < 0 && errno != EINTR)
+            return errno;
+        if (got > 0) {
+            contents->length += (size_t)got;
+            total += (size_t)got;
+            room = (size_t)got < room ? room - (size_t)got : READ_BYTES;
+        }
+    }
+    return EFBIG;
+}
+
+bool file_read_descriptor(int descriptor, const char *name, size_t limit, Buffer *contents,
+                          Error *error)
+{
+    size_t before = contents->length;
+    int cause = read_to_end(descriptor, limit, contents);
+    if (cause)
+        contents->length = before;
+    *buffer_reserve(contents, 0) = '\0';
+    if (cause != EFBIG)
+        return cause == 0 || cannot("read", name, cause, error);
+    bool whole_megabytes = limit >> 20 << 20 == limit;
+    error_set(error, "%s: too large: the limit is %zu %s", name,
+              whole_megabytes ? limit >> 20 : limit, whole_megabytes ? "MB" : "bytes");
+    errno = EFBIG;
+    return false;
+}
+
+bool file_read(const char *path, size_t limit, Buffer *contents, Error *error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return cannot("read", path, errno, error);
+    bool done = file_read_descriptor(descriptor, path, limit, contents, error);
+    int cause = errno;
+    close(descriptor);
+    errno = cause;
+    return done;
+}
+
+/* Where the bytes for a path go. */
+typedef struct Target {
+    int standard;  /* the descriptor, if it is standard output or error; else -1 */
+    bool in_place; /* a device or a pipe, which cannot be replaced */
+    bool exists;
+    mode_t mode;
+} Target;
+
+static bool is_open_as(int descriptor, const struct stat *file)
+{
+    struct stat open;
+    return fstat(descriptor, &open) == 0 && open.st_dev == file->st_dev &&
+           open.st_ino == file->st_ino;
+}
+
+static int find_target(const char *path, Target *target)
+{
+    *target = (Target){.standard = strcmp(path, "-") == 0 ? STDOUT_FILENO : -1};
+    if (target->standard >= 0)
+        return 0;
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return errno == ENOENT && *path_base(path) ? 0 : errno;
+    if (S_ISDIR(status.st_mode))
+        return EISDIR;
+    target->exists = true;
+    target->mode = status.st_mode & 0777;
+    target->in_place = !S_ISREG(status.st_mode);
+    for (int descriptor = STDERR_FILENO; descriptor >= STDOUT_FILENO; descriptor--)
+        if (is_open_as(descriptor, &status))
+            target->standard = descriptor;
+    return target->standard >= 0 || access(path, W_OK) == 0 ? 0 : errno;
+}
+
+/* Unlike realpath, this follows a link to a file that does not exist yet. */
+static char *follow_links(const char *path)
+{
+    char *current = xstrdup(path);
+    char link[PATH_MAX];
+    for (int i = 0; i < MAX_LINKS; i++) {
+        ssize_t length = readlink(current, link, sizeof link - 1);
+        if (length < 0)
+            break;
+        link[length] = '\0';
+        char *next = path_beside(current, link);
+        free(current);
+        current = next;
+    }
+    return current;
+}
+
+static int write_all(int descriptor, const char *bytes, size_t length)
+{
+    while (length > 0) {
+        ssize_t put = write(descriptor, bytes, length);
+        if (put < 0 && errno != EINTR)
+            return errno;
+        if (put > 0) {
+            bytes += put;
+            length -= (size_t)put;
+        }
+    }
+    return 0;
+}
+
+static int write_and_close(int descriptor, const char *bytes, size_t length)
+{
+    int cause = write_all(descriptor, bytes, length);
+    return close(descriptor) == 0 || cause ? cause : errno;
+}
+
+static int create_beside(const char *path, char **temporary)
+{
+    for (unsigned attempt = 0;; attempt++) {
+        char name[64];
+        snprintf(name, sizeof name, ".partial-%ld-%u", (long)getpid(), attempt);
+        *temporary = path_beside(path, name);
+        int descriptor = open(*temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (descriptor >= 0 || errno != EEXIST)
+            return descriptor;
+        free(*temporary);
+    }
+}
+
+/* Signals wait while the temporary file exists, so that none leaves it behind. */
+static int replace(const char *path, const Target *target, const char *bytes, size_t length,
+                   bool rehearsal)
+{
+    sigset_t all;
+    sigset_t mask;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &mask);
+    char *real = follow_links(path);
+    char *temporary = NULL;
+    int descriptor = create_beside(real, &temporary);
+    int cause = errno;
+    if (descriptor >= 0) {
+        if (target->exists)
+            fchmod(descriptor, target->mode);
+        cause = write_and_close(descriptor, bytes, length);
+        if (!cause && !rehearsal && rename(temporary, real) != 0)
+            cause = errno;
+        if (cause || rehearsal)
+            unlink(temporary);
+    }
+    free(temporary);
+    free(real);
+    if (cause == EFBIG)
+        signal(SIGXFSZ, signal(SIGXFSZ, SIG_IGN)); /* drops the pending signal */
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    return cause;
+}
+
+bool file_check_writable(const char *path, Error *error)
+{
+    Target target;
+    int cause = find_target(path, &target);
+    if (!cause && target.standard < 0 && !target.in_place)
+        cause = replace(path, &target, "", 0, true);
+    return cause == 0 || cannot("write", path, cause, error);
+}
+
+static int write_target(const char *path, const Target *target, const char *bytes, size_t length)
+{
+    if (target->standard >= 0) {
+        fflush(stdout);
+        int cause = write_all(target->standard, bytes, length);
+        return cause == EPIPE ? 0 : cause;
+    }
+    if (!target->in_place)
+        return replace(path, target, bytes, length, false);
+    int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    return descriptor < 0 ? errno : write_and_close(descriptor, bytes, length);
+}
+
+bool file_write(const char *path, const void *bytes, size_t length, Error *error)
+{
+    Target target;
+    int cause = find_target(path, &target);
+    if (!cause)
+        cause = write_target(path, &target, bytes, length);
+    return cause == 0 || cannot("write", path, cause, error);
+}
+
+FILE *output_begin(OutputFile *output)
+{
+    *output = (OutputFile){0};
+    output->stream = open_memstream(&output->bytes, &output->length);
+    if (!output->stream)
+        out_of_memory();
+    return output->stream;
+}
+
+bool output_commit(OutputFile *output, const char *path, Error *error)
+{
+    bool done = fflush(output->stream) == 0 && !ferror(output->stream)
+                    ? file_write(path, output->bytes, output->length, error)
+                    : cannot("write", path, ENOMEM, error);
+    output_discard(output);
+    return done;
+}
+
+void output_discard(OutputFile *output)
+{
+    fclose(output->stream);
+    free(output->bytes);
+    *output = (OutputFile){0};
+}
+
+const char *path_base(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_ending(const char *path)
+{
+    const char *base = path_base(path);
+    const char *dot = strrchr(base, '.');
+    return dot && dot != base ? dot : base + strlen(base);
+}
+
+char *path_with_ending(const char *path, const char *ending)
+{
+    return xsprintf("%.*s%s", (int)(path_ending(path) - path), path, ending);
+}
+
+char *path_beside(const char *path, const char *name)
+{
+    return xsprintf("%.*s%s", name[0] == '/' ? 0 : (int)(path_base(path) - path), path, name);
+}
