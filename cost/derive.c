@@ -32,7 +32,7 @@ static void sum_instructions(Profile *profile)
 
     /* Backwards, so that the first instruction of each is the last one seen. */
     for (uint32_t i = (uint32_t)profile->instructions.count; i-- > 0;) {
-        const ProfileInstruction *instruction = &profile->instructions.at[i];
+        ProfileInstruction *instruction = &profile->instructions.at[i];
         ProfileFunction *function = &profile->functions.at[instruction->function];
         ProfileModule *module = &profile->modules.at[function->module];
         function->first_instruction = module->first_instruction = i;
@@ -41,6 +41,7 @@ static void sum_instructions(Profile *profile)
         if (instruction->line != NO_INDEX) {
             ProfileLine *line = &profile->lines.at[instruction->line];
             line->function = instruction->function;
+            instruction->next_in_line = line->totals.instructions ? line->first_instruction : NO_INDEX;
             line->first_instruction = i;
             add_instruction(&line->totals, instruction);
         }

@@ -1,5 +1,7 @@
 #include "cost/profile.h"
 
+#include <string.h>
+
 Profile *profile_new(void)
 {
     Profile *profile = NEW(Profile);
@@ -23,4 +25,13 @@ void profile_free(Profile *profile)
     VEC_FREE(&profile->frames);
     arena_free(&profile->arena);
     free(profile);
+}
+
+bool profile_same_module(const ProfileModule *a, const ProfileModule *b)
+{
+    const char *a_file = basename(a->path);
+    const char *b_file = basename(b->path);
+    size_t stem = strcspn(a_file, ".");
+    return strcmp(a->name, b->name) == 0 && stem == strcspn(b_file, ".") &&
+           memcmp(a_file, b_file, stem) == 0;
 }

@@ -90,7 +90,7 @@ typedef struct ProfileLine {
     uint32_t file, number;
     uint64_t count;             /* how often it was entered */
     Times times;                /* from entering it to leaving it, without its Limbo callees */
-    uint32_t first_instruction; /* derived; its others need not follow that one */
+    uint32_t first_instruction; /* derived; `next_in_line` leads to the others */
     uint32_t function;          /* derived: that of its first instruction */
     Totals totals;
 } ProfileLine;
@@ -116,6 +116,7 @@ typedef struct ProfileInstruction {
     Times times;
     Spent self;
     Memory memory;
+    uint32_t next_in_line; /* derived: the line's next instruction, or NO_INDEX */
 } ProfileInstruction;
 
 /* How often an instruction called or spawned a Limbo function. A pair stands once. */
@@ -203,6 +204,9 @@ void profile_free(Profile *profile);
 void profile_derive(Profile *profile);
 /* An index into the sorted `calls`, or NO_INDEX. */
 uint32_t profile_find_call(const Profile *profile, uint32_t instruction, uint32_t callee);
+
+/* Whether two profiles' modules are versions of one: of one name, from files of one name. */
+bool profile_same_module(const ProfileModule *a, const ProfileModule *b);
 
 static inline bool profile_is_spawn(const Profile *profile, const ProfileCall *call)
 {

@@ -1,0 +1,75 @@
+#include "cost/times.h"
+
+#include <math.h>
+
+static double middle(const TimeBucket *bucket)
+{
+    return (bucket->low_ns + bucket->high_ns) / 2;
+}
+
+/*
+ * Two runs have different floors, so their buckets need not line up. One whose middle lies in the
+ * bucket before it joins that bucket, which keeps the number bounded over any number of merges.
+ */
+static void append(TimeBucket *buckets, uint32_t *count, const TimeBucket *next)
+{
+    TimeBucket *last = *count > 0 ? &buckets[*count - 1] : NULL;
+    if (last && middle(next) <= last->high_ns)
+        last->weight += next->weight;
+    else
+        buckets[(*count)++] = *next;
+}
+
+static void merge_buckets(Arena *arena, Times *into, const Times *from)
+{
+    TimeBucket *buckets = ARENA_ARRAY(arena, TimeBucket, into->bucket_count + from->bucket_count);
+    uint32_t count = 0;
+    uint32_t i = 0;
+    uint32_t j = 0;
+    while (i < into->bucket_count || j < from->bucket_count) {
+        bool take_own = j == from->bucket_count ||
+                        (i < into->bucket_count && into->buckets[i].low_ns <= from->buckets[j].low_ns);
+        append(buckets, &count, take_own ? &into->buckets[i++] : &from->buckets[j++]);
+    }
+    into->buckets = buckets;
+    into->bucket_count = count;
+}
+
+void times_merge(Arena *arena, Times *into, uint64_t into_count, const Times *from,
+                 uint64_t from_count)
+{
+    if (from->timed == 0)
+        return;
+    double own_weight = into->timed ? fmax((double)into_count, (double)into->timed) : 0;
+    double new_weight = fmax((double)from_count, (double)from->timed);
+    double new_part = new_weight / (own_weight + new_weight);
+    double own_part = 1 - new_part;
+    double distance = from->mean_ns - into->mean_ns;
+    into->stddev_ns = sqrt(own_part * into->stddev_ns * into->stddev_ns +
+                           new_part * from->stddev_ns * from->stddev_ns +
+                           own_part * new_part * distance * distance);
+    into->mean_ns += new_part * distance;
+    into->min_ns = into->timed ? fmin(into->min_ns, from->min_ns) : from->min_ns;
+    into->max_ns = fmax(into->max_ns, from->max_ns);
+    into->timed += from->timed;
+    merge_buckets(arena, into, from);
+}
+
+double times_percentile(const Times *times, double fraction)
+{
+    double weight = 0;
+    for (uint32_t i = 0; i < times->bucket_count; i++)
+        weight += times->buckets[i].weight;
+    if (weight <= 0)
+        return times->mean_ns;
+    double left = weight * fraction;
+    for (uint32_t i = 0; i < times->bucket_count; i++) {
+        const TimeBucket *bucket = &times->buckets[i];
+        if (bucket->weight > 0 && left <= bucket->weight) {
+            double ns = bucket->low_ns + (bucket->high_ns - bucket->low_ns) * left / bucket->weight;
+            return fmin(fmax(ns, times->min_ns), times->max_ns);
+        }
+        left -= bucket->weight;
+    }
+    return times->max_ns;
+}
