@@ -125,7 +125,8 @@ typedef struct Module {
     ExceptionHandler *handlers;
     uint32_t code_count, type_count, data_count, export_count, import_count, handler_count;
 
-    Symbols *symbols; /* or NULL */
+    const char *source_path; /* where the compiler says that it found the source, or NULL */
+    Symbols *symbols;        /* or NULL */
 } Module;
 
 Module *module_new(void);
