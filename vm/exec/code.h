@@ -1,0 +1,43 @@
+/* A module as the machine holds it. It is never unloaded, so its counts outlive its instances. */
+#pragma once
+
+#include "exec/vm.h"
+#include "module/verify.h"
+
+struct Code {
+    Module *module;
+    char *path;
+    uint32_t index;    /* in vm->codes */
+    CodeAddress first; /* of pc 0; the others follow */
+    Verified verified;
+
+    Slot *slots;
+    TypeId *types;    /* by the module's own numbers */
+    int64_t *entries; /* by pc: arrivals, less departures, that no jump's own counter holds */
+    uint8_t *marks;   /* by pc: CodeMarks */
+    struct Link *exports;
+    Ptr template; /* the data that each instance starts with */
+};
+
+typedef enum CodeMark { MARK_LEADER = 1, MARK_TRAP = 2 } CodeMark;
+
+/* NULL if there is none. */
+Code *vm_code_at(const Vm *vm, CodeAddress address);
+const FunctionExtent *code_function_at(const Code *code, uint32_t pc);
+/* From the symbols, else from the exports, else made from the pc. Appends to `name`. */
+void code_function_name(const Code *code, const FunctionExtent *function, Buffer *name);
+
+enum { GROUP_MAX = 6 };
+
+/*
+ * The instructions that one handler runs when it is entered at `pc`. They follow each other, but
+ * for a group that goes through a `jmp`. A sampler sees only the first.
+ */
+uint32_t code_group(const Code *code, uint32_t pc, uint32_t members[GROUP_MAX]);
+
+/*
+ * How often each instruction has begun, into counts[code_count]. Exact if the counting or timed
+ * loop ran all along; else the difference between two calls is exact if they ran in between. Not
+ * for use inside a listener or a builtin.
+ */
+void code_counts(const Vm *vm, const Code *code, int64_t *counts);

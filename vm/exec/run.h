@@ -1,0 +1,54 @@
+/*
+ * The three loops, for a profiler that wants to choose among them. However it mixes them, threads
+ * are scheduled alike: a quantum ends at the first taken jump, call, return or switch of thread
+ * after its instructions are used up.
+ */
+#pragma once
+
+#include "exec/vm.h"
+
+typedef enum RunStop {
+    RUN_PAUSED,  /* did what was asked; the quantum goes on */
+    RUN_TRAPPED, /* see run_set_traps */
+    RUN_OVER,    /* the scheduler must have the machine back */
+} RunStop;
+
+/* Set vm->driver to stand between the scheduler and the loops. Embed it in a struct of your own. */
+struct Driver {
+    /* Calls run_loop and run_step until one gives RUN_OVER. */
+    void (*run)(Driver *driver, Vm *vm);
+};
+
+/* Chooses the loop that run_loop uses. Not inside a listener or a builtin. */
+void run_choose_loop(Vm *vm, Loop loop);
+
+/*
+ * Runs from vm->current, and through any thread that takes over from it, until the first jump after
+ * `at_least` instructions, unless something stops it sooner.
+ */
+RunStop run_loop(Vm *vm, int64_t at_least);
+
+/*
+ * The timed loop: runs and counts the one instruction at run_next(vm), whatever its trap, and gives
+ * the clock's ticks before and after. If it blocks, another thread may be vm->current afterwards.
+ */
+typedef struct StepTime {
+    uint64_t start, end;
+} StepTime;
+RunStop run_step(Vm *vm, StepTime *time);
+/* Times an instruction that does nothing, the same way: the probe's floor. */
+void run_empty_step(Vm *vm, StepTime *time);
+CodeAddress run_next(const Vm *vm);
+
+/*
+ * run_loop gives RUN_TRAPPED before an instruction with a trap, or up to GROUP_MAX - 1 instructions
+ * earlier if it is fused; step over it. Setting traps takes a pass over the module, and may be done
+ * in a listener to EVENT_NEW_CODE; clearing one is immediate.
+ */
+void run_set_traps(Vm *vm, Code *code, const uint32_t *pcs, size_t count);
+void run_clear_trap(Code *code, uint32_t pc);
+
+/* For a builtin: RUN_OVER as soon as it returns, without ending the quantum. */
+void run_request_pause(Vm *vm);
+/* Instructions so far. Exact in a driver, a builtin and a listener to events of threads. */
+uint64_t run_executed(const Vm *vm);

@@ -1,0 +1,103 @@
+/*
+ * What a machine shows to its instruments: where it is and what it is doing, for a sampler, and
+ * events, for listeners. An event that nobody listens to costs one test of a bit.
+ */
+#pragma once
+
+#include "base/alloc.h"
+
+#include <stdint.h>
+
+/* Numbers every instruction of every module that a machine has loaded. 0 is none. */
+typedef uint32_t CodeAddress;
+
+typedef enum Activity {
+    ACTIVITY_INTERPRETING,
+    ACTIVITY_BUILTIN,
+    ACTIVITY_ALLOCATING, /* beyond taking a block from a free list */
+    ACTIVITY_FREEING,    /* beyond the first few objects of a cascade */
+    ACTIVITY_ROOTS,
+    ACTIVITY_MARKING,
+    ACTIVITY_SWEEPING,
+    ACTIVITY_SCHEDULING,
+    ACTIVITY_LOADING,
+    ACTIVITY_WAITING,
+    ACTIVITY_COUNT
+} Activity;
+
+/* Each kind's comment says what `subject` and `amount` are. */
+typedef enum EventKind {
+    EVENT_GC_BEGIN,      /* a GcCause; the Activity that the step starts in */
+    EVENT_GC_END,        /* a GcCause; blocks visited */
+    EVENT_CASCADE_BEGIN, /* one release has gone on to free many objects */
+    EVENT_CASCADE_END,   /* -; objects freed */
+    EVENT_HEAP_GROWTH,   /* -; bytes that the heap had not used before, or had given back */
+    EVENT_ALLOCATE,      /* the object; its block's bytes */
+    EVENT_FREE,          /* the object; its block's bytes */
+    EVENT_COPY,          /* -; bytes, of one instruction that moves a kilobyte or more */
+    EVENT_THREAD_START,  /* the new thread's id; the CodeAddress where it starts */
+    EVENT_THREAD_END,    /* its id */
+    EVENT_SWITCH,        /* the id of the thread that runs from now on */
+    EVENT_BLOCK,         /* the running thread's id; the ThreadState that it goes into */
+    EVENT_WAKE,          /* the id of a thread that is ready again */
+    EVENT_QUANTUM,       /* the id of the thread that used it up */
+    EVENT_IDLE_BEGIN,    /* the machine is about to wait for the host */
+    EVENT_IDLE_END,
+    EVENT_BUILTIN_BEGIN, /* the thread's id; also when a blocked builtin goes on */
+    EVENT_BUILTIN_END,   /* the thread's id; a NativeStatus */
+    EVENT_LOAD_BEGIN,
+    EVENT_LOAD_END,
+    EVENT_NEW_CODE,  /* its index in vm->codes; none of it has run yet */
+    EVENT_UNWIND,    /* the thread's id; how many calls an exception or its end abandons */
+    EVENT_TIMESTAMP, /* the program read $Bench's clock or /dev/busec */
+    EVENT_KIND_COUNT
+} EventKind;
+
+#define EVENT_BIT(kind) (UINT32_C(1) << (kind))
+
+typedef struct Event {
+    EventKind kind;
+    uint32_t subject;
+    uint64_t amount;
+} Event;
+
+/* Embed it in a struct of your own. It is called at once, and must not change the Dis heap. */
+typedef struct Listener Listener;
+struct Listener {
+    uint32_t wanted; /* EVENT_BITs */
+    void (*notice)(Listener *listener, const Event *event);
+    Listener *next;
+};
+
+typedef struct Probe {
+    /*
+     * The counting and timed loops keep these current. The plain loop stores them only before a
+     * call out of line, so they are right in every listener. See exec/position.h.
+     */
+    const struct Slot *volatile ip;
+    uint8_t *volatile fp;
+    /* Differs between any two executions of one instruction within a run of the loop. */
+    volatile intptr_t fence;
+
+    volatile Activity activity;
+    uint32_t wanted;
+    Listener *listeners;
+} Probe;
+
+void probe_listen(Probe *probe, Listener *listener);
+void probe_unlisten(Probe *probe, Listener *listener);
+void probe_announce(Probe *probe, EventKind kind, uint32_t subject, uint64_t amount);
+
+static inline void probe_event(Probe *probe, EventKind kind, uint32_t subject, uint64_t amount)
+{
+    if (UNLIKELY(probe->wanted & EVENT_BIT(kind)))
+        probe_announce(probe, kind, subject, amount);
+}
+
+/* Returns the activity to go back to. */
+static inline Activity probe_enter(Probe *probe, Activity activity)
+{
+    Activity outer = probe->activity;
+    probe->activity = activity;
+    return outer;
+}
