@@ -1,0 +1,31 @@
+/*
+ * Measures a run for cost. Open a Collector on a machine that has not run yet, call collect_run,
+ * and take a profile whenever that has returned: after VM_STOPPED the run can go on, so that is a
+ * snapshot. Close the Collector before the machine.
+ */
+#pragma once
+
+#include "cost/profile.h"
+#include "exec/vm.h"
+
+enum { COLLECT_DEFAULT_HZ = 2000 };
+
+typedef struct CollectOptions {
+    uint32_t hz; /* up to TICKER_MAX_HZ; 0 for the default */
+    bool exact, raw, memory;
+} CollectOptions;
+
+typedef struct Collector Collector;
+
+/* Before vm_start, so that memory totals are whole. Modules may have been added already. */
+Collector *collect_open(Vm *vm, const CollectOptions *options, Error *error);
+/* Call it in place of vm_run: time between two calls is not measured. */
+VmOutcome collect_run(Collector *collector);
+
+/*
+ * All that was measured so far. It leaves to the caller: method.command, .host and .gc; `partial`;
+ * finding the files whose text the machine does not hold (they are SOURCE_MISSING, and no file has
+ * a path); and profile_derive. modules.at[i] describes vm->codes.at[i].
+ */
+Profile *collect_profile(Collector *collector);
+void collect_close(Collector *collector);

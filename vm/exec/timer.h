@@ -1,0 +1,23 @@
+/* What stands behind the `dis timer` commands of /dev/bctl. */
+#pragma once
+
+#include "exec/vm.h"
+
+typedef enum TimerCommand { TIMER_START_CLEAR, TIMER_START, TIMER_STOP } TimerCommand;
+
+/*
+ * For a builtin; it takes effect when that returns. Under cost it bounds the profile. Otherwise
+ * every instruction is timed between a start and a stop. It fails if another tool drives the
+ * machine.
+ */
+bool timer_command(Vm *vm, TimerCommand command, Error *error);
+
+/*
+ * These append what /dev/bdata gives, as it stood at the last stop: a line for each instruction
+ * that ran, or for each opcode.
+ */
+void timer_report(Vm *vm, Buffer *text);
+void timer_summary(Vm *vm, Buffer *text);
+
+/* Frees what timer_command made. Call it before vm_close. */
+void timer_close(Vm *vm);

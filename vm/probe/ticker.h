@@ -1,0 +1,55 @@
+/*
+ * A timer that interrupts the thread that started it, at jittered times by CLOCK_MONOTONIC. Any
+ * number may run at once. They share SIGPROF, so their callbacks never interrupt each other.
+ *
+ * System calls are restarted where the kernel can. It cannot for poll and the sleeps, so call those
+ * in a loop, or between ticker_hold_all and ticker_release_all.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/random.h"
+
+#include <signal.h>
+#include <time.h>
+#include <ucontext.h>
+
+enum { TICKER_MAX_HZ = 10000 };
+
+typedef struct Ticker Ticker;
+
+/*
+ * Runs in the signal handler. `elapsed_ns` is the real time since the last tick, without pauses.
+ * Weigh a sample by it: periods vary, and a tick that could not be delivered is not repeated.
+ */
+typedef void (*TickerCallback)(Ticker *ticker, const ucontext_t *context, uint64_t elapsed_ns);
+
+/* Embed it in a struct of your own, which must not move while it is open. */
+struct Ticker {
+    TickerCallback callback;
+    timer_t timer;
+    uint64_t mean_period_ns;
+    Random random;
+    uint32_t ticks_until_jitter;
+    uint64_t last_tick_ns; /* moved on by each pause */
+    uint64_t paused_at_ns;
+    uint64_t due_ns, period_ns; /* the next tick, and those after it */
+    volatile sig_atomic_t running;
+    bool open;
+};
+
+/* It ticks `hz` times a second on average, from 1 to TICKER_MAX_HZ, once it is resumed. */
+bool ticker_open(Ticker *ticker, uint32_t hz, TickerCallback callback, Error *error);
+/* Harmless on a zeroed or closed one. */
+void ticker_close(Ticker *ticker);
+
+/* Each takes a system call, and does nothing if it is so already. A pause only delays the ticks. */
+void ticker_resume(Ticker *ticker);
+void ticker_pause(Ticker *ticker);
+
+/* The time since the last tick, without pauses, which the next tick will then leave out. */
+uint64_t ticker_take_rest(Ticker *ticker);
+
+/* Keeps back this thread's ticks, for code that a signal would disturb. One comes on release. */
+void ticker_hold_all(void);
+void ticker_release_all(void);
