@@ -22,8 +22,10 @@ static void sum_instructions(Profile *profile)
 {
     VEC_EACH (module, &profile->modules)
         clear_totals(&module->totals);
-    VEC_EACH (function, &profile->functions)
+    VEC_EACH (function, &profile->functions) {
         clear_totals(&function->totals);
+        function->first_line = NO_INDEX;
+    }
     VEC_EACH (line, &profile->lines)
         clear_totals(&line->totals);
     profile->executed = 0;
@@ -35,15 +37,20 @@ static void sum_instructions(Profile *profile)
         ProfileInstruction *instruction = &profile->instructions.at[i];
         ProfileFunction *function = &profile->functions.at[instruction->function];
         ProfileModule *module = &profile->modules.at[function->module];
+        instruction->total = (Spent){0};
         function->first_instruction = module->first_instruction = i;
         add_instruction(&function->totals, instruction);
         add_instruction(&module->totals, instruction);
         if (instruction->line != NO_INDEX) {
             ProfileLine *line = &profile->lines.at[instruction->line];
             line->function = instruction->function;
-            instruction->next_in_line = line->totals.instructions ? line->first_instruction : NO_INDEX;
+            instruction->next_in_line =
+                line->totals.instructions ? line->first_instruction : NO_INDEX;
             line->first_instruction = i;
             add_instruction(&line->totals, instruction);
+            if (function->first_line == NO_INDEX ||
+                line->number < profile->lines.at[function->first_line].number)
+                function->first_line = instruction->line;
         }
         spent_add(&profile->spent, instruction->self);
         profile->executed += instruction->count;
@@ -119,6 +126,7 @@ static void sum_stacks(Profile *profile)
     uint32_t *modules = NEW_ARRAY(uint32_t, profile->modules.count);
     uint32_t *functions = NEW_ARRAY(uint32_t, profile->functions.count);
     uint32_t *lines = NEW_ARRAY(uint32_t, profile->lines.count);
+    uint32_t *instructions = NEW_ARRAY(uint32_t, profile->instructions.count);
     uint32_t *calls = NEW_ARRAY(uint32_t, profile->calls.count);
     for (uint32_t place = 0; place < profile->frames.count; place++) {
         const Subtree *tree = &trees[place];
@@ -133,6 +141,8 @@ static void sum_stacks(Profile *profile)
         add_outermost(&profile->modules.at[module].totals.total, &modules[module], tree, place);
         add_outermost(&profile->functions.at[function].totals.total, &functions[function], tree,
                       place);
+        add_outermost(&profile->instructions.at[frame->instruction].total,
+                      &instructions[frame->instruction], tree, place);
         if (line != NO_INDEX)
             add_outermost(&profile->lines.at[line].totals.total, &lines[line], tree, place);
         if (frame->parent == NO_INDEX)
@@ -143,6 +153,7 @@ static void sum_stacks(Profile *profile)
             add_outermost(&profile->calls.at[call].total, &calls[call], tree, place);
     }
     free(calls);
+    free(instructions);
     free(lines);
     free(functions);
     free(modules);

@@ -11,8 +11,8 @@ typedef struct Node {
     bool seen;
     double from_outside; /* calls that no counted call explains: it began a thread */
     double entries;      /* calls, without those that close a cycle */
-    double total_ns;
-    double placed; /* the fraction of its time that has frames */
+    double total;        /* its own amount, and then with its part of its callees' */
+    double placed;       /* the fraction of its time that has frames */
 } Node;
 
 /* A fraction of a function's time, to be put under a frame. */
@@ -78,10 +78,11 @@ static void search_from(const Profile *profile, Node *nodes, uint32_t root, Indi
     VEC_FREE(&path);
 }
 
-static void weigh_nodes(Profile *profile, Node *nodes)
+static void weigh_nodes(const Profile *profile, Node *nodes)
 {
     uint32_t count = (uint32_t)profile->functions.count;
     Indices postorder = {0};
+    link_calls(profile, nodes);
     for (uint32_t i = 0; i < count; i++)
         if (nodes[i].from_outside > 0)
             search_from(profile, nodes, i, &postorder);
@@ -96,12 +97,11 @@ static void weigh_nodes(Profile *profile, Node *nodes)
         if (node->from_outside <= 0)
             node->from_outside = node->entries > 0 ? 0 : 1;
         node->entries += node->from_outside;
-        node->total_ns = spent_ns(profile->functions.at[*function].totals.self);
         for (uint32_t i = node->first_call; i < node->end_call; i++) {
             const ProfileCall *call = &profile->calls.at[i];
             const Node *callee = &nodes[call->callee];
             if (descends(profile, nodes, call))
-                node->total_ns += callee->total_ns * (double)call->count / callee->entries;
+                node->total += callee->total * (double)call->count / callee->entries;
         }
     }
     VEC_FREE(&postorder);
@@ -153,7 +153,8 @@ void estimate_stacks(Profile *profile)
 {
     uint32_t count = (uint32_t)profile->functions.count;
     Node *nodes = NEW_ARRAY(Node, count);
-    link_calls(profile, nodes);
+    for (uint32_t i = 0; i < count; i++)
+        nodes[i].total = spent_ns(profile->functions.at[i].totals.self);
     weigh_nodes(profile, nodes);
 
     Visits queue = {0};
@@ -162,7 +163,7 @@ void estimate_stacks(Profile *profile)
             VEC_PUSH(&queue, (Visit){i, NO_INDEX, nodes[i].from_outside / nodes[i].entries});
     double least_ns = spent_ns(profile->spent) * least_share;
     for (size_t i = 0; i < queue.count && profile->frames.count < MOST_FRAMES; i++)
-        if (queue.at[i].fraction * nodes[queue.at[i].function].total_ns > least_ns)
+        if (queue.at[i].fraction * nodes[queue.at[i].function].total > least_ns)
             place(profile, nodes, queue.at[i], &queue);
     VEC_FREE(&queue);
 
@@ -177,4 +178,21 @@ void estimate_stacks(Profile *profile)
     }
     profile->frames_estimated = profile->frames.count > 0;
     free(nodes);
+}
+
+double *estimate_call_amounts(const Profile *profile, const double *function_amounts)
+{
+    Node *nodes = NEW_ARRAY(Node, profile->functions.count);
+    for (size_t i = 0; i < profile->functions.count; i++)
+        nodes[i].total = function_amounts[i];
+    weigh_nodes(profile, nodes);
+    double *amounts = NEW_ARRAY(double, profile->calls.count);
+    for (size_t i = 0; i < profile->calls.count; i++) {
+        const ProfileCall *call = &profile->calls.at[i];
+        const Node *callee = &nodes[call->callee];
+        if (descends(profile, nodes, call))
+            amounts[i] = callee->total * (double)call->count / callee->entries;
+    }
+    free(nodes);
+    return amounts;
 }

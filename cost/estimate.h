@@ -1,4 +1,4 @@
-/* Stacks for a run that has no sampled ones. */
+/* What was not measured by stack, shared out among callers by the number of their calls. */
 #pragma once
 
 #include "cost/profile.h"
@@ -9,3 +9,9 @@
  * sorted.
  */
 void estimate_stacks(Profile *profile);
+
+/*
+ * Given each function's own amount of something, how much of it lies below each of the profile's
+ * calls. The caller frees the result.
+ */
+double *estimate_call_amounts(const Profile *profile, const double *function_amounts);

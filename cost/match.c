@@ -14,7 +14,7 @@ typedef enum Side { BEFORE, AFTER, SIDES } Side;
 /* A function or a line. */
 typedef struct Item {
     Side side;
-    uint32_t index;           /* in its profile */
+    uint32_t index;            /* in its profile */
     uint32_t module, function; /* numbered alike on both sides */
     uint32_t file, number;
     const char *text;
@@ -164,7 +164,8 @@ static void list_lines(Items *items, const Profile *profile, const Item *functio
     for (uint32_t i = 0; i < profile->lines.count; i++) {
         const ProfileLine *line = &profile->lines.at[i];
         const Item *function = &functions[line->function];
-        const Item *common = function->side == AFTER && function->partner ? function->partner : function;
+        const Item *common =
+            function->side == AFTER && function->partner ? function->partner : function;
         VEC_PUSH(items, (Item){function->side, i, function->module, (uint32_t)(common - all),
                                line->file, line->number, .text = sources->trimmed[i]});
     }
@@ -173,7 +174,8 @@ static void list_lines(Items *items, const Profile *profile, const Item *functio
 /* Where either side lacks a module's source, its lines are known by their opcodes. */
 static void replace_missing_text(Items *items, const Profile *const profiles[SIDES], Arena *arena)
 {
-    bool *missing = NEW_ARRAY(bool, profiles[BEFORE]->modules.count + profiles[AFTER]->modules.count);
+    bool *missing =
+        NEW_ARRAY(bool, profiles[BEFORE]->modules.count + profiles[AFTER]->modules.count);
     VEC_EACH (item, items)
         missing[item->module] |= !profiles[item->side]->files.at[item->file].text;
     Buffer code = {0};

@@ -102,7 +102,8 @@ static uint32_t adopt_line(Merge *merge, uint32_t index, uint32_t module)
     if (merge->files[line->file] == NO_INDEX) {
         const ProfileFile *file = &merge->from->files.at[line->file];
         merge->files[line->file] = (uint32_t)into->files.count;
-        VEC_PUSH(&into->files, (ProfileFile){.module = module, .name = copy_text(into, file->name)});
+        VEC_PUSH(&into->files,
+                 (ProfileFile){.module = module, .name = copy_text(into, file->name)});
         copy_source(into, &VEC_LAST(&into->files), file);
     }
     VEC_PUSH(&into->lines, (ProfileLine){.file = merge->files[line->file], .number = line->number});
@@ -114,12 +115,14 @@ static uint32_t adopt_module(Merge *merge, const ProfileModule *module)
 {
     Profile *into = merge->into;
     uint32_t index = (uint32_t)into->modules.count;
-    VEC_PUSH(&into->modules, (ProfileModule){.name = copy_text(into, module->name),
-                                             .path = copy_text(into, module->path),
-                                             .has_symbols = module->has_symbols,
-                                             .first_instruction = (uint32_t)into->instructions.count});
+    VEC_PUSH(&into->modules,
+             (ProfileModule){.name = copy_text(into, module->name),
+                             .path = copy_text(into, module->path),
+                             .has_symbols = module->has_symbols,
+                             .first_instruction = (uint32_t)into->instructions.count});
     for (uint32_t i = 0; i < module->totals.instructions; i++) {
-        const ProfileInstruction *from = &merge->from->instructions.at[module->first_instruction + i];
+        const ProfileInstruction *from =
+            &merge->from->instructions.at[module->first_instruction + i];
         if (i == 0 || from->function != from[-1].function) {
             const char *name = copy_text(into, merge->from->functions.at[from->function].name);
             VEC_PUSH(&into->functions, (ProfileFunction){.module = index, .name = name});
@@ -141,7 +144,8 @@ static void add_module(Merge *merge, ProfileModule *module, const ProfileModule 
     add_memory(&module->totals.memory, &other->totals.memory);
     for (uint32_t i = 0; i < other->totals.instructions; i++) {
         ProfileInstruction *own = &into->instructions.at[module->first_instruction + i];
-        const ProfileInstruction *from = &merge->from->instructions.at[other->first_instruction + i];
+        const ProfileInstruction *from =
+            &merge->from->instructions.at[other->first_instruction + i];
         merge->instructions[other->first_instruction + i] = module->first_instruction + i;
         merge->functions[from->function] = own->function;
         if (from->line != NO_INDEX)

@@ -101,6 +101,7 @@ typedef struct ProfileFunction {
     uint64_t calls;   /* with spawns */
     Times times;      /* of whole calls, with callees, where any were timed */
     uint32_t first_instruction; /* derived; its instructions follow each other */
+    uint32_t first_line;        /* derived: its lowest, as an index into `lines`; or NO_INDEX */
     Totals totals;
 } ProfileFunction;
 
@@ -116,6 +117,7 @@ typedef struct ProfileInstruction {
     Times times;
     Spent self;
     Memory memory;
+    Spent total;           /* derived: with its callees */
     uint32_t next_in_line; /* derived: the line's next instruction, or NO_INDEX */
 } ProfileInstruction;
 

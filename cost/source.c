@@ -1,39 +1,21 @@
 #include "cost/source.h"
 
-#include "base/utf8.h"
+#include "base/text.h"
 
 #include <string.h>
 
-void source_add_clean_text(Buffer *out, const ProfileFile *file)
-{
-    const char *at = file->text;
-    const char *end = at + file->length;
-    if (file->length >= 3 && memcmp(at, "\xEF\xBB\xBF", 3) == 0)
-        at += 3;
-    while (at < end) {
-        Rune rune;
-        size_t length = utf8_decode(at, (size_t)(end - at), &rune);
-        if (length == 1)
-            rune = *at ? (uint8_t)*at : RUNE_ERROR;
-        at += length;
-        if (rune == '\r' && (at == end || *at == '\n'))
-            continue;
-        char bytes[UTF8_MAX_BYTES];
-        buffer_add(out, bytes, utf8_encode(bytes, rune));
-    }
-}
-
 static void split(Arena *arena, const ProfileFile *file, SourceLines *lines)
 {
+    TextLines raw = text_split_lines(file->text, file->length);
     Buffer clean = {0};
-    source_add_clean_text(&clean, file);
-    for (char *at = arena_strdup(arena, buffer_text(&clean)); *at;) {
-        VEC_PUSH(lines, (SourceLine){at, NO_INDEX, (uint32_t)lines->count + 1});
-        at = strchrnul(at, '\n');
-        if (*at)
-            *at++ = '\0';
+    VEC_EACH (line, &raw) {
+        buffer_clear(&clean);
+        text_add_printable(&clean, line->start, line->length);
+        const char *text = arena_strdup(arena, buffer_text(&clean));
+        VEC_PUSH(lines, (SourceLine){text, NO_INDEX, (uint32_t)lines->count + 1});
     }
     buffer_free(&clean);
+    VEC_FREE(&raw);
 }
 
 static int compare_numbers(const void *left, const void *right)

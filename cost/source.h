@@ -1,11 +1,10 @@
 /* A profile's source files, as lines of text. */
 #pragma once
 
-#include "base/buffer.h"
 #include "cost/profile.h"
 
 typedef struct SourceLine {
-    const char *text;  /* UTF-8 without its line end; NULL if the source is not at hand */
+    const char *text;  /* printable UTF-8 and tabs; NULL if the source is not at hand */
     uint32_t measured; /* an index into the profile's lines, or NO_INDEX if it has no code */
     uint32_t number;
 } SourceLine;
@@ -22,6 +21,3 @@ typedef struct Sources {
 
 void sources_init(Sources *sources, const Profile *profile);
 void sources_free(Sources *sources);
-
-/* Adds a file's text as UTF-8: no BOM, no CR before a newline, and stray bytes read as Latin-1. */
-void source_add_clean_text(Buffer *out, const ProfileFile *file);

@@ -1,5 +1,7 @@
 #include "cost/times.h"
 
+#include "base/stats.h"
+
 #include <math.h>
 
 static double middle(const TimeBucket *bucket)
@@ -27,12 +29,20 @@ static void merge_buckets(Arena *arena, Times *into, const Times *from)
     uint32_t i = 0;
     uint32_t j = 0;
     while (i < into->bucket_count || j < from->bucket_count) {
-        bool take_own = j == from->bucket_count ||
-                        (i < into->bucket_count && into->buckets[i].low_ns <= from->buckets[j].low_ns);
+        bool take_own =
+            j == from->bucket_count ||
+            (i < into->bucket_count && into->buckets[i].low_ns <= from->buckets[j].low_ns);
         append(buckets, &count, take_own ? &into->buckets[i++] : &from->buckets[j++]);
     }
     into->buckets = buckets;
     into->bucket_count = count;
+}
+
+static Stats as_stats(const Times *times, uint64_t count)
+{
+    double weight = times->timed ? fmax((double)count, (double)times->timed) : 0;
+    return stats_from_summary(times->timed, weight, times->mean_ns, times->min_ns, times->max_ns,
+                              times->stddev_ns);
 }
 
 void times_merge(Arena *arena, Times *into, uint64_t into_count, const Times *from,
@@ -40,19 +50,16 @@ void times_merge(Arena *arena, Times *into, uint64_t into_count, const Times *fr
 {
     if (from->timed == 0)
         return;
-    double own_weight = into->timed ? fmax((double)into_count, (double)into->timed) : 0;
-    double new_weight = fmax((double)from_count, (double)from->timed);
-    double new_part = new_weight / (own_weight + new_weight);
-    double own_part = 1 - new_part;
-    double distance = from->mean_ns - into->mean_ns;
-    into->stddev_ns = sqrt(own_part * into->stddev_ns * into->stddev_ns +
-                           new_part * from->stddev_ns * from->stddev_ns +
-                           own_part * new_part * distance * distance);
-    into->mean_ns += new_part * distance;
-    into->min_ns = into->timed ? fmin(into->min_ns, from->min_ns) : from->min_ns;
-    into->max_ns = fmax(into->max_ns, from->max_ns);
-    into->timed += from->timed;
-    merge_buckets(arena, into, from);
+    Stats sum = as_stats(into, into_count);
+    Stats more = as_stats(from, from_count);
+    stats_merge(&sum, &more);
+    into->timed = sum.count;
+    into->mean_ns = sum.mean;
+    into->min_ns = sum.min;
+    into->max_ns = sum.max;
+    into->stddev_ns = stats_stddev(&sum);
+    if (arena)
+        merge_buckets(arena, into, from);
 }
 
 double times_percentile(const Times *times, double fraction)

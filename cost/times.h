@@ -5,7 +5,7 @@
 
 /*
  * Makes `into`, which describes `into_count` executions, describe `from_count` more. Its new
- * buckets are put in `arena`.
+ * buckets are put in `arena`; if that is NULL, buckets are left out.
  */
 void times_merge(Arena *arena, Times *into, uint64_t into_count, const Times *from,
                  uint64_t from_count);
