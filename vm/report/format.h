@@ -31,7 +31,7 @@ typedef unsigned FormatSet;
 const char *format_name(Format format);
 
 /* Takes `name` (from --format) if there is one, else the ending of `path` in either case. With
- * neither, or for "-" or a path under /dev, it takes the first of `allowed` in the list above. A
+ * neither, or for "-" or a device under /dev, it takes the first of `allowed` in the list above. A
  * file called callgrind.out* is callgrind. The error lists what is allowed. */
 bool format_choose(const char *name, const char *path, FormatSet allowed, Format *format,
                    Error *error);

@@ -1,7 +1,6 @@
 /* Figures as people read them. None depends on the locale. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Returned by value, for printf("%s", units_time(ns).text). */
@@ -26,5 +25,3 @@ Figure units_in(double value, const char *unit);
 
 /* Nanoseconds in "ns", "us", "ms" or "s"; 0 for any other unit. */
 double units_ns_per(const char *unit);
-/* "250ms", "1.5s", "2m", "1h"; a bare number is seconds. False unless finite and positive. */
-bool units_parse_duration(const char *text, double *ns);

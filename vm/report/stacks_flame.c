@@ -1,0 +1,159 @@
+/* A flame graph: callers below, callees above in order of name, each as wide as its total. */
+#include "report/escape.h"
+#include "report/html.h"
+#include "report/stacks.h"
+#include "report/units.h"
+
+#include <string.h>
+
+enum { WIDTH = 1200, ROW = 18, TOP = 36, BOTTOM = 28 };
+
+/* A frame with a smaller share of the whole is left out, and so is all above it. */
+static const double narrowest = 0.0002;
+
+static const char style[] =
+    "<style>.flame{font:12px ui-monospace,Menlo,Consolas,monospace}"
+    ".flame .back{fill:#fff}.flame .caption{fill:#1f2328}"
+    ".flame svg{cursor:pointer;overflow:hidden}.flame svg text{fill:#111;pointer-events:none}"
+    ".flame svg rect{stroke:#fff;stroke-width:1}.flame svg:focus{outline:none}"
+    ".flame svg:focus rect,.flame svg:hover rect{stroke:#000;stroke-width:3}"
+    "@media(prefers-color-scheme:dark){.flame .back{fill:#14171c}.flame .caption{fill:#e2e6ec}"
+    ".flame svg rect{stroke:#14171c}}</style>\n";
+
+/* Without less-than signs and ampersands, it reads the same as XML and as HTML. */
+static const char script[] =
+    "<script>(graph => {\n"
+    "  const frames = [...graph.querySelectorAll('svg')].map(node => ({node,\n"
+    "    x: parseFloat(node.getAttribute('x')), width: parseFloat(node.getAttribute('width'))}));\n"
+    "  const zoom = to => frames.forEach(frame => {\n"
+    "    const left = Math.max(frame.x, to.x);\n"
+    "    const width = Math.min(frame.x + frame.width, to.x + to.width) - left;\n"
+    "    frame.node.style.display = width > 0.001 ? '' : 'none';\n"
+    "    frame.node.setAttribute('x', 100 * (left - to.x) / to.width + '%');\n"
+    "    frame.node.setAttribute('width', 100 * Math.max(width, 0) / to.width + '%');\n"
+    "  });\n"
+    "  for (const frame of frames) {\n"
+    "    frame.node.addEventListener('click', () => zoom(frame));\n"
+    "    frame.node.addEventListener('keydown', event => {\n"
+    "      if (event.key === 'Enter') zoom(frame);\n"
+    "      if (event.key === 'Escape') zoom(frames[0]);\n"
+    "    });\n"
+    "  }\n"
+    "})(document.currentScript.parentNode);</script>\n";
+
+typedef struct Box {
+    const StackFunction *function; /* NULL for the root */
+    uint32_t parent, depth;
+    double left, total;
+    double filled; /* by the children placed so far */
+} Box;
+
+/* Parents come before their children. */
+static int by_depth_and_name(const void *left, const void *right)
+{
+    const Box *a = *(const Box *const *)left, *b = *(const Box *const *)right;
+    if (a->depth != b->depth)
+        return a->depth < b->depth ? -1 : 1;
+    int order = strcmp(a->function->name, b->function->name);
+    return order ? order : (a > b) - (a < b);
+}
+
+static Box *lay_out(const Stacks *stacks)
+{
+    size_t count = stacks->nodes.count;
+    Box *boxes = NEW_ARRAY(Box, count);
+    Box **order = NEW_ARRAY(Box *, count);
+    for (size_t i = 1; i < count; i++) {
+        const StackNode *node = &stacks->nodes.at[i];
+        int64_t own = stacks_value(stacks, i, 0);
+        boxes[i] = (Box){.function = &stacks->functions.at[node->function],
+                         .parent = node->parent,
+                         .depth = boxes[node->parent].depth + 1,
+                         .total = own > 0 ? (double)own : 0};
+        order[i - 1] = &boxes[i];
+    }
+    for (size_t i = count - 1; i > 0; i--)
+        boxes[boxes[i].parent].total += boxes[i].total;
+    qsort((void *)order, count - 1, sizeof(Box *), by_depth_and_name);
+    for (size_t i = 0; i + 1 < count; i++) {
+        Box *parent = &boxes[order[i]->parent];
+        order[i]->left = parent->left + parent->filled;
+        parent->filled += order[i]->total;
+    }
+    free((void *)order);
+    return boxes;
+}
+
+static Figure amount(double value, StackMetric metric)
+{
+    if (strcmp(metric.unit, "nanoseconds") == 0)
+        return units_time(value);
+    if (strcmp(metric.unit, "bytes") == 0)
+        return units_bytes(value);
+    return units_in(value, metric.name);
+}
+
+/* The kind gives the hue, and the name a shade that tells neighbours apart. */
+static void write_colour(const StackFunction *function, FILE *out)
+{
+    static const unsigned colours[][3] = {[FRAME_KIND_LIMBO] = {215, 150, 60},
+                                          [FRAME_KIND_NATIVE] = {110, 165, 215},
+                                          [FRAME_KIND_COLLECTOR] = {185, 135, 210},
+                                          [FRAME_KIND_WAITING] = {175, 178, 182}};
+    const unsigned *base = colours[function ? function->kind : FRAME_KIND_WAITING];
+    unsigned shade = 0;
+    for (const char *c = function ? function->name : ""; *c; c++)
+        shade = (shade * 17 + (uint8_t)*c) % 41;
+    fprintf(out, "#%02x%02x%02x", base[0] + shade, base[1] + shade, base[2] + shade);
+}
+
+static void write_box(const Box *box, double whole, unsigned y, StackMetric metric, FILE *out)
+{
+    const char *name = box->function ? box->function->name : "all";
+    double share = box->total / whole;
+    fprintf(out, "<svg x=\"%.4f%%\" y=\"%u\" width=\"%.4f%%\" height=\"%d\"%s>",
+            100 * box->left / whole, y, 100 * share, ROW, share >= 0.01 ? " tabindex=\"0\"" : "");
+    char *hint =
+        xsprintf("%s (%s, %s)", name, amount(box->total, metric).text, units_percent(share).text);
+    html_element(out, "title", hint);
+    free(hint);
+    fputs("<rect width=\"100%\" height=\"100%\" fill=\"", out);
+    write_colour(box->function, out);
+    fputs("\"/><text x=\"4\" y=\"13\">", out);
+    escape_write(out, ESCAPE_MARKUP, name);
+    fputs("</text></svg>\n", out);
+}
+
+static bool is_visible(const Box *box, double whole)
+{
+    return box->total > 0 && box->total >= narrowest * whole;
+}
+
+void stacks_write_flame(const Stacks *stacks, size_t metric, const char *title, FILE *out)
+{
+    Stacks *merged = stacks_by_function(stacks, metric);
+    Box *boxes = lay_out(merged);
+    double whole = boxes[STACKS_ROOT].total;
+    unsigned deepest = 0;
+    for (size_t i = 0; i < merged->nodes.count; i++)
+        if (is_visible(&boxes[i], whole) && boxes[i].depth > deepest)
+            deepest = boxes[i].depth;
+    unsigned height = TOP + (deepest + 1) * ROW + BOTTOM;
+    fprintf(out,
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flame\" width=\"%d\" height=\"%u\" "
+            "viewBox=\"0 0 %d %u\">\n%s<rect class=\"back\" width=\"100%%\" height=\"100%%\"/>\n",
+            WIDTH, height, WIDTH, height, style);
+    html_element(out, "text class=\"caption\" x=\"4\" y=\"22\" font-size=\"16\"",
+                 title ? title : "");
+    for (size_t i = 0; i < merged->nodes.count; i++)
+        if (is_visible(&boxes[i], whole))
+            write_box(&boxes[i], whole, TOP + (deepest - boxes[i].depth) * ROW, merged->metrics[0],
+                      out);
+    fprintf(out, "<text class=\"caption\" x=\"4\" y=\"%u\">%s</text>\n%s</svg>\n", height - 9,
+            whole > 0 ? "Orange: Limbo. Blue: native code. Purple: the collector. Grey: waiting. "
+                        "Click or Enter zooms to a frame; Escape or the bottom frame zooms out."
+                      : "Nothing was recorded.",
+            script);
+    free(boxes);
+    stacks_free(merged);
+}
