@@ -34,5 +34,5 @@
 
 /* `item` points at each element in turn. */
 #define VEC_EACH(item, vec)                                                                        \
-    for (__typeof__(&(vec)->at[0]) item = (vec)->at; item && item < (vec)->at + (vec)->count;      \
+    for (__typeof__((vec)->at[0]) *item = (vec)->at; item && item < (vec)->at + (vec)->count;      \
          item++)
