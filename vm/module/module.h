@@ -131,3 +131,19 @@ typedef struct Module {
 
 Module *module_new(void);
 void module_free(Module *module);
+
+static inline bool operand_is_indirect(const Operand *operand)
+{
+    return operand->mode == ADDRESS_FP_INDIRECT || operand->mode == ADDRESS_MP_INDIRECT;
+}
+
+static inline bool operand_is_in_frame(const Operand *operand)
+{
+    return operand->mode == ADDRESS_FP || operand->mode == ADDRESS_FP_INDIRECT;
+}
+
+/* Whether the word that holds byte `offset` is a pointer. */
+static inline bool type_has_pointer_at(const TypeDescriptor *type, uint32_t offset)
+{
+    return offset / 32 < type->map_bytes && type->map[offset / 32] & 0x80 >> offset / 4 % 8;
+}

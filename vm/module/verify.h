@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "module/module.h"
 
+/* The largest object, frame or module data; and how deeply initialised arrays may nest. */
+enum { VERIFY_MAX_TYPE_BYTES = 256 << 20, VERIFY_MAX_DATA_DEPTH = 64 };
+
 /* Instructions first_pc up to but not including end_pc, which all run in frames of one type. */
 typedef struct FunctionExtent {
     uint32_t first_pc, end_pc;
@@ -26,3 +29,6 @@ typedef struct Verified {
  * are data that a program can overwrite, so the machine checks those as it runs.
  */
 bool module_verify(Module *module, Verified *verified, Error *error);
+
+/* NULL if `pc` lies outside the code. */
+const FunctionExtent *verified_function_at(const Verified *verified, uint32_t pc);
