@@ -73,6 +73,7 @@ typedef struct Export {
 typedef struct Import {
     const char *name;
     uint32_t signature;
+    const char *type_text; /* what was digested, if the module was compiled in memory; else NULL */
 } Import;
 
 typedef struct ImportTable {

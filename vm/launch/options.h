@@ -1,0 +1,39 @@
+/* The options that every command which runs Limbo takes. */
+#pragma once
+
+#include "base/cli.h"
+#include "exec/vm.h"
+#include "launch/search.h"
+
+typedef struct LaunchOptions {
+    SearchPath search;
+    VmConfig config;
+    VEC(const char *) files; /* cost's -f: a PROGRAM without an ending is sought among them first */
+    bool no_folding;
+} LaunchOptions;
+
+enum { LAUNCH_ROOT = CLI_SHARED, LAUNCH_HEAP, LAUNCH_GC, LAUNCH_NO_FUSION, LAUNCH_NO_FOLDING };
+
+/* Rows for a command's CliOption table, and lines for its help. */
+// clang-format off
+#define LAUNCH_OPTIONS \
+    {'I', "include", "DIR"}, {LAUNCH_ROOT, "root", "DIR"}, {LAUNCH_HEAP, "heap", "SIZE"}, \
+    {LAUNCH_GC, "gc", "SETTINGS"}, {LAUNCH_NO_FUSION, "no-fusion", NULL}, \
+    {LAUNCH_NO_FOLDING, "no-folding", NULL}
+
+#define LAUNCH_HELP \
+    "VM options:\n" \
+    "  -I, --include DIR   also look in DIR for included files, moved source and .sbl files\n" \
+    "      --root DIR      make DIR the program's /, for an Inferno tree\n" \
+    "      --heap SIZE     limit the heap, such as 64M\n" \
+    "      --gc SETTINGS   a preset (default, inferno), or KEY=VALUE,... with the keys\n" \
+    "                      policy=paced|quantum|off, budget, growth, quantum,\n" \
+    "                      idle=none|yield|hold and tick\n" \
+    "      --no-fusion     give every instruction a handler of its own\n" \
+    "      --no-folding    leave arithmetic on constants to the machine\n"
+// clang-format on
+
+LaunchOptions launch_options_default(void);
+/* Takes the option that cli_next has just given, if it is one of these. Exits on a bad value. */
+bool launch_option(LaunchOptions *options, const Cli *cli);
+void launch_options_free(LaunchOptions *options);
