@@ -18,6 +18,19 @@ static void add_instruction(Totals *totals, const ProfileInstruction *instructio
     totals->memory.live_bytes += instruction->memory.live_bytes;
 }
 
+static void take(uint64_t *rest, uint64_t part)
+{
+    *rest -= part < *rest ? part : *rest;
+}
+
+void memory_subtract(Memory *rest, const Memory *part)
+{
+    take(&rest->allocations, part->allocations);
+    take(&rest->bytes, part->bytes);
+    take(&rest->live_bytes, part->live_bytes);
+    rest->peak_bytes = 0;
+}
+
 static void sum_instructions(Profile *profile)
 {
     VEC_EACH (module, &profile->modules)
@@ -29,6 +42,7 @@ static void sum_instructions(Profile *profile)
     VEC_EACH (line, &profile->lines)
         clear_totals(&line->totals);
     profile->executed = 0;
+    profile->unplaced_memory = profile->memory;
     profile->spent = profile->machine;
     profile->spent.collector_ns += profile->collector.ns;
 
@@ -54,6 +68,7 @@ static void sum_instructions(Profile *profile)
         }
         spent_add(&profile->spent, instruction->self);
         profile->executed += instruction->count;
+        memory_subtract(&profile->unplaced_memory, &instruction->memory);
     }
 }
 

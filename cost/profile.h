@@ -196,6 +196,7 @@ typedef struct Profile {
 
     Spent spent;       /* derived: all instructions, `collector` and `machine` */
     uint64_t executed; /* derived */
+    Memory unplaced_memory; /* derived: what no instruction allocated */
 } Profile;
 
 /* Empty, with `runs` at 1 and the method's strings "". */
@@ -215,6 +216,9 @@ static inline bool profile_is_spawn(const Profile *profile, const ProfileCall *c
     Opcode op = profile->instructions.at[call->instruction].op;
     return op == OP_SPAWN || op == OP_MSPAWN;
 }
+
+/* Stops at 0. A difference has no peak. */
+void memory_subtract(Memory *rest, const Memory *part);
 
 static inline double spent_ns(Spent spent)
 {

@@ -100,13 +100,30 @@ bool view_is_filtered(const View *view)
     return view->options->modules.count > 0 || view->options->functions.count > 0;
 }
 
+bool view_chooses_line(const View *view, const SourceLine *line)
+{
+    return line->measured != NO_INDEX &&
+           view->chosen_functions[view->profile->lines.at[line->measured].function];
+}
+
 static bool has_chosen_line(const View *view, uint32_t file)
 {
     VEC_EACH (line, &view->sources.files[file])
-        if (line->measured != NO_INDEX &&
-            view->chosen_functions[view->profile->lines.at[line->measured].function])
+        if (view_chooses_line(view, line))
             return true;
     return false;
+}
+
+bool view_lists_code(const View *view, uint32_t module)
+{
+    const Profile *profile = view->profile;
+    const ProfileModule *own = &profile->modules.at[module];
+    bool chosen = false;
+    for (uint32_t i = 0; !own->has_symbols && !chosen && i < own->totals.instructions; i++)
+        chosen = view->chosen_functions[profile->instructions.at[own->first_instruction + i].function];
+    if (view->options->files.count > 0)
+        return chosen && any_matches(profile, &view->options->files, module_matches, module);
+    return chosen && (view_is_filtered(view) || own->is_program);
 }
 
 bool view_lists_file(const View *view, uint32_t file)

@@ -67,8 +67,12 @@ void view_init(View *view, const Profile *profile, const ViewOptions *options);
 void view_free(View *view);
 
 bool view_is_filtered(const View *view);
+/* Whether the line has code of a chosen function. */
+bool view_chooses_line(const View *view, const SourceLine *line);
 /* Whether a listing shows the file: one chosen by -f, -m or --function, or the program's own. */
 bool view_lists_file(const View *view, uint32_t file);
+/* Likewise for a module that has no symbols, and so no files. */
+bool view_lists_code(const View *view, uint32_t module);
 /* Likewise for coverage, where the default is every file that is not bundled with the tools. */
 bool view_covers_file(const View *view, uint32_t file);
 /* A sentence for each -f, -m or --function that matches nothing. Free them and the list. */

@@ -1,0 +1,23 @@
+/* The tables that the text report and the page share. Each fills an empty Table. */
+#pragma once
+
+#include "cost/view.h"
+#include "report/table.h"
+
+/* The rows that a table shows, which the page turns into links. */
+typedef struct Shown {
+    const Rows *rows;
+    size_t most;
+    bool narrow; /* leave out what matters least */
+} Shown;
+
+/* Where the time went; rows for the rest, the collector and the scheduler complete the whole. */
+void tables_time(const View *view, RowKind kind, Shown shown, Table *table);
+/* What was allocated, with a row for the rest. */
+void tables_memory(const View *view, RowKind kind, Shown shown, Table *table);
+/* As view_rows, but those that allocated. */
+Rows tables_allocating_rows(const View *view, RowKind kind);
+void tables_threads(const View *view, size_t most, Table *table);
+
+/* The style of a share that should catch the eye. */
+Style tables_heat(double share);
