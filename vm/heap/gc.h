@@ -5,8 +5,15 @@
 
 typedef enum GcCause { GC_BY_ALLOCATION, GC_BY_QUANTUM, GC_BY_IDLENESS, GC_BY_REQUEST } GcCause;
 
-/* Inline. Call where every live object can be reached from a root; begins a cycle if one is due. */
-void gc_safe_point(Heap *heap);
+void gc_safe_point_slowly(Heap *heap);
+
+/* Call where every live object can be reached from a root; begins a cycle if one is due. */
+static inline void gc_safe_point(Heap *heap)
+{
+    if (UNLIKELY(heap->safe_point_wanted))
+        gc_safe_point_slowly(heap);
+}
+
 /* A safe point between quanta, with whatever step the policy asks for there. */
 void gc_after_quantum(Heap *heap);
 /*
@@ -19,3 +26,5 @@ uint32_t gc_run_idle(Heap *heap, uint32_t epochs, uint64_t deadline_ns);
 bool gc_collect_all(Heap *heap);
 /* $Bench's disablegc and enablegc. */
 void gc_set_enabled(Heap *heap, bool enabled);
+/* At a safe point, one step, whatever the policy; begins a cycle if none is under way. */
+void gc_step(Heap *heap, uint32_t budget);

@@ -9,6 +9,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/stats_histogram.h"
+#include "base/vec.h"
 #include "heap/settings.h"
 #include "probe/probe.h"
 
@@ -36,9 +38,27 @@ enum {
 };
 
 typedef struct ObjectHeader {
-    uint32_t references;
-    uint32_t tag; /* the type, and the collector's colour */
+    uint32_t references; /* once it is zero: the next block of whatever list this one is on */
+    uint32_t tag;        /* the type, and the collector's colour */
 } ObjectHeader;
+
+enum {
+    TYPE_LIMIT = 1 << 18,
+    TAG_TYPE = TYPE_LIMIT - 1,
+    TAG_PARITY = 1 << 28, /* black in one cycle is white in the next */
+    TAG_GREY = 1 << 29,
+    TAG_COLOUR = TAG_PARITY | TAG_GREY,
+    TAG_EMPTIED = 1 << 30, /* garbage that is finalised, and that other garbage still points to */
+};
+
+enum {
+    PAGE_BITS = 14,
+    PAGE_BYTES = 1 << PAGE_BITS,
+    SMALL_BLOCK_MAX = PAGE_BYTES / 2, /* with its header; a larger block is a run of whole pages */
+    SIZE_CLASS_COUNT = 42,
+    POOL_COUNT = 2 * SIZE_CLASS_COUNT, /* the odd ones hold what may be part of a cycle */
+    RUN_BIN_COUNT = 64,
+};
 
 /* What a higher layer's objects need beyond their pointer map. Either function may be NULL. */
 typedef struct ObjectClass {
@@ -48,21 +68,94 @@ typedef struct ObjectClass {
     void (*finalise)(Heap *heap, Ptr object);
 } ObjectClass;
 
+typedef enum Shape { SHAPE_PLAIN, SHAPE_RECORD, SHAPE_ARRAY, SHAPE_CLASS } Shape;
+
 typedef struct HeapType {
     uint32_t size;
     uint32_t pointer_count;
     const uint32_t *pointers; /* byte offsets, rising */
     const ObjectClass *object_class;
     uint32_t pool; /* for heap_take; NO_POOL if objects of this type are large */
+    uint8_t shape;
+    bool cyclic; /* whether an object of this type may be part of a cycle */
 } HeapType;
 
 #define NO_POOL UINT32_MAX
 
+typedef uint32_t PageNumber; /* 0 is none */
+
+typedef struct Pool {
+    Ptr withheld; /* its free blocks, while every allocation must take the slow path */
+    uint32_t block_bytes;
+    PageNumber current, partial;
+} Pool;
+
+/* Which pages are in use. See pages.c. */
+typedef struct PageSpace {
+    PageNumber top, highest_top, end, rover;
+    uint32_t held, peak_held, most_held, resident;
+    bool can_give_back;
+    uint64_t filled_bins;
+    PageNumber bins[RUN_BIN_COUNT];
+} PageSpace;
+
+typedef enum GcPhase { GC_RESTING, GC_ROOTS, GC_MARKING, GC_SWEEPING } GcPhase;
+
+/* An object whose pointers the collector has yet to visit, from the element `next` on. */
+typedef struct GcWork {
+    Ptr object;
+    uint32_t next;
+} GcWork;
+
+typedef struct Collector {
+    GcSettings settings;
+    GcPhase phase;
+    bool disabled;
+    VEC(GcWork) work;
+    uint32_t next_root, root_end;
+    PageNumber sweep_page, sweep_end;
+    uint32_t sweep_block;
+
+    uint64_t trigger_bytes; /* a cycle is due once this much is in use */
+    uint64_t debt;          /* blocks to visit, for what was allocated during this cycle */
+    uint64_t bytes_at_start, bytes_swept;
+
+    uint64_t cycles, steps, blocks_visited, objects_collected;
+    uint64_t total_ticks, longest_ticks;
+    Histogram pause_ticks;
+} Collector;
+
+/* Reasons for destroy to look twice at each object. */
+enum { CARE_MARKING = 1, CARE_WATCHED = 2, CARE_FINALISING = 4 };
+
 struct Heap {
+    uint8_t *mapping;
+    size_t mapping_bytes;
+    Clock *clock;
+    VEC(TypeId) type_index; /* a hash table, of `capacity` places */
+    uint32_t type_count;
+    VEC(Ptr) roots; /* an odd entry is free, and holds the next free one */
+    RootId free_root;
+    PageSpace space;
+    Collector collector;
+    Pool pools[POOL_COUNT];
+    uint8_t size_classes[SMALL_BLOCK_MAX / 8 + 1]; /* by a block's size in eights */
+
+    /* These count a block from when it goes to its pool's free list. */
+    uint64_t blocks_supplied, bytes_supplied, bytes_in_use;
+    bool counts_live, withholding;
+    uint64_t live_bytes, peak_live_bytes; /* only if counts_live */
+    Ptr deferred;                         /* what finalisers have released, for their caller */
+
+    Ptr free_blocks[POOL_COUNT];
     HeapType *types; /* by TypeId; never moves */
+    struct Page *pages;
     Probe *probe;
+    uint32_t black;
     bool marking;
-    ObjectHeader nil_header; /* last, so that heap_retain need not test for nil */
+    bool safe_point_wanted;
+    uint8_t care;
+    _Alignas(8) ObjectHeader nil_header; /* last, so that heap_retain need not test for nil */
 };
 
 /*
@@ -72,6 +165,8 @@ struct Heap {
 Heap *heap_open(size_t prefix, uint64_t limit, const GcSettings *settings, Error *error);
 /* Before any other use. They may lie in the prefix. */
 void heap_attach(Heap *heap, Probe *probe, Clock *clock);
+/* Call after adding a listener to EVENT_ALLOCATE or EVENT_FREE once something is allocated. */
+void heap_notice_listeners(Heap *heap);
 /* Unmaps everything, without running finalisers. */
 void heap_close(Heap *heap);
 
@@ -97,7 +192,11 @@ TypeId heap_type(Heap *heap, uint32_t size, const uint8_t *map, uint32_t map_byt
                  const ObjectClass *object_class);
 /* The type of a list cell: the tail, then one `element`. */
 TypeId heap_cell_type(Heap *heap, TypeId element);
-TypeId heap_type_of(const Heap *heap, Ptr object);
+
+static inline TypeId heap_type_of(const Heap *heap, Ptr object)
+{
+    return heap_header(heap, object)->tag & TAG_TYPE;
+}
 
 /*
  * Each gives an object with one reference, or NIL when the heap is full. They may take a step of a
@@ -107,8 +206,20 @@ TypeId heap_type_of(const Heap *heap, Ptr object);
 Ptr heap_new(Heap *heap, TypeId type); /* cleared */
 /* Not cleared, and `size` may be more than the type's. Set its pointers before allocating again. */
 Ptr heap_new_sized(Heap *heap, TypeId type, uint32_t size);
-/* Inline: the next free block of a pool, not cleared; or NIL, and then use heap_new. */
-Ptr heap_take(Heap *heap, uint32_t pool, TypeId type);
+/* How many bytes the object's block has room for, which may be more than was asked for. */
+uint32_t heap_capacity(const Heap *heap, Ptr object);
+
+/* The next free block of a pool, not cleared; or NIL, and then use heap_new. */
+static inline Ptr heap_take(Heap *heap, uint32_t pool, TypeId type)
+{
+    Ptr object = heap->free_blocks[pool];
+    if (UNLIKELY(object == NIL))
+        return NIL;
+    ObjectHeader *header = heap_header(heap, object);
+    heap->free_blocks[pool] = header->references;
+    *header = (ObjectHeader){1, type | heap->black};
+    return object;
+}
 
 /*
  * The write barrier keeps a snapshot: while marking, whatever loses a reference is shaded. Release
@@ -116,9 +227,14 @@ Ptr heap_take(Heap *heap, uint32_t pool, TypeId type);
  */
 void heap_shade_slowly(Heap *heap, Ptr object);
 
+static inline bool heap_is_white(const Heap *heap, Ptr object)
+{
+    return ((heap_header(heap, object)->tag ^ heap->black) & TAG_COLOUR) == TAG_PARITY;
+}
+
 static inline void heap_shade(Heap *heap, Ptr object)
 {
-    if (UNLIKELY(heap->marking) && object != NIL)
+    if (UNLIKELY(heap->marking) && object != NIL && heap_is_white(heap, object))
         heap_shade_slowly(heap, object);
 }
 

@@ -7,6 +7,8 @@
 
 typedef enum GcPolicy { GC_PACED, GC_EVERY_QUANTUM, GC_OFF } GcPolicy;
 typedef enum GcIdle { GC_IDLE_NONE, GC_IDLE_YIELD, GC_IDLE_HOLD } GcIdle;
+/* Which objects a cycle visits: those that could be part of a cycle of pointers, or all. */
+typedef enum GcVisit { GC_VISIT_CYCLIC, GC_VISIT_ALL } GcVisit;
 
 typedef struct GcSettings {
     GcPolicy policy;
@@ -15,6 +17,7 @@ typedef struct GcSettings {
     uint32_t quantum; /* Dis instructions */
     GcIdle idle;      /* unless none, builtins that may block release the interpreter */
     uint64_t tick_ns;
+    GcVisit visit;
     bool stress; /* a step at every chance, to test the machine */
 } GcSettings;
 

@@ -1,0 +1,71 @@
+#include "heap/internal.h"
+
+#include <string.h>
+
+enum { ELEMENTS_OFFSET = (sizeof(Array) + 7) / 8 * 8 };
+
+static Ptr finish_array(Heap *heap, Ptr array, TypeId element, uint32_t length)
+{
+    if (array != NIL)
+        *array_at(heap, array) =
+            (Array){length, array + ELEMENTS_OFFSET, heap->types[element].size, element, NIL};
+    return array;
+}
+
+Ptr array_new(Heap *heap, TypeId element, uint32_t length)
+{
+    const HeapType *type = &heap->types[element];
+    uint64_t bytes = (uint64_t)length * type->size;
+    Ptr array =
+        allocate_cleared(heap, TYPE_ARRAY, ELEMENTS_OFFSET + bytes, type->pointer_count > 0);
+    if (array != NIL)
+        note_copy(heap, bytes);
+    return finish_array(heap, array, element, length);
+}
+
+Ptr array_of_bytes(Heap *heap, const uint8_t *bytes, size_t length)
+{
+    Ptr array =
+        length <= INT32_MAX ? allocate(heap, TYPE_ARRAY, ELEMENTS_OFFSET + length, false) : NIL;
+    if (array != NIL && length > 0) {
+        memcpy(HEAP_AT(heap, uint8_t, array + ELEMENTS_OFFSET), bytes, length);
+        note_copy(heap, length);
+    }
+    return finish_array(heap, array, TYPE_BYTE, (uint32_t)length);
+}
+
+Ptr array_slice(Heap *heap, Ptr array, uint32_t start, uint32_t end)
+{
+    const Array *whole = array_at(heap, array);
+    bool cyclic = heap->types[whole->element].pointer_count > 0;
+    Ptr slice = allocate(heap, TYPE_ARRAY, sizeof(Array), cyclic);
+    if (slice != NIL)
+        *array_at(heap, slice) =
+            (Array){end - start, whole->data + start * whole->element_size, whole->element_size,
+                    whole->element, heap_retain(heap, whole->root != NIL ? whole->root : array)};
+    return slice;
+}
+
+void array_copy_into(Heap *heap, Ptr to, uint32_t start, Ptr from)
+{
+    const Array *target = array_at(heap, to);
+    const Array *source = array_at(heap, from);
+    assign_values(heap, HEAP_AT(heap, uint8_t, target->data + start * target->element_size),
+                  HEAP_AT(heap, uint8_t, source->data), target->element, source->length);
+}
+
+Ptr list_cons_pointer(Heap *heap, Ptr head, Ptr tail)
+{
+    Ptr cell = allocate(heap, TYPE_POINTER_CELL, 2 * sizeof(Ptr), true);
+    if (UNLIKELY(cell == NIL)) {
+        heap_release(heap, head);
+        heap_release(heap, tail);
+        return NIL;
+    }
+    /* The new cell is black, and the caller may have moved these out of an unvisited object. */
+    heap_shade(heap, head);
+    heap_shade(heap, tail);
+    *HEAP_AT(heap, Ptr, cell + CELL_HEAD) = head;
+    *HEAP_AT(heap, Ptr, cell + CELL_TAIL) = tail;
+    return cell;
+}

@@ -1,0 +1,97 @@
+/* What the heap's own files share. */
+#pragma once
+
+#include "heap/array.h"
+#include "heap/gc.h"
+#include "heap/pages.h"
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+/* Stays one function under its own name, so that profilers can show it. */
+#if defined(__clang__)
+#define NAMED_FUNCTION __attribute__((noinline))
+#else
+#define NAMED_FUNCTION __attribute__((noipa))
+#endif
+
+enum {
+    SMALL_OBJECT_MAX = SMALL_BLOCK_MAX - sizeof(ObjectHeader),
+    COPY_EVENT_BYTES = 1024,
+};
+
+/* types.c */
+void types_open(Heap *heap);
+void types_close(Heap *heap);
+
+static inline const HeapType *type_of(const Heap *heap, Ptr object)
+{
+    return &heap->types[heap_type_of(heap, object)];
+}
+
+static inline Ptr *pointer_in(const Heap *heap, Address value, const HeapType *type, uint32_t index)
+{
+    return HEAP_AT(heap, Ptr, (size_t)value + type->pointers[index]);
+}
+
+/* How many of an array's elements hold pointers for which it answers; a slice answers for none. */
+static inline uint32_t owned_elements(const Heap *heap, const Array *array)
+{
+    return array->root == NIL && heap->types[array->element].pointer_count ? array->length : 0;
+}
+
+/* pools.c */
+void pools_open(Heap *heap);
+/* Sends every allocation by the slow path or ends that, as listeners and the collector now need. */
+void pools_choose_path(Heap *heap);
+/* Blocks that are counted as supplied, but that no allocation has taken yet. */
+void pools_count_unused(const Heap *heap, uint64_t *blocks, uint64_t *bytes);
+void pools_page_reached_goal(Heap *heap, Page *page);
+Ptr allocate_slowly(Heap *heap, TypeId type, uint64_t size, bool cyclic, bool cleared);
+
+static inline uint32_t pool_for(const Heap *heap, uint64_t size, bool cyclic)
+{
+    return 2U * heap->size_classes[(size + sizeof(ObjectHeader) + 7) / 8] + cyclic;
+}
+
+/* Not cleared. */
+static ALWAYS_INLINE Ptr allocate(Heap *heap, TypeId type, uint64_t size, bool cyclic)
+{
+    Ptr object =
+        size <= SMALL_OBJECT_MAX ? heap_take(heap, pool_for(heap, size, cyclic), type) : NIL;
+    return LIKELY(object != NIL) ? object : allocate_slowly(heap, type, size, cyclic, false);
+}
+
+Ptr allocate_cleared(Heap *heap, TypeId type, uint64_t size, bool cyclic);
+
+static ALWAYS_INLINE void free_block(Heap *heap, Ptr object)
+{
+    Page *page = page_of(heap, object);
+    *heap_header(heap, object) = (ObjectHeader){page->free, TYPE_FREE};
+    page->free = object;
+    heap->bytes_in_use -= page->block_bytes;
+    if (UNLIKELY(--page->awaited == 0))
+        pools_page_reached_goal(heap, page);
+}
+
+static inline void note_copy(Heap *heap, uint64_t bytes)
+{
+    if (UNLIKELY(bytes >= COPY_EVENT_BYTES))
+        probe_event(heap->probe, EVENT_COPY, 0, bytes);
+}
+
+/* release.c */
+/* Tells listeners, and frees the block unless the collector still has it to visit. */
+void free_block_carefully(Heap *heap, Ptr object);
+/* Runs the finaliser, if any. What that frees is left on heap->deferred. */
+void finalise(Heap *heap, Ptr object);
+/* heap_assign, for `count` values in a row. */
+void assign_values(Heap *heap, uint8_t *to, const uint8_t *from, TypeId type, uint32_t count);
+
+/* gc.c */
+void gc_begin_cycle(Heap *heap);
+/* Visits about `budget` blocks, or fewer if the cycle ends. Returns how many. */
+uint64_t rungc(Heap *heap, uint64_t budget);
+
+/* pace.c */
+void pace_open(Heap *heap, const GcSettings *settings);
+/* Before an allocation of a block of `bytes` by the slow path. */
+void pace_allocation(Heap *heap, uint64_t bytes);

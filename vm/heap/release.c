@@ -1,0 +1,186 @@
+/*
+ * Reference counts. Objects whose count has reached zero wait their turn on a list that runs
+ * through those counts, so that a cascade of any depth needs neither recursion nor memory.
+ */
+#include "heap/internal.h"
+
+#include <string.h>
+
+enum { CASCADE_OBJECTS = 32 }; /* from so many on, listeners and samplers are told */
+
+void free_block_carefully(Heap *heap, Ptr object)
+{
+    if (heap->care & CARE_WATCHED) {
+        uint32_t block_bytes = page_of(heap, object)->block_bytes;
+        heap->live_bytes -= block_bytes;
+        probe_event(heap->probe, EVENT_FREE, object, block_bytes);
+    }
+    ObjectHeader *header = heap_header(heap, object);
+    if (header->tag & TAG_GREY)
+        header->tag = TYPE_FREE | TAG_GREY;
+    else
+        free_block(heap, object);
+}
+
+void finalise(Heap *heap, Ptr object)
+{
+    const ObjectClass *object_class = type_of(heap, object)->object_class;
+    if (!object_class || !object_class->finalise || heap_header(heap, object)->tag & TAG_EMPTIED)
+        return;
+    heap->care |= CARE_FINALISING;
+    object_class->finalise(heap, object);
+    heap->care &= (uint8_t)~CARE_FINALISING;
+}
+
+static ALWAYS_INLINE Ptr push_dead(Heap *heap, Ptr object, Ptr dead)
+{
+    heap_header(heap, object)->references = dead;
+    return object;
+}
+
+/* Takes a reference from `object`. Returns the list `dead`, with the object if that was its last.
+ */
+static ALWAYS_INLINE Ptr drop(Heap *heap, Ptr object, Ptr dead, bool careful)
+{
+    if (object == NIL)
+        return dead;
+    if (--heap_header(heap, object)->references == 0)
+        return push_dead(heap, object, dead);
+    if (careful)
+        heap_shade(heap, object);
+    return dead;
+}
+
+static ALWAYS_INLINE Ptr drop_pointers(Heap *heap, Address value, const HeapType *type, Ptr dead,
+                                       bool careful)
+{
+    const uint8_t *bytes = HEAP_AT(heap, uint8_t, value);
+    const uint32_t *offset = type->pointers;
+    for (uint32_t left = type->pointer_count; left > 0; left--)
+        dead = drop(heap, *(const Ptr *)(bytes + *offset++), dead, careful);
+    return dead;
+}
+
+/* Backwards, so that the elements come off the list in their own order. */
+static ALWAYS_INLINE Ptr drop_elements(Heap *heap, const Array *array, Ptr dead, bool careful)
+{
+    const HeapType *element = &heap->types[array->element];
+    for (uint32_t i = owned_elements(heap, array); i-- > 0;)
+        dead = drop_pointers(heap, array->data + i * element->size, element, dead, careful);
+    return drop(heap, array->root, dead, careful);
+}
+
+static Ptr finalise_and_gather(Heap *heap, Ptr object, Ptr dead)
+{
+    heap->deferred = dead;
+    finalise(heap, object);
+    dead = heap->deferred;
+    heap->deferred = NIL;
+    return dead;
+}
+
+/* Frees the first object of a list of the dead, and returns the rest with any that it held. */
+static ALWAYS_INLINE Ptr free_first(Heap *heap, Ptr object, bool careful)
+{
+    const HeapType *type = type_of(heap, object);
+    Ptr dead = heap_header(heap, object)->references;
+    if (LIKELY(type->shape == SHAPE_RECORD)) {
+        dead = drop_pointers(heap, object, type, dead, careful);
+    } else if (type->shape == SHAPE_ARRAY) {
+        dead = drop_elements(heap, array_at(heap, object), dead, careful);
+    } else if (UNLIKELY(type->shape == SHAPE_CLASS)) {
+        dead = drop_pointers(heap, object, type, finalise_and_gather(heap, object, dead), careful);
+    }
+    if (careful)
+        free_block_carefully(heap, object);
+    else
+        free_block(heap, object);
+    return dead;
+}
+
+static ALWAYS_INLINE void cascade(Heap *heap, Ptr dead, bool careful)
+{
+    uint64_t freed = 0;
+    Activity outer = ACTIVITY_FREEING;
+    do {
+        if (UNLIKELY(++freed == CASCADE_OBJECTS)) {
+            outer = probe_enter(heap->probe, ACTIVITY_FREEING);
+            probe_event(heap->probe, EVENT_CASCADE_BEGIN, 0, 0);
+        }
+        dead = free_first(heap, dead, careful);
+    } while (dead != NIL);
+    if (UNLIKELY(freed >= CASCADE_OBJECTS)) {
+        probe_event(heap->probe, EVENT_CASCADE_END, 0, freed);
+        heap->probe->activity = outer;
+    }
+}
+
+NAMED_FUNCTION void destroy(Heap *heap, Ptr object)
+{
+    if (LIKELY(!heap->care)) {
+        if (type_of(heap, object)->shape == SHAPE_PLAIN)
+            free_block(heap, object);
+        else
+            cascade(heap, object, false);
+    } else if (heap->care & CARE_FINALISING) {
+        heap->deferred = push_dead(heap, object, heap->deferred);
+    } else {
+        cascade(heap, object, true);
+    }
+}
+
+NAMED_FUNCTION void freeptrs(Heap *heap, uint8_t *value, TypeId type)
+{
+    const uint32_t *offset = heap->types[type].pointers;
+    for (uint32_t left = heap->types[type].pointer_count; left > 0; left--)
+        heap_store(heap, (Ptr *)(value + *offset++), NIL);
+}
+
+void heap_retain_pointers(Heap *heap, const uint8_t *value, TypeId type)
+{
+    const uint32_t *offset = heap->types[type].pointers;
+    for (uint32_t left = heap->types[type].pointer_count; left > 0; left--)
+        heap_retain(heap, *(const Ptr *)(value + *offset++));
+}
+
+void heap_shade_pointers(Heap *heap, const uint8_t *value, TypeId type)
+{
+    if (!heap->marking)
+        return;
+    const uint32_t *offset = heap->types[type].pointers;
+    for (uint32_t left = heap->types[type].pointer_count; left > 0; left--)
+        heap_shade(heap, *(const Ptr *)(value + *offset++));
+}
+
+/* Nothing is freed until the bytes have moved, since either side may be what is freed. */
+static ALWAYS_INLINE void assign(Heap *heap, uint8_t *to, const uint8_t *from, TypeId id,
+                                 size_t count)
+{
+    const HeapType *type = &heap->types[id];
+    size_t bytes = count * type->size;
+    Ptr dead = NIL;
+    if (type->pointer_count > 0) {
+        for (size_t at = 0; at < bytes; at += type->size)
+            heap_retain_pointers(heap, from + at, id);
+        for (size_t at = 0; at < bytes; at += type->size)
+            dead = drop_pointers(heap, heap_address(heap, to + at), type, dead, true);
+    }
+    memmove(to, from, bytes);
+    note_copy(heap, bytes);
+    while (dead != NIL) {
+        Ptr object = dead;
+        dead = heap_header(heap, object)->references;
+        heap_header(heap, object)->references = 0;
+        destroy(heap, object);
+    }
+}
+
+void heap_assign(Heap *heap, uint8_t *to, const uint8_t *from, TypeId type)
+{
+    assign(heap, to, from, type, 1);
+}
+
+void assign_values(Heap *heap, uint8_t *to, const uint8_t *from, TypeId type, uint32_t count)
+{
+    assign(heap, to, from, type, count);
+}
