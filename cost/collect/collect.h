@@ -1,7 +1,7 @@
 /*
- * Measures a run for cost. Open a Collector on a machine that has not run yet, call collect_run,
- * and take a profile whenever that has returned: after VM_STOPPED the run can go on, so that is a
- * snapshot. Close the Collector before the machine.
+ * Measures a run for cost. Open a Collector on a machine that has not run yet, and run the machine
+ * between collect_resume and collect_pause. A profile can be taken at any pause, and the run can go
+ * on afterwards: that is a snapshot. Close the Collector before the machine.
  */
 #pragma once
 
@@ -19,8 +19,8 @@ typedef struct Collector Collector;
 
 /* Before vm_start, so that memory totals are whole. Modules may have been added already. */
 Collector *collect_open(Vm *vm, const CollectOptions *options, Error *error);
-/* Call it in place of vm_run: time between two calls is not measured. */
-VmOutcome collect_run(Collector *collector);
+void collect_resume(Collector *collector);
+void collect_pause(Collector *collector);
 
 /*
  * All that was measured so far. It leaves to the caller: method.command, .host and .gc; `partial`;
