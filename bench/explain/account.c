@@ -1,0 +1,273 @@
+#include "bench/explain/account.h"
+
+#include <string.h>
+
+/*
+ * The kernel marks a fault only once it is inside its handler. The way out of one fault and into
+ * the next belongs to them too, if it is no longer than the fault was, nor than this.
+ */
+enum { LONGEST_FAULT_TRANSIT_NS = 5000 };
+
+void ledger_open(Ledger *ledger, Account *account, uint64_t index, const LogEntry *entry)
+{
+    if (ledger->open_count == 0)
+        ledger->moment = (Moment){.now = entry->ticks,
+                                  .executed = entry->executed,
+                                  .thread = entry->thread,
+                                  .thread_entry = entry->thread_entry};
+    ledger->open[ledger->open_count++] = account;
+
+    /* The arrays are left as they are: this runs between a million pairs of timestamps. */
+    memset(&account->observation, 0, offsetof(Observation, culprits));
+    memset(&account->start, 0, offsetof(Account, culprits) - offsetof(Account, start));
+    account->observation.index = index;
+    account->observation.thread = entry->thread;
+    account->start = entry->ticks;
+}
+
+void ledger_close(Ledger *ledger, const Account *account)
+{
+    for (uint32_t i = 0; i < ledger->open_count; i++)
+        if (ledger->open[i] == account) {
+            ledger->open[i] = ledger->open[--ledger->open_count];
+            return;
+        }
+}
+
+/* When the table is full, a newcomer takes the place of the least. */
+static void blame(Account *account, const Culprit *culprit)
+{
+    Culprit *least = account->culprits;
+    for (Culprit *known = least; known < account->culprits + account->culprit_count; known++) {
+        if (known->site.at == culprit->site.at && culprit_compare(known, culprit) == 0) {
+            culprit_merge(known, culprit, 1);
+            return;
+        }
+        if (known->ns < least->ns)
+            least = known;
+    }
+    if (account->culprit_count < ACCOUNT_CULPRITS)
+        least = &account->culprits[account->culprit_count++];
+    *least = *culprit;
+}
+
+static bool runs_own_thread(const Moment *moment, const Account *account)
+{
+    return moment->thread == 0 || moment->thread == account->observation.thread;
+}
+
+static Culprit fault_culprit(const Account *account, const LogEntry *next)
+{
+    bool grew = account->growth_site.at != 0;
+    return (Culprit){
+        .cause = CAUSE_FAULT, .kind = grew, .site = grew ? account->growth_site : next->site};
+}
+
+static Culprit culprit_now(const Moment *moment, const Account *account, const LogEntry *next)
+{
+    if (moment->preempted)
+        return (Culprit){.cause = CAUSE_DESCHEDULED, .kind = moment->migrated};
+    if (moment->faulting)
+        return fault_culprit(account, next);
+    if (moment->collecting)
+        return (Culprit){.cause = CAUSE_GC, .kind = moment->gc_cause, .phase = moment->gc_phase};
+    if (moment->cascades > 0)
+        return (Culprit){.cause = CAUSE_FREE, .site = moment->cascade_site};
+    if (moment->idle)
+        return (Culprit){
+            .cause = CAUSE_WAIT, .site = account->wait_site, .call = account->wait_call};
+    if (!runs_own_thread(moment, account))
+        return (Culprit){
+            .cause = CAUSE_THREAD, .site.at = moment->thread_entry, .amount = moment->thread};
+    if (moment->blocked && next->builtin)
+        return (Culprit){.cause = CAUSE_WAIT, .site = next->site, .call = next->builtin};
+    return (Culprit){.cause = moment->blocked ? CAUSE_WAIT : CAUSE_WORK};
+}
+
+static void add_span(Account *account, Cause cause, double start_ns, double ns)
+{
+    if (account->spans_overflowed)
+        return;
+    Span *end = account->spans + account->span_count;
+    if (account->span_count > 0 && end[-1].cause == cause)
+        end[-1].ns += ns;
+    else if (account->span_count < ACCOUNT_SPANS)
+        account->spans[account->span_count++] = (Span){start_ns, ns, cause};
+    else
+        account->spans_overflowed = true;
+}
+
+/* Gives out the time from the ledger's moment up to `ticks`. */
+static void advance(Ledger *ledger, uint64_t ticks, const LogEntry *next)
+{
+    Moment *moment = &ledger->moment;
+    if (next->switches_missed) {
+        moment->thread = next->thread;
+        moment->thread_entry = next->thread_entry;
+    }
+    double ns = (double)clock_elapsed(moment->now, ticks) * ledger->ns_per_tick;
+    if (ns == 0)
+        return;
+    for (uint32_t i = 0; i < ledger->open_count; i++) {
+        Account *account = ledger->open[i];
+        Culprit culprit = culprit_now(moment, account, next);
+        culprit.ns = (float)ns;
+        account->observation.parts[culprit.cause] += ns;
+        account->observation.estimated |= next->switches_missed;
+        add_span(account, culprit.cause,
+                 (double)clock_elapsed(account->start, moment->now) * ledger->ns_per_tick, ns);
+        if (culprit.cause != CAUSE_WORK)
+            blame(account, &culprit);
+        else
+            account->unplaced_ns += ns;
+        if (culprit.cause == CAUSE_WORK && moment->loading)
+            account->observation.loading_ns += ns;
+    }
+    moment->now = ticks;
+}
+
+static bool continues_burst(const Ledger *ledger, uint64_t ticks)
+{
+    const Moment *moment = &ledger->moment;
+    uint64_t transit = clock_elapsed(moment->fault_ended, ticks);
+    return transit <= clock_elapsed(moment->fault_began, moment->fault_ended) &&
+           (double)transit * ledger->ns_per_tick <= LONGEST_FAULT_TRANSIT_NS;
+}
+
+static void count_faults(Ledger *ledger, uint64_t count, const LogEntry *next)
+{
+    for (uint32_t i = 0; i < ledger->open_count; i++) {
+        Culprit culprit = fault_culprit(ledger->open[i], next);
+        culprit.amount = count;
+        blame(ledger->open[i], &culprit);
+    }
+}
+
+void ledger_post_record(Ledger *ledger, const KernelRecord *record, const LogEntry *next)
+{
+    Moment *moment = &ledger->moment;
+    /* These records tell something of the time before them. */
+    if (record->event == KERNEL_RESUMED)
+        moment->migrated = record->cpu != moment->cpu;
+    else if (record->event == KERNEL_FAULT_BEGIN)
+        moment->faulting = continues_burst(ledger, record->ticks);
+    else if (record->event == KERNEL_LOST)
+        moment->preempted = moment->blocked = moment->faulting = false;
+    advance(ledger, record->ticks, next);
+
+    switch (record->event) {
+    case KERNEL_PREEMPTED:
+    case KERNEL_BLOCKED:
+    case KERNEL_RESUMED:
+        moment->preempted = record->event == KERNEL_PREEMPTED;
+        moment->blocked = record->event == KERNEL_BLOCKED;
+        moment->migrated = false;
+        moment->cpu = record->cpu;
+        break;
+    case KERNEL_FAULT_BEGIN:
+        moment->faulting = true;
+        moment->fault_began = record->ticks;
+        count_faults(ledger, record->count, next);
+        break;
+    case KERNEL_FAULT_END:
+        moment->faulting = false;
+        moment->fault_ended = record->ticks;
+        break;
+    case KERNEL_LOST:
+        ledger->lost_records += record->count;
+        break;
+    }
+}
+
+/* The entry's line stands for all the running time since the last such sample. */
+static void sample_line(Account *account, const LogEntry *entry, const char *call, uint64_t bytes)
+{
+    blame(account, &(Culprit){.cause = CAUSE_WORK,
+                              .site = entry->site,
+                              .call = call,
+                              .ns = (float)account->unplaced_ns,
+                              .amount = bytes});
+    account->unplaced_ns = 0;
+}
+
+static void note_own_event(Account *account, const LogEntry *entry)
+{
+    if (entry->event.kind == EVENT_QUANTUM)
+        sample_line(account, entry, NULL, 0);
+    else if (entry->event.kind == EVENT_LOAD_END)
+        sample_line(account, entry, "load", 0);
+    else if (entry->event.kind == EVENT_COPY) {
+        account->observation.bytes += entry->event.amount;
+        sample_line(account, entry, NULL, entry->event.amount);
+    }
+}
+
+static void note_event(Account *account, const Moment *moment, const LogEntry *entry)
+{
+    if (runs_own_thread(moment, account)) {
+        account->observation.instructions += clock_elapsed(moment->executed, entry->executed);
+        note_own_event(account, entry);
+    }
+    if (entry->event.kind == EVENT_HEAP_GROWTH)
+        account->growth_site = entry->site;
+    else if (entry->event.kind == EVENT_CASCADE_END && moment->cascades > 0 && !moment->collecting)
+        blame(account, &(Culprit){.cause = CAUSE_FREE,
+                                  .site = moment->cascade_site,
+                                  .amount = entry->event.amount});
+}
+
+static void change_moment(Moment *moment, const LogEntry *entry)
+{
+    EventKind kind = entry->event.kind;
+    if (kind == EVENT_GC_BEGIN) {
+        moment->gc_cause = (uint8_t)entry->event.subject;
+        moment->gc_phase = (uint8_t)entry->event.amount;
+    }
+    if (kind == EVENT_GC_BEGIN || kind == EVENT_GC_END)
+        moment->collecting = kind == EVENT_GC_BEGIN;
+    else if (kind == EVENT_IDLE_BEGIN || kind == EVENT_IDLE_END)
+        moment->idle = kind == EVENT_IDLE_BEGIN;
+    else if (kind == EVENT_LOAD_BEGIN || kind == EVENT_LOAD_END)
+        moment->loading = kind == EVENT_LOAD_BEGIN;
+    else if (kind == EVENT_CASCADE_BEGIN && moment->cascades++ == 0)
+        moment->cascade_site = entry->site;
+    else if (kind == EVENT_CASCADE_END && moment->cascades > 0)
+        moment->cascades--;
+
+    moment->thread = entry->thread;
+    moment->thread_entry = entry->thread_entry;
+    if (entry->executed > moment->executed)
+        moment->executed = entry->executed;
+}
+
+void ledger_post_entry(Ledger *ledger, const LogEntry *entry)
+{
+    advance(ledger, entry->ticks, entry);
+    for (uint32_t i = 0; i < ledger->open_count; i++)
+        note_event(ledger->open[i], &ledger->moment, entry);
+    change_moment(&ledger->moment, entry);
+}
+
+/* Of any cause that is not in `excluded`, a set of bits. */
+static Culprit *greatest_culprit(Account *account, unsigned excluded)
+{
+    Culprit *greatest = NULL;
+    for (Culprit *each = account->culprits; each < account->culprits + account->culprit_count; each++)
+        if (!(excluded >> each->cause & 1) && (!greatest || each->ns > greatest->ns))
+            greatest = each;
+    return greatest;
+}
+
+void account_settle(Account *account)
+{
+    Observation *observation = &account->observation;
+    unsigned named = 0;
+    while (observation->culprit_count < KEPT_CULPRITS && account->culprit_count > 0) {
+        Culprit *chosen = greatest_culprit(account, named);
+        if (!chosen)
+            chosen = greatest_culprit(account, 0);
+        named |= 1U << chosen->cause;
+        observation->culprits[observation->culprit_count++] = *chosen;
+        *chosen = account->culprits[--account->culprit_count];
+    }
+}

@@ -1,0 +1,76 @@
+/*
+ * Joins the machine's events with the kernel's records, and gives each instant of each open
+ * observation to one cause. It reads no clock and knows no machine, so it runs on fixed numbers.
+ */
+#pragma once
+
+#include "bench/explain/cause.h"
+#include "probe/kernel_log.h"
+
+enum { KEPT_CULPRITS = 8, ACCOUNT_CULPRITS = 32, ACCOUNT_SPANS = 256, OPEN_ACCOUNTS = 256 };
+
+/* Where all of one observation's time went. Here CAUSE_WORK is all of its own running time. */
+typedef struct Observation {
+    uint64_t index;
+    double start_ns, ns;
+    double parts[CAUSE_COUNT];
+    double loading_ns; /* the part of its running time that `load` took */
+    uint64_t instructions, bytes;
+    uint32_t thread;
+    uint8_t culprit_count;
+    bool estimated; /* threads switched too fast to be timed, and were sampled */
+    Culprit culprits[KEPT_CULPRITS];
+} Observation;
+
+/* A stretch of one cause, from the observation's start. */
+typedef struct Span {
+    double start_ns, ns;
+    Cause cause;
+} Span;
+
+typedef struct Account {
+    Observation observation;
+    uint64_t start;   /* ticks */
+    Site wait_site;   /* where its thread stands while the machine is idle */
+    const char *wait_call;
+    Site growth_site; /* where the heap last grew */
+    double unplaced_ns; /* running time since the last sample of its line */
+    uint32_t culprit_count, span_count;
+    bool spans_overflowed;
+    Culprit culprits[ACCOUNT_CULPRITS];
+    Span spans[ACCOUNT_SPANS];
+} Account;
+
+/* What the machine and the kernel were doing at `now`. */
+typedef struct Moment {
+    uint64_t now, executed;
+    uint32_t thread;
+    CodeAddress thread_entry;
+    bool idle, loading, collecting, preempted, blocked, migrated, faulting;
+    uint8_t gc_cause, gc_phase;
+    uint32_t cascades, cpu;
+    Site cascade_site;
+    uint64_t fault_began, fault_ended;
+} Moment;
+
+typedef struct Ledger {
+    double ns_per_tick;
+    Moment moment;
+    uint64_t lost_records;
+    uint32_t open_count;
+    Account *open[OPEN_ACCOUNTS];
+} Ledger;
+
+/*
+ * Opens an account for the thread of `entry`, from its time on. If others are open, everything up
+ * to that entry must have been posted. There must be room.
+ */
+void ledger_open(Ledger *ledger, Account *account, uint64_t index, const LogEntry *entry);
+void ledger_close(Ledger *ledger, const Account *account);
+
+/* Post both kinds in order of time. `next` is the entry that follows the record. */
+void ledger_post_record(Ledger *ledger, const KernelRecord *record, const LogEntry *next);
+void ledger_post_entry(Ledger *ledger, const LogEntry *entry);
+
+/* Moves the greatest culprits, and the greatest of each cause, into account->observation. */
+void account_settle(Account *account);

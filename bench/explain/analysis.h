@@ -1,0 +1,86 @@
+/* From a recording to its outliers, their causes and their rhythm. Nothing here prints. */
+#pragma once
+
+#include "base/vec.h"
+#include "bench/explain/recording.h"
+
+/* With fewer, the median and the MAD do not say what is usual. */
+enum { FEWEST_OBSERVATIONS = 10 };
+
+typedef struct Outlier {
+    uint64_t index;
+    double ns, excess_ns;
+    double parts[CAUSE_COUNT]; /* whole nanoseconds that add up to the excess */
+    Cause cause;               /* of the greatest part */
+    double weight;             /* how many outliers it stands for */
+    const Observation *observation; /* NULL if it seemed usual at the time, and was not examined */
+    const Culprit *culprit;         /* the greatest of its cause, or NULL */
+} Outlier;
+
+/* A culprit's share of the excess of all outliers. Its amount is for one sighting. */
+typedef struct Blame {
+    Culprit culprit;
+    double ns, sightings;
+} Blame;
+
+typedef struct CauseTotal {
+    double ns;
+    double outliers; /* of which it is the main cause */
+} CauseTotal;
+
+typedef enum RhythmKind {
+    RHYTHM_UNKNOWN, /* too few to say */
+    RHYTHM_NONE,
+    RHYTHM_RUNS,  /* they follow each other directly */
+    RHYTHM_COUNT, /* every `period` observations */
+    RHYTHM_TIME,  /* every `period` nanoseconds */
+} RhythmKind;
+
+typedef struct Rhythm {
+    RhythmKind kind;
+    double period;
+    bool skips; /* many beats pass without one */
+} Rhythm;
+
+typedef struct Analysis {
+    const Recording *recording;
+    double *sorted; /* the recording's times */
+    bool enough;    /* observations; if not, `causes` and `blames` divide all of their time */
+    double median_ns, mad_ns, threshold_ns;
+    Observation usual; /* the median of each figure among those that are not outliers */
+
+    VEC(Outlier) outliers; /* by index */
+    double outlier_count, excess_ns, unexamined_count;
+    bool sampled;   /* some outliers stand for others */
+    bool estimated; /* in some, threads were sampled */
+    CauseTotal causes[CAUSE_COUNT];
+    Cause ranking[CAUSE_COUNT]; /* greatest first */
+    VEC(Blame) blames;          /* greatest first */
+    Rhythm rhythm;              /* of the large outliers of the main cause */
+} Analysis;
+
+/* The recording has at least one observation, and outlives the analysis. */
+void analysis_make(Analysis *analysis, const Recording *recording);
+void analysis_free(Analysis *analysis);
+
+/* Splits the excess of `observation` over the median. */
+void analysis_split(const Observation *observation, const Observation *usual, double excess_ns,
+                    double parts[CAUSE_COUNT]);
+
+/* Of all excess time; 0 if there is none. */
+double analysis_share(const Analysis *analysis, double ns);
+/* The greatest blame of a cause, or NULL. */
+const Blame *analysis_blame_of(const Analysis *analysis, Cause cause);
+
+typedef struct Spread {
+    double median, mean, p99, p999, max, stddev;
+} Spread;
+
+#define CAUSE_BIT(cause) (1U << (cause))
+#define ALL_CAUSES (CAUSE_BIT(CAUSE_COUNT) - 1)
+
+/* The distribution, had the causes in `without` added nothing to any outlier. */
+Spread analysis_spread(const Analysis *analysis, unsigned without);
+
+/* Of events at these observations and times, both ascending. */
+Rhythm rhythm_find(const double *indices, const double *times_ns, size_t count);

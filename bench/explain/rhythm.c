@@ -1,0 +1,74 @@
+/* Whether events come at a regular beat, counted in observations or in time. */
+#include "bench/explain/analysis.h"
+
+#include <math.h>
+
+enum { FEWEST_GAPS = 5, MOST_BEATS = 16 };
+
+/*
+ * A gap fits if it is this close to a whole number of beats, as one in ten would be by chance. For
+ * a beat to be believed, this share of the gaps must fit.
+ */
+#define BEAT_TOLERANCE 0.05
+#define LEAST_FIT 0.75
+
+typedef struct Beat {
+    double period;
+    double fit, single; /* the shares of gaps that fit, and that are one beat long */
+    double error;       /* of those that fit, on average, in beats */
+} Beat;
+
+static Beat try_beat(const double *gaps, size_t count, double period)
+{
+    Beat beat = {0};
+    double beats = 0;
+    for (size_t i = 0; i < count; i++) {
+        double whole = round(gaps[i] / period), error = fabs(gaps[i] / period - whole);
+        if (whole < 1 || whole > MOST_BEATS || error > BEAT_TOLERANCE)
+            continue;
+        beat.period += gaps[i];
+        beats += whole;
+        beat.fit++;
+        beat.single += whole == 1;
+        beat.error += error;
+    }
+    if (beat.fit == 0)
+        return beat;
+    return (Beat){beat.period / beats, beat.fit / (double)count, beat.single / (double)count,
+                  beat.error / beat.fit};
+}
+
+/* The longest beat that fits; failing that, one whose `fit` is too low. */
+static Beat find_beat(const double *positions, size_t count)
+{
+    static const double candidates[] = {0.5, 0.25, 0.1};
+    size_t gap_count = count - 1;
+    double *gaps = NEW_ARRAY(double, gap_count);
+    for (size_t i = 0; i < gap_count; i++)
+        gaps[i] = positions[i + 1] - positions[i];
+    stats_sort(gaps, gap_count);
+    Beat beat = {0};
+    for (size_t i = 0; i < COUNT_OF(candidates) && beat.fit < LEAST_FIT; i++) {
+        double period = gaps[(size_t)(candidates[i] * (double)gap_count)];
+        if (period > 0)
+            beat = try_beat(gaps, gap_count, period);
+    }
+    free(gaps);
+    return beat;
+}
+
+Rhythm rhythm_find(const double *indices, const double *times_ns, size_t count)
+{
+    if (count <= FEWEST_GAPS)
+        return (Rhythm){.kind = RHYTHM_UNKNOWN};
+    Beat by_count = find_beat(indices, count), by_time = find_beat(times_ns, count);
+    /* Any gap is a whole number of single observations, so that beat says nothing by itself. */
+    if (by_count.period == 1)
+        return (Rhythm){.kind = by_count.single >= LEAST_FIT ? RHYTHM_RUNS : RHYTHM_NONE};
+    bool count_fits = by_count.fit >= LEAST_FIT, time_fits = by_time.fit >= LEAST_FIT;
+    if (count_fits && (!time_fits || by_count.error <= by_time.error))
+        return (Rhythm){RHYTHM_COUNT, by_count.period, by_count.single < LEAST_FIT};
+    if (time_fits)
+        return (Rhythm){RHYTHM_TIME, by_time.period, by_time.single < LEAST_FIT};
+    return (Rhythm){.kind = RHYTHM_NONE};
+}

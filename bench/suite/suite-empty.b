@@ -1,0 +1,10 @@
+# The module that the suite's MCALL calls and its LOAD loads.
+implement Empty;
+
+Empty: module {
+	nothing: fn();
+};
+
+nothing()
+{
+}
