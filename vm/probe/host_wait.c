@@ -1,0 +1,37 @@
+#include "probe/host_wait.h"
+
+#include "base/clock.h"
+
+#include <sys/resource.h>
+#include <time.h>
+
+/* A sampler's spans only stand for the time in builtins, so what one leaves, the next few take. */
+enum { SPANS_CARRIED = 4 };
+
+HostReading host_read(void)
+{
+    struct rusage usage = {0};
+    struct timespec cpu = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
+    return (HostReading){.wall_ns = clock_monotonic_ns(),
+                         .cpu_ns = (uint64_t)cpu.tv_sec * 1000000000U + (uint64_t)cpu.tv_nsec,
+                         .sleeps = (uint64_t)usage.ru_nvcsw};
+}
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+uint64_t host_wait_claim(HostWait *wait, HostReading now, uint64_t span_ns)
+{
+    uint64_t asleep_ns = 0;
+    if (now.sleeps != wait->last.sleeps)
+        asleep_ns = wait->unclaimed_ns +
+                    clock_elapsed(now.cpu_ns - wait->last.cpu_ns, now.wall_ns - wait->last.wall_ns);
+    uint64_t claimed_ns = least(asleep_ns, span_ns);
+    wait->unclaimed_ns = least(asleep_ns - claimed_ns, SPANS_CARRIED * span_ns);
+    wait->last = now;
+    return claimed_ns;
+}

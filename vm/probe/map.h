@@ -1,0 +1,32 @@
+/* A hash table from 64-bit keys to indices, for the instruments. A zeroed Map is empty. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define MAP_ABSENT UINT32_MAX
+
+typedef struct MapEntry {
+    uint64_t key;
+    uint32_t value_plus_one; /* 0 if the place is free */
+} MapEntry;
+
+typedef struct Map {
+    MapEntry *entries;
+    size_t count, mask;
+} Map;
+
+static inline uint64_t map_pair(uint32_t high, uint32_t low)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+static inline uint32_t map_hash(uint64_t key)
+{
+    return (uint32_t)(((key ^ key >> 29) * 0x9E3779B97F4A7C15U) >> 32);
+}
+
+uint32_t map_get(const Map *map, uint64_t key);
+void map_put(Map *map, uint64_t key, uint32_t value);
+void map_remove(Map *map, uint64_t key);
+void map_free(Map *map);

@@ -1,0 +1,32 @@
+/* A number for each object of the region, such as who allocated it. A zeroed Owners is all 0. */
+#pragma once
+
+#include "base/alloc.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+
+/* Objects lie at least 8 bytes apart. A page is made when an object first lies in it. */
+enum { OWNERS_GRAIN_BITS = 3, OWNERS_PAGE_BITS = 16, OWNERS_PAGES = 1 << (32 - OWNERS_PAGE_BITS) };
+
+typedef struct Owners {
+    uint32_t **pages;
+} Owners;
+
+static inline uint32_t *owners_at(Owners *owners, uint32_t object)
+{
+    if (UNLIKELY(!owners->pages))
+        owners->pages = NEW_ARRAY(uint32_t *, OWNERS_PAGES);
+    uint32_t **page = &owners->pages[object >> OWNERS_PAGE_BITS];
+    if (UNLIKELY(!*page))
+        *page = NEW_ARRAY(uint32_t, 1 << (OWNERS_PAGE_BITS - OWNERS_GRAIN_BITS));
+    return &(*page)[(object & ((1 << OWNERS_PAGE_BITS) - 1)) >> OWNERS_GRAIN_BITS];
+}
+
+static inline void owners_free(Owners *owners)
+{
+    for (size_t i = 0; owners->pages && i < OWNERS_PAGES; i++)
+        free(owners->pages[i]);
+    free(owners->pages);
+    owners->pages = NULL;
+}

@@ -1,0 +1,57 @@
+/*
+ * Limbo stacks and the time spent in them, as a tree whose size follows the program's. Recursion
+ * is folded as a stack goes in, and light stacks are merged when there are too many.
+ */
+#pragma once
+
+#include "base/random.h"
+#include "base/vec.h"
+#include "probe/map.h"
+#include "probe/probe.h"
+
+typedef uint32_t NodeId;
+#define NO_NODE UINT32_MAX
+
+/* In clock ticks. */
+typedef struct NodeTime {
+    double sampled;   /* running, seen by the sampler: it belongs to a whole fused group */
+    double measured;  /* running, of this very instruction: timed executions and stalls */
+    double collector; /* in collector steps */
+    double waiting;
+    double visits; /* not a time: how many executions the timed ones stand for */
+} NodeTime;
+
+/* A root has no parent and no address. Any other node without an address is a gap in a stack. */
+typedef struct StackNode {
+    NodeId parent; /* an earlier node */
+    CodeAddress address;
+    uint32_t owner; /* that of its root */
+    NodeTime time;
+} StackNode;
+
+/* A zeroed one is empty. */
+typedef struct StackTree {
+    VEC(StackNode) nodes;
+    Map children; /* by parent and address */
+    Map callees;  /* what stack_tree_call gave */
+    Random random;
+} StackTree;
+
+NodeId stack_tree_root(StackTree *tree, uint32_t owner);
+/* The frame under `callers` that stands at `address`. */
+NodeId stack_tree_child(StackTree *tree, NodeId callers, CodeAddress address);
+/*
+ * The callers of whatever the instruction at `site` calls. A turn of a recursion that passes
+ * through no new site is cut out, so the path keeps every site, and only true neighbours.
+ */
+NodeId stack_tree_call(StackTree *tree, NodeId callers, CodeAddress site);
+
+/*
+ * Merges light stacks until about `most` nodes are left, which changes every NodeId. Time moves
+ * only between nodes of one owner and address, by lot in proportion to time: so those totals stay,
+ * and the callers' totals are right on average. It stops short of moving 1/200 of the time at once.
+ */
+void stack_tree_thin(StackTree *tree, size_t most);
+void stack_tree_free(StackTree *tree);
+
+void node_time_add(NodeTime *sum, const NodeTime *part);
