@@ -20,7 +20,7 @@ Tables: module
 
 		new: fn(slots: int, nilval: T): ref Strhash[T];
 		find: fn(t: self ref Strhash, key: string): T;
-		add: fn(t: self ref Strhash, key: string, x: T);	# hides an older entry until del
+		add: fn(t: self ref Strhash, key: string, x: T);	# hides an older entry; del removes both
 		del: fn(t: self ref Strhash, key: string);
 	};
 

@@ -350,6 +350,15 @@ static void read_source_path(Reader *reader)
         reader->module->source_path = read_string(reader);
 }
 
+bool module_has_magic(const void *bytes, size_t length)
+{
+    Error ignored;
+    Reader reader = {
+        .name = "", .bytes = bytes, .length = length, .section = "", .error = &ignored};
+    int32_t magic = read_number(&reader);
+    return magic == MAGIC_PLAIN || magic == MAGIC_SIGNED;
+}
+
 Module *module_read(const char *name, const void *bytes, size_t length, Error *error)
 {
     static const struct {

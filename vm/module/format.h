@@ -7,6 +7,7 @@
 
 enum { MODULE_MAX_FILE_BYTES = 64 << 20 };
 
+bool module_has_magic(const void *bytes, size_t length);
 /* Returns NULL on failure. `name` is for messages. The module has yet to be verified. */
 Module *module_read(const char *name, const void *bytes, size_t length, Error *error);
 /* Appends to `out`. Fails only if a number does not fit the format. */

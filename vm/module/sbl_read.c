@@ -16,6 +16,7 @@ typedef struct Scanner {
     Symbols *symbols;
     SourcePoint last; /* a position leaves out the file and line that have not changed */
     int depth;
+    VEC(Landmark) landmarks;
     Error *error;
     bool failed;
 } Scanner;
@@ -127,8 +128,12 @@ static void skip_variables(Scanner *scanner)
     for (uint32_t left = count_line(scanner); left > 0 && !scanner->failed; left--) {
         number(scanner);
         expect(scanner, ':');
-        skip_name(scanner, ':');
-        span(scanner);
+        const char *name = scanner->at;
+        size_t length = skip_name(scanner, ':');
+        SourcePoint place = span(scanner).start;
+        if (scanner->depth == 0)
+            VEC_PUSH(&scanner->landmarks,
+                     (Landmark){arena_strndup(&scanner->module->arena, name, length), place});
         skip_type(scanner);
         expect(scanner, '\n');
     }
@@ -283,6 +288,22 @@ static void read_functions(Scanner *scanner)
     scanner->symbols->function_count = count;
 }
 
+/* digests = {"digest " file " " hexadecimal "\n"} */
+static void read_digests(Scanner *scanner)
+{
+    static const char word[] = "digest ";
+    while (strncmp(scanner->at, word, strlen(word)) == 0) {
+        scanner->at += strlen(word);
+        uint32_t file = number(scanner);
+        expect(scanner, ' ');
+        const char *digits = name_line(scanner);
+        if (file >= scanner->symbols->file_count || strlen(digits) != 16)
+            refuse(scanner, "damaged symbol file: bad digest");
+        else
+            scanner->symbols->files[file].digest = strtoull(digits, NULL, 16);
+    }
+}
+
 static void read_tables(Scanner *scanner)
 {
     read_header(scanner);
@@ -296,6 +317,11 @@ static void read_tables(Scanner *scanner)
     first = scanner->at;
     skip_variables(scanner);
     scanner->symbols->data_table = text_since(scanner, first);
+    read_digests(scanner);
+    scanner->symbols->landmarks = arena_copy(&scanner->module->arena, scanner->landmarks.at,
+                                             scanner->landmarks.count * sizeof(Landmark));
+    scanner->symbols->landmark_count = (uint32_t)scanner->landmarks.count;
+    VEC_FREE(&scanner->landmarks);
 }
 
 /* The file as its compiler wrote it, before an editor or a checkout touched it. */

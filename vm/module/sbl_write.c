@@ -1,6 +1,8 @@
 #include "module/format.h"
 #include "module/symbols.h"
 
+#include <inttypes.h>
+
 static void write_point(Buffer *out, SourcePoint point, SourcePoint *last, char terminator)
 {
     if (point.file != last->file)
@@ -18,6 +20,17 @@ static void write_files(Buffer *out, const Symbols *symbols)
         for (const char *at = symbols->files[i].name; *at; at++)
             buffer_add_byte(out, *at == '\n' ? '?' : (uint8_t)*at);
         buffer_add_byte(out, '\n');
+    }
+}
+
+/* Our addition, after the last table, where other readers stop. */
+static void write_digests(Buffer *out, const Symbols *symbols)
+{
+    for (uint32_t i = 0; i < symbols->file_count; i++) {
+        const SourceFile *file = &symbols->files[i];
+        uint64_t digest = file->text ? symbols_digest(file->text, file->length) : file->digest;
+        if (digest)
+            buffer_printf(out, "digest %u %016" PRIx64 "\n", i, digest);
     }
 }
 
@@ -43,4 +56,5 @@ void symbols_write(const Module *module, Buffer *out)
                       function->variables ? function->variables : "0\n0\nn");
     }
     buffer_add_text(out, symbols->data_table ? symbols->data_table : "0\n");
+    write_digests(out, symbols);
 }

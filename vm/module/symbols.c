@@ -49,6 +49,27 @@ const char *module_function_name(const Module *module, uint32_t first_pc)
     return NULL;
 }
 
+uint64_t symbols_digest(const char *text, size_t length)
+{
+    uint64_t hash = UINT64_C(0xCBF29CE484222325); /* FNV-1a */
+    TextLines lines = text_split_lines(text, length);
+    VEC_EACH (line, &lines)
+        for (size_t i = 0; i <= line->length; i++)
+            hash = (hash ^ (i < line->length ? (uint8_t)line->start[i] : '\n')) * 0x100000001B3;
+    VEC_FREE(&lines);
+    return hash ? hash : 1;
+}
+
+static bool landmark_exists(const Landmark *landmark, uint32_t file, const TextLines *lines)
+{
+    if (landmark->point.file != file || landmark->point.line == 0)
+        return true;
+    if (landmark->point.line > lines->count)
+        return false;
+    const TextLine *line = &lines->at[landmark->point.line - 1];
+    return memmem(line->start, line->length, landmark->name, strlen(landmark->name)) != NULL;
+}
+
 /* Columns count characters, so a line's length in bytes is an upper bound. */
 static bool point_exists(SourcePoint point, uint32_t file, const TextLines *lines)
 {
@@ -60,8 +81,13 @@ static bool point_exists(SourcePoint point, uint32_t file, const TextLines *line
 
 bool symbols_fit_source(const Module *module, uint32_t file, const char *text, size_t length)
 {
+    const Symbols *symbols = module->symbols;
+    if (symbols->files[file].digest)
+        return symbols->files[file].digest == symbols_digest(text, length);
     TextLines lines = text_split_lines(text, length);
     bool fits = true;
+    for (uint32_t i = 0; i < symbols->landmark_count && fits; i++)
+        fits = landmark_exists(&symbols->landmarks[i], file, &lines);
     for (uint32_t pc = 0; pc < module->code_count && fits; pc++) {
         const SourceSpan *span = &module->symbols->spans[pc];
         fits = point_exists(span->start, file, &lines) && point_exists(span->end, file, &lines);

@@ -1,0 +1,44 @@
+#include "dis/commands.h"
+#include "launch/launch.h"
+
+static const char help[] =
+    "Usage: dis run [OPTION...] PROGRAM [ARG...]\n"
+    "Run a Limbo program. PROGRAM is source (.b or .src), a .dis file, or a name without an\n"
+    "ending, which is sought here and then among the bundled programs. Options end at PROGRAM.\n"
+    "\n"
+    "      --stats         afterwards, describe allocation and collection on standard error\n"
+    "  -h, --help          show this\n"
+    "\n" LAUNCH_HELP "\n"
+    "The exit status is 0; 1 after a compile error, an uncaught exception in the first thread or\n"
+    "a deadlock; 2 for wrong usage.\n"
+    "\n"
+    "Examples:\n"
+    "  dis run hello.b world\n"
+    "  dis run --stats --gc inferno bench\n"
+    "  dis run --root ~/inferno ~/inferno/dis/wc.dis notes.txt\n";
+
+enum { OPTION_STATS = CLI_LONG_ONLY };
+static const CliOption option_table[] = {{OPTION_STATS, "stats", NULL}, LAUNCH_OPTIONS, {0}};
+
+int dis_run(int argc, char **argv)
+{
+    LaunchOptions options = launch_options_default();
+    bool wants_stats = false;
+    Cli cli = cli_begin("dis run", help, option_table, argc, argv);
+    cli.stop_at_operand = true;
+    while (cli_next(&cli))
+        wants_stats |= !launch_option(&options, &cli);
+    if (cli.operand_count == 0)
+        cli_usage_error(cli.command, "a program is needed");
+
+    Launch *launch = launch_open("dis", &options);
+    if (launch && launch_start(launch, cli.operands, cli.operand_count)) {
+        if (wants_stats)
+            launch_catch_signals(launch);
+        launch_run(launch);
+    }
+    int status = launch_status(launch);
+    launch_close(launch);
+    launch_options_free(&options);
+    return status;
+}

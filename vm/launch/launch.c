@@ -1,0 +1,228 @@
+#include "launch/launch.h"
+
+#include "base/text.h"
+#include "exec/thread.h"
+#include "launch/loader.h"
+#include "launch/signals.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { SIGNAL_STATUS = 128, DEADLOCK_THREADS_SHOWN = 20 };
+
+struct Launch {
+    VmHost host;
+    Loader loader;
+    Vm *vm;
+    uint32_t first_thread_id;
+    bool catches_signals, has_run;
+    VmOutcome outcome;
+    char *exception; /* that ended the first thread */
+};
+
+static Launch *launch_of(VmHost *host)
+{
+    return CONTAINER_OF(host, Launch, host);
+}
+
+/* Prints and frees. */
+static void report(const Launch *launch, Buffer *message)
+{
+    if (message->length && message->bytes[message->length - 1] == '\n')
+        message->bytes[--message->length] = '\0';
+    cli_fail(launch->loader.command, "%s", buffer_text(message));
+    buffer_free(message);
+}
+
+static bool host_load(VmHost *host, Vm *vm, const char *path, const ImportTable *imports,
+                      Loaded *loaded, Error *error)
+{
+    *loaded = (Loaded){0};
+    if (system_is_builtin_path(path))
+        loaded->native = system_load(vm->system, path, imports, error);
+    else
+        loaded->code = loader_load_module(&launch_of(host)->loader, path, error);
+    return loaded->native || loaded->code;
+}
+
+static void host_set_error(VmHost *host, Thread *thread, const char *text)
+{
+    (void)host;
+    system_set_error(thread, text);
+}
+
+static void host_thread_started(VmHost *host, Thread *thread, Thread *parent)
+{
+    Launch *launch = launch_of(host);
+    if (!parent)
+        launch->first_thread_id = thread->id;
+    system_thread_started(launch->vm->system, thread, parent);
+}
+
+static void host_thread_ended(VmHost *host, Thread *thread, const char *exception)
+{
+    Launch *launch = launch_of(host);
+    bool is_first = thread->id == launch->first_thread_id;
+    bool is_news = system_thread_ended(launch->vm->system, thread, exception);
+    if (is_first ? !*exception : !is_news)
+        return;
+    Buffer message = {0};
+    if (!is_first)
+        buffer_printf(&message, "uncaught exception in thread %u: %s", thread->id, exception);
+    else if (strcmp(exception, "killed") == 0)
+        buffer_add_text(&message, "the first thread was killed");
+    else
+        buffer_printf(&message, "uncaught exception: %s", exception);
+    if (is_first && !launch->exception)
+        launch->exception = xstrdup(buffer_text(&message));
+    buffer_add_byte(&message, '\n');
+    thread_backtrace(launch->vm, thread, &message);
+    report(launch, &message);
+}
+
+Launch *launch_open(const char *command, const LaunchOptions *options)
+{
+    Launch *launch = NEW(Launch);
+    launch->host = (VmHost){host_load, host_set_error, host_thread_started, host_thread_ended};
+    Error error;
+    launch->vm = vm_open(&options->config, &launch->host, &error);
+    launch->loader = (Loader){.command = command, .options = options, .vm = launch->vm};
+    if (launch->vm && system_open(launch->vm, options->search.root, &error))
+        return launch;
+    cli_fail(command, "%s", error.text);
+    if (launch->vm)
+        vm_close(launch->vm);
+    free(launch);
+    return NULL;
+}
+
+void launch_close(Launch *launch)
+{
+    if (!launch)
+        return;
+    if (launch->catches_signals)
+        signals_interrupt(NULL);
+    system_close(launch->vm->system);
+    vm_close(launch->vm);
+    loader_free(&launch->loader);
+    free(launch->exception);
+    free(launch);
+}
+
+Vm *launch_vm(const Launch *launch)
+{
+    return launch->vm;
+}
+
+static Code *start(Launch *launch, Code *code, char *const *arguments, int count, Error *error)
+{
+    if (code && vm_start(launch->vm, code, (const char *const *)arguments, (size_t)count, error))
+        return code;
+    if (error->text[0])
+        cli_fail(launch->loader.command, "%s", error->text);
+    return NULL;
+}
+
+Code *launch_start(Launch *launch, char *const *arguments, int count)
+{
+    Error error;
+    Activity outer = probe_enter(&launch->vm->probe, ACTIVITY_LOADING);
+    Code *code = loader_load_program(&launch->loader, arguments[0], &error);
+    probe_enter(&launch->vm->probe, outer);
+    return start(launch, code, arguments, count, &error);
+}
+
+Code *launch_start_module(Launch *launch, Module *module, char *const *arguments, int count)
+{
+    Error error;
+    Code *code = vm_add_module(launch->vm, module, module->name, &error);
+    return start(launch, code, arguments, count, &error);
+}
+
+void launch_catch_signals(Launch *launch)
+{
+    if (!launch->catches_signals)
+        signals_interrupt(launch->vm);
+    launch->catches_signals = true;
+}
+
+static int by_id(const void *a, const void *b)
+{
+    uint32_t left = (*(Thread *const *)a)->id;
+    uint32_t right = (*(Thread *const *)b)->id;
+    return (left > right) - (left < right);
+}
+
+static void report_deadlock(const Launch *launch)
+{
+    const Vm *vm = launch->vm;
+    size_t count = vm->threads.count;
+    Thread **threads = NEW_ARRAY(Thread *, count);
+    for (size_t i = 0; i < count; i++)
+        threads[i] = vm->threads.at[i];
+    qsort((void *)threads, count, sizeof(Thread *), by_id);
+    Buffer message = {0};
+    buffer_printf(&message, "%s\n", launch_failure(launch));
+    for (size_t i = 0; i < count && i < DEADLOCK_THREADS_SHOWN; i++) {
+        buffer_printf(&message, "thread %u is %s\n", threads[i]->id,
+                      thread_describe_state(threads[i]));
+        thread_backtrace(vm, threads[i], &message);
+    }
+    if (count > DEADLOCK_THREADS_SHOWN)
+        buffer_printf(&message, "and %zu more\n", count - DEADLOCK_THREADS_SHOWN);
+    free((void *)threads);
+    report(launch, &message);
+}
+
+VmOutcome launch_run(Launch *launch)
+{
+    fflush(stdout);
+    signals_report_faults(launch->loader.command, launch->vm);
+    launch->outcome = vm_run(launch->vm);
+    launch->has_run = true;
+    if (launch->outcome == VM_DEADLOCKED)
+        report_deadlock(launch);
+    signals_report_faults(NULL, NULL);
+    return launch->outcome;
+}
+
+int launch_signal(const Launch *launch)
+{
+    return launch->catches_signals && launch->outcome == VM_STOPPED ? signals_received() : 0;
+}
+
+const char *launch_failure(const Launch *launch)
+{
+    if (!launch->has_run)
+        return "the program did not start";
+    switch (launch->outcome) {
+    case VM_FINISHED:
+        return NULL;
+    case VM_FAILED:
+        return launch->exception ? launch->exception : "the program failed";
+    case VM_DEADLOCKED:
+        return "deadlock: all threads are blocked";
+    case VM_STOPPED:
+        break;
+    }
+    int number = launch_signal(launch);
+    return number == SIGINT    ? "interrupted by SIGINT"
+           : number == SIGTERM ? "interrupted by SIGTERM"
+           : number == SIGHUP  ? "interrupted by SIGHUP"
+                               : "stopped before its end";
+}
+
+int launch_status(const Launch *launch)
+{
+    if (!launch || !launch->has_run)
+        return STATUS_FAILED;
+    if (launch->outcome == VM_STOPPED)
+        return launch_signal(launch) ? SIGNAL_STATUS + launch_signal(launch) : STATUS_OK;
+    return launch->outcome == VM_FINISHED ? STATUS_OK : STATUS_FAILED;
+}
+
+void launch_find_sources(Launch *launch, const Code *code)
+{
+    search_sources(&launch->loader.options->search, launch->loader.command, code->module,
+                   code->path);
+}

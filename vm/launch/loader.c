@@ -1,0 +1,166 @@
+#include "launch/loader.h"
+
+#include "base/file.h"
+#include "module/format.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool is_same_file(const FileIdentity *a, const FileIdentity *b)
+{
+    return a->device == b->device && a->inode == b->inode && a->length == b->length &&
+           a->modified_ns == b->modified_ns && a->changed_ns == b->changed_ns;
+}
+
+static const LoadedFile *recall(const Loader *loader, const LoadedFile *wanted)
+{
+    VEC_EACH (file, &loader->files)
+        if (file->bundled == wanted->bundled && is_same_file(&file->identity, &wanted->identity))
+            return file;
+    return NULL;
+}
+
+/* Failures are kept too, so that a loop of loads reports its compile errors once. */
+static Code *remember(Loader *loader, LoadedFile file, const Error *error)
+{
+    file.failure = file.code ? NULL : xstrdup(error->text);
+    VEC_PUSH(&loader->files, file);
+    return file.code;
+}
+
+static Code *code_of(const LoadedFile *file, Error *error)
+{
+    if (!file->code)
+        error_set(error, "%s", file->failure);
+    return file->code;
+}
+
+static Code *add_module(Loader *loader, Module *module, const char *path, Error *error)
+{
+    Code *code = module ? vm_add_module(loader->vm, module, path, error) : NULL;
+    if (module && !code && strncmp(error->text, path, strlen(path)) != 0)
+        error_set(error, "%s: %s", path, error->text);
+    return code;
+}
+
+static Code *load_contents(Loader *loader, const char *path, const Buffer *contents, Error *error)
+{
+    const LaunchOptions *options = loader->options;
+    Module *module = NULL;
+    error->text[0] = '\0';
+    if (search_is_object(path, contents)) {
+        module = module_read(path, buffer_text(contents), contents->length, error);
+        if (module)
+            search_symbols(&options->search, loader->command, module, path);
+    } else {
+        module = search_compile(&options->search, options->no_folding, path, contents);
+    }
+    return add_module(loader, module, path, error);
+}
+
+static Code *load_bundled(Loader *loader, const BundledFile *bundled, Error *error)
+{
+    LoadedFile file = {.bundled = bundled};
+    const LoadedFile *known = recall(loader, &file);
+    if (known)
+        return code_of(known, error);
+    error->text[0] = '\0';
+    Module *module = search_compile_bundled(loader->options->no_folding, bundled);
+    file.code = add_module(loader, module, bundled->name, error);
+    return remember(loader, file, error);
+}
+
+static Code *load_host_file(Loader *loader, const char *path, Error *error)
+{
+    Buffer contents = {0};
+    LoadedFile file = {0};
+    if (file_read(path, MODULE_MAX_FILE_BYTES, &contents, error))
+        file.code = load_contents(loader, path, &contents, error);
+    buffer_free(&contents);
+    /* If the program loads itself, it gets the same code. */
+    System *system = loader->vm->system;
+    char *name = system_name_of_host_path(system, path);
+    Error ignored;
+    if (file.code && system_identify_file(system, NULL, name, &file.identity, NULL, &ignored))
+        remember(loader, file, error);
+    free(name);
+    return file.code;
+}
+
+Code *loader_load_program(Loader *loader, const char *name, Error *error)
+{
+    const LaunchOptions *options = loader->options;
+    ProgramPlace place;
+    if (!search_program(&options->search, options->files.at, options->files.count, name, &place,
+                        error))
+        return NULL;
+    Code *code = place.bundled ? load_bundled(loader, place.bundled, error)
+                               : load_host_file(loader, place.path, error);
+    free(place.path);
+    return code;
+}
+
+/* Reports use the program's own name for a file wherever the host agrees with it. */
+static const char *shown_path(const char *path, const char *host_path)
+{
+    struct stat a;
+    struct stat b;
+    bool differs = host_path && (stat(path, &a) != 0 || stat(host_path, &b) != 0 ||
+                                 a.st_dev != b.st_dev || a.st_ino != b.st_ino);
+    return differs ? host_path : path;
+}
+
+/* Returns false only if there is no such file. */
+static bool try_file(Loader *loader, const char *path, Code **code, Error *error)
+{
+    System *system = loader->vm->system;
+    const Thread *thread = loader->vm->current;
+    LoadedFile file = {0};
+    char *host_path = NULL;
+    if (!system_identify_file(system, thread, path, &file.identity, &host_path, error))
+        return errno != ENOENT;
+    const LoadedFile *known = recall(loader, &file);
+    Buffer contents = {0};
+    if (known) {
+        *code = code_of(known, error);
+    } else if (system_read_file(system, thread, path, MODULE_MAX_FILE_BYTES, &contents, error)) {
+        file.code = load_contents(loader, shown_path(path, host_path), &contents, error);
+        if (!file.code && !error->text[0])
+            error_set(error, "%s does not compile", path);
+        *code = remember(loader, file, error);
+    }
+    buffer_free(&contents);
+    free(host_path);
+    return true;
+}
+
+static const BundledFile *bundled_module(const char *path)
+{
+    static const char folder[] = "/dis/lib/";
+    return strncmp(path, folder, strlen(folder)) == 0 ? search_bundled_source(path + strlen(folder))
+                                                      : NULL;
+}
+
+Code *loader_load_module(Loader *loader, const char *path, Error *error)
+{
+    Code *code = NULL;
+    if (try_file(loader, path, &code, error) || strcmp(path_ending(path), ".dis") != 0)
+        return code;
+    Error missing = *error;
+    char *source = path_with_ending(path, ".b");
+    bool has_source = try_file(loader, source, &code, error);
+    free(source);
+    if (has_source)
+        return code;
+    *error = missing;
+    const BundledFile *bundled = bundled_module(path);
+    return bundled ? load_bundled(loader, bundled, error) : NULL;
+}
+
+void loader_free(Loader *loader)
+{
+    VEC_EACH (file, &loader->files)
+        free(file->failure);
+    VEC_FREE(&loader->files);
+}

@@ -1,0 +1,57 @@
+#include "launch/options.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const uint64_t least_heap = UINT64_C(64) << 10;
+static const uint64_t most_heap = UINT64_C(4) << 30;
+
+LaunchOptions launch_options_default(void)
+{
+    return (LaunchOptions){.config = {.gc = gc_default_settings()}};
+}
+
+static const char *folder_argument(const Cli *cli)
+{
+    struct stat status;
+    int cause = stat(cli->value, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+    if (cause)
+        cli_usage_error(cli->command, "--%s: %s: %s", cli->option->name, cli->value,
+                        strerror(cause));
+    return cli->value;
+}
+
+bool launch_option(LaunchOptions *options, const Cli *cli)
+{
+    Error error;
+    switch (cli->option->id) {
+    case 'I':
+        VEC_PUSH(&options->search.folders, cli->value);
+        return true;
+    case LAUNCH_ROOT:
+        options->search.root = folder_argument(cli);
+        return true;
+    case LAUNCH_HEAP:
+        options->config.heap_limit = cli_size(cli, least_heap, most_heap);
+        return true;
+    case LAUNCH_GC:
+        if (!gc_parse_settings(&options->config.gc, cli->value, &error))
+            cli_usage_error(cli->command, "--gc: %s", error.text);
+        return true;
+    case LAUNCH_NO_FUSION:
+        options->config.no_fusion = true;
+        return true;
+    case LAUNCH_NO_FOLDING:
+        options->no_folding = true;
+        return true;
+    default:
+        return false;
+    }
+}
+
+void launch_options_free(LaunchOptions *options)
+{
+    VEC_FREE(&options->search.folders);
+    VEC_FREE(&options->files);
+}
