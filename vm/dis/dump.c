@@ -3,6 +3,7 @@
 #include "launch/options.h"
 #include "module/format.h"
 #include "module/print.h"
+#include "module/symbols.h"
 #include "module/verify.h"
 
 static const char help[] =
@@ -58,6 +59,10 @@ static Module *find_module(const LaunchOptions *options, const char *name, Error
 /* A module that does not verify is still shown: that is when a dump is most wanted. */
 static int dump(Module *module, const char *name)
 {
+    for (uint32_t i = 0; module->symbols && i < module->symbols->file_count; i++)
+        if (module->symbols->files[i].stale)
+            cli_warn("dis", "%s has changed since %s was compiled, so its lines are not shown",
+                     module->symbols->files[i].name, name);
     Buffer text = {0};
     module_print(module, &text);
     fwrite(text.bytes, 1, text.length, stdout);

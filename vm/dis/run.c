@@ -1,5 +1,8 @@
 #include "dis/commands.h"
+#include "heap/statistics.h"
 #include "launch/launch.h"
+
+#include <stdio.h>
 
 static const char help[] =
     "Usage: dis run [OPTION...] PROGRAM [ARG...]\n"
@@ -20,6 +23,21 @@ static const char help[] =
 enum { OPTION_STATS = CLI_LONG_ONLY };
 static const CliOption option_table[] = {{OPTION_STATS, "stats", NULL}, LAUNCH_OPTIONS, {0}};
 
+static void run_with_statistics(Launch *launch, const Cli *cli)
+{
+    Vm *vm = launch_vm(launch);
+    heap_track_peak(&vm->heap);
+    if (!launch_start(launch, cli->operands, cli->operand_count))
+        return;
+    launch_catch_signals(launch);
+    launch_run(launch);
+    HeapStatistics statistics = heap_statistics(&vm->heap);
+    Buffer text = {0};
+    heap_describe_statistics(&statistics, &vm->config.gc, &text);
+    fputs(buffer_text(&text), stderr);
+    buffer_free(&text);
+}
+
 int dis_run(int argc, char **argv)
 {
     LaunchOptions options = launch_options_default();
@@ -32,11 +50,10 @@ int dis_run(int argc, char **argv)
         cli_usage_error(cli.command, "a program is needed");
 
     Launch *launch = launch_open("dis", &options);
-    if (launch && launch_start(launch, cli.operands, cli.operand_count)) {
-        if (wants_stats)
-            launch_catch_signals(launch);
+    if (launch && wants_stats)
+        run_with_statistics(launch, &cli);
+    else if (launch && launch_start(launch, cli.operands, cli.operand_count))
         launch_run(launch);
-    }
     int status = launch_status(launch);
     launch_close(launch);
     launch_options_free(&options);

@@ -45,8 +45,5 @@ const char *launch_failure(const Launch *launch);
 /* 0; 1 if the program did not start, failed or deadlocked; 128 plus a signal that stopped it. */
 int launch_status(const Launch *launch);
 
-/*
- * Fills in the text of the source files of a module that came from a .dis file. It warns of, and
- * leaves out, a source that has changed since it was compiled.
- */
+/* Sets text, path and stale in the module's SourceFiles. It can be called more than once. */
 void launch_find_sources(Launch *launch, const Code *code);

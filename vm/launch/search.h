@@ -36,8 +36,9 @@ typedef struct ProgramPlace {
 bool search_program(const SearchPath *search, const char *const *files, size_t file_count,
                     const char *name, ProgramPlace *place, Error *error);
 
-/* For a module read from `object_path`. Both warn, as `command`, of files that do not fit. */
+/* For a module read from `object_path`. Warns, as `command`, of a symbol file that does not fit. */
 void search_symbols(const SearchPath *search, const char *command, Module *module,
                     const char *object_path);
+/* Sets text, path and stale in each SourceFile. Warns once of a source that may have changed. */
 void search_sources(const SearchPath *search, const char *command, Module *module,
                     const char *object_path);

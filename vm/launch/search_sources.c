@@ -6,6 +6,7 @@
 #include "module/symbols.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/stat.h>
 
 /* Files that are copied or checked out together differ by less than this. */
@@ -104,6 +105,20 @@ static bool read_plain_file(const char *path, Buffer *text)
            file_read(path, SOURCE_MAX_FILE_BYTES, text, &error);
 }
 
+static void set_path(Module *module, SourceFile *file, const char *path)
+{
+    char *absolute = realpath(path, NULL);
+    file->path = absolute ? arena_strdup(&module->arena, absolute) : NULL;
+    free(absolute);
+}
+
+static bool is_bundled(const SourceFile *file)
+{
+    const BundledFile *bundled = bundle_find(file->name);
+    return bundled && bundled->length == file->length &&
+           memcmp(bundled->text, file->text, file->length) == 0;
+}
+
 static void find_source(const SearchPath *search, const char *command, Module *module,
                         uint32_t index, const char *object_path)
 {
@@ -120,13 +135,14 @@ static void find_source(const SearchPath *search, const char *command, Module *m
         }
         file->text = arena_strndup(&module->arena, buffer_text(&text), text.length);
         file->length = text.length;
+        set_path(module, file, paths.at[i]);
         if (!file->digest && is_newer(paths.at[i], module->symbols->path))
             cli_warn(command, "%s is newer than %s; if it was edited, compile it again",
                      paths.at[i], module->symbols->path);
     }
-    if (!file->text && misfit)
-        cli_warn(command, "%s has changed since %s was compiled, so its lines are not shown",
-                 misfit, object_path);
+    file->stale = !file->text && misfit;
+    if (file->stale)
+        set_path(module, file, misfit);
     buffer_free(&text);
     free_paths(&paths);
 }
@@ -140,8 +156,12 @@ void search_sources(const SearchPath *search, const char *command, Module *modul
     bool *has_code = NEW_ARRAY(bool, symbols->file_count);
     for (uint32_t pc = 0; pc < module->code_count; pc++)
         has_code[symbols->spans[pc].start.file] = true;
-    for (uint32_t i = 0; i < symbols->file_count; i++)
-        if (has_code[i] && !symbols->files[i].text)
+    for (uint32_t i = 0; i < symbols->file_count; i++) {
+        SourceFile *file = &symbols->files[i];
+        if (!file->text && has_code[i])
             find_source(search, command, module, i, object_path);
+        else if (file->text && !file->path && !is_bundled(file))
+            set_path(module, file, file->name);
+    }
     free(has_code);
 }

@@ -8,6 +8,10 @@ typedef struct SourceFile {
     const char *text; /* the very bytes that were compiled, if known; else NULL */
     size_t length;
     uint64_t digest; /* of its lines, if the symbol file gives one; else 0 */
+
+    /* What a search for the source found. */
+    const char *path; /* absolute, on the host; NULL if it is bundled or was not found */
+    bool stale;       /* it has changed since it was compiled, so `text` is NULL */
 } SourceFile;
 
 /* Lines count from 1, columns (in characters) from 0. */
