@@ -1,0 +1,47 @@
+/*
+ * Reading observations. A file holds either observation lines,
+ *
+ *     NAME:STYLE:X LABEL:X UNIT:Y LABEL:Y UNIT value value ...
+ *
+ * or plain numbers in rows or columns, with or without names. docs/plot.md gives the rules.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/vec.h"
+#include "report/chart.h"
+
+enum { OBSERVATIONS_MAX_BYTES = 1 << 30, OBSERVATIONS_MAX_SERIES = 1000 };
+
+/* No string is NULL. */
+typedef struct Series {
+    const char *name;
+    const char *x_label, *y_label, *unit;
+    ChartKind kind;
+    VEC(double) values; /* at least one; finite */
+} Series;
+
+/* A zeroed one is empty. */
+typedef struct Observations {
+    Arena arena;
+    VEC(Series) series;
+} Observations;
+
+/* Reads all of a file, or of standard input for "-", up to the limit. */
+bool observations_read(const char *path, Buffer *bytes, Error *error);
+/* What messages call it. */
+const char *observations_file_name(const char *path);
+
+/* Adds the series in the bytes of the file `name`: at least one. An error names line and field. */
+bool observations_parse(Observations *observations, const char *name, const char *bytes,
+                        size_t length, Error *error);
+/* An unlabelled series with no values yet. The pointer lasts until the next is added. */
+Series *observations_add(Observations *observations, const char *name, size_t name_length);
+void observations_free(Observations *observations);
+
+/* "1l", "1d" or "1h": lines, dots or a histogram. */
+bool observations_style(const char *style, ChartKind *kind);
+/* False, with nothing changed, unless the series has that unit or both are units of time. */
+bool series_convert(Series *series, const char *unit);
