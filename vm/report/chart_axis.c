@@ -62,13 +62,20 @@ static double step_for(Range range, unsigned intervals)
     return range.whole ? fmax(step, 1) : step;
 }
 
+Axis axis_exact(Range range, unsigned intervals)
+{
+    range = range_widened(range);
+    return linear_axis(range.low, range.high, step_for(range, intervals));
+}
+
+/* A thousand observations end at 999, but the axis reads better if it ends at 1000. */
 Axis axis_tight(Range range, unsigned intervals)
 {
     range = range_widened(range);
-    double step = step_for(range, intervals), next = ceil(range.high / step - slack) * step;
-    /* A thousand observations end at 999, but the axis reads better if it ends at 1000. */
-    bool near = next - range.high <= 0.01 * (range.high - range.low);
-    return linear_axis(range.low, near ? fmax(next, range.high) : range.high, step);
+    double step = step_for(range, intervals), near = 0.02 * (range.high - range.low);
+    double below = floor(range.low / step) * step, above = ceil(range.high / step) * step;
+    return linear_axis(range.low - below <= near ? below : range.low,
+                       above - range.high <= near ? above : range.high, step);
 }
 
 Axis axis_rounded(Range range, unsigned intervals)

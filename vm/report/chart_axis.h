@@ -37,6 +37,8 @@ Range range_widened(Range range);
 double round_step(double least);
 
 /* Each has at most `intervals` (3 to 16) between ticks. This one ends where the range does. */
+Axis axis_exact(Range range, unsigned intervals);
+/* Goes on to a tick that is close by. */
 Axis axis_tight(Range range, unsigned intervals);
 /* These begin and end on a tick. */
 Axis axis_rounded(Range range, unsigned intervals);

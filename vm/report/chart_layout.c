@@ -89,11 +89,7 @@ static void choose_linear_bins(ChartLayout *layout, Range range, ChartRoom room)
     layout->bin_count = (size_t)(end - first);
     range.low = first * width;
     range.high = end * width;
-    layout->x = horizontal_axis(axis_tight, range, room);
-    layout->x.high = range.high;
-    if (layout->x.tick_count > 0 &&
-        layout->x.ticks[layout->x.tick_count - 1].value > range.high + width * 1e-6)
-        layout->x.tick_count--;
+    layout->x = horizontal_axis(axis_exact, range, room);
     VEC_PUSH(&layout->notes, xsprintf("Each bin is %s wide.", units_number(width, 6).text));
 }
 

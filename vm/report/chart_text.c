@@ -278,9 +278,9 @@ static bool can_be_fine(const Chart *chart, const Terminal *terminal)
         if (chart->series[i].low)
             return false;
     /* A few points are easier to see as markers. */
-    bool sparse = chart->kind == CHART_DOTS;
+    bool sparse = chart->kind != CHART_HISTOGRAM;
     for (size_t i = 0; i < chart->series_count; i++)
-        sparse = sparse && chart->series[i].count < 50;
+        sparse = sparse && chart->series[i].count < (chart->kind == CHART_DOTS ? 50 : 2);
     return terminal->unicode && !sparse && (chart->series_count == 1 || terminal->colour);
 }
 

@@ -156,7 +156,7 @@ static void write_row(const Table *table, size_t row, const size_t *widths,
 void table_write_text(const Table *table, const Terminal *terminal)
 {
     size_t *widths = measure_columns(table);
-    if (terminal->is_tty || getenv("COLUMNS"))
+    if (terminal_has_edge(terminal))
         narrow_columns(table, widths, (size_t)terminal->width);
     for (size_t row = first_row(table); row < row_count(table); row++)
         write_row(table, row, widths, terminal);

@@ -57,6 +57,11 @@ Terminal terminal_of(FILE *out)
     return terminal;
 }
 
+bool terminal_has_edge(const Terminal *terminal)
+{
+    return terminal->is_tty || *variable("COLUMNS");
+}
+
 const char *terminal_style(const Terminal *terminal, Style style)
 {
     static const char *const sequences[] = {
@@ -84,6 +89,17 @@ void terminal_paragraph(const Terminal *terminal, const char *text)
         line += length + strspn(line + length, " ");
     } while (line < end);
     buffer_free(&safe);
+}
+
+void terminal_printf(const Terminal *terminal, const char *format, ...)
+{
+    Buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    terminal_paragraph(terminal, buffer_text(&text));
+    buffer_free(&text);
 }
 
 Progress progress_start(void)

@@ -1,6 +1,8 @@
 /* What the stream that a report goes to can show. */
 #pragma once
 
+#include "base/alloc.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -28,10 +30,13 @@ typedef enum Style {
 
 /* For any stream: a file or a pipe gets no colour. */
 Terminal terminal_of(FILE *out);
+/* Whether long lines should be cut to the width: on a terminal, or where COLUMNS asks for it. */
+bool terminal_has_edge(const Terminal *terminal);
 /* The sequence that starts a style, or "" without colour. STYLE_PLAIN ends one. */
 const char *terminal_style(const Terminal *terminal, Style style);
 /* Escapes the text, breaks it at spaces to fit the width, and ends the line. */
 void terminal_paragraph(const Terminal *terminal, const char *text);
+void terminal_printf(const Terminal *terminal, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* One line on standard error, only if that is a terminal and the work has lasted half a second. */
 typedef struct Progress {
