@@ -182,6 +182,14 @@ static inline Address heap_address(const Heap *heap, const uint8_t *place)
     return (Address)(place - heap_base(heap));
 }
 
+/* Whether so many bytes there lie in pages that have been given out, and so can be read. */
+static inline bool heap_contains(const Heap *heap, const uint8_t *place, size_t bytes)
+{
+    uintptr_t offset = (uintptr_t)place - (uintptr_t)heap_base(heap);
+    uintptr_t end = (uintptr_t)heap->space.highest_top << PAGE_BITS;
+    return offset <= end && bytes <= end - offset;
+}
+
 static inline ObjectHeader *heap_header(const Heap *heap, Ptr object)
 {
     return HEAP_AT(heap, ObjectHeader, object) - 1;

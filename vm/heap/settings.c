@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    QUANTUM = 2048,
+    QUANTUM = 32768,
+    INFERNO_QUANTUM = 2048,
     GROWTH = 50,
     MICROSECOND = 1000,
     MILLISECOND = 1000 * MICROSECOND,
@@ -41,8 +42,8 @@ static const char *const preset_names[] = {"default", "inferno", "stress", NULL}
 
 static const GcSettings presets[] = {
     {GC_PACED, 500, GROWTH, QUANTUM, GC_IDLE_NONE, TICK_NS, GC_VISIT_CYCLIC, false},
-    {GC_EVERY_QUANTUM, 50, GROWTH, QUANTUM, GC_IDLE_HOLD, TICK_NS, GC_VISIT_ALL, false},
-    {GC_EVERY_QUANTUM, 20, GROWTH, QUANTUM, GC_IDLE_NONE, TICK_NS, GC_VISIT_ALL, true},
+    {GC_EVERY_QUANTUM, 50, GROWTH, INFERNO_QUANTUM, GC_IDLE_HOLD, TICK_NS, GC_VISIT_ALL, false},
+    {GC_EVERY_QUANTUM, 20, GROWTH, INFERNO_QUANTUM, GC_IDLE_NONE, TICK_NS, GC_VISIT_ALL, true},
 };
 
 GcSettings gc_default_settings(void)
