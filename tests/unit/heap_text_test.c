@@ -1,6 +1,7 @@
 /* Strings against arrays of runes, and numbers against the C library. */
+#include "base/number.h"
 #include "base/random.h"
-#include "heap/number.h"
+#include "heap/text.h"
 #include "tests/unit/heap_fixture.h"
 
 #include <float.h>
@@ -178,6 +179,7 @@ TEST(reading_stops_where_the_number_does)
         {"", 0, 0},
         {" \t\n+42x", 42, 42},
         {"-1.5e2é世", -1, -150},
+        {" 7 8世", 7, 7},
         {"0x10", 0, 0},
         {"1e", 1, 1},
         {"1.2.3", 1, 1.2},

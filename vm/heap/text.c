@@ -1,8 +1,8 @@
 /* A wide string may hold only narrow characters, so no function relies on the width for more. */
 #include "heap/text.h"
 
+#include "base/number.h"
 #include "heap/internal.h"
-#include "heap/number.h"
 
 #include <string.h>
 
@@ -267,14 +267,41 @@ bool string_from_real(Heap *heap, Ptr *place, double value)
     return string_from_ascii(heap, place, text, number_format_real(text, value, 'e'));
 }
 
+/* As much of a wide string as could be part of a number: white space, and then one word. */
+static Buffer ascii_start(const String *string)
+{
+    Buffer start = {0};
+    bool in_word = false;
+    for (uint32_t i = 0; i < string->length; i++) {
+        Rune character = string_character(string, i);
+        if (character > ASCII_MAX || (in_word && character <= ' '))
+            break;
+        in_word = character > ' ';
+        buffer_add_byte(&start, (uint8_t)character);
+    }
+    return start;
+}
+
 int64_t string_to_integer(const Heap *heap, Ptr string)
 {
-    return number_read_integer(string_at(heap, string));
+    const String *text = string_at(heap, string);
+    if (LIKELY(!text->wide))
+        return number_read_integer((const char *)text->characters, text->length);
+    Buffer narrow = ascii_start(text);
+    int64_t value = number_read_integer(narrow.bytes, narrow.length);
+    buffer_free(&narrow);
+    return value;
 }
 
 double string_to_real(const Heap *heap, Ptr string)
 {
-    return number_read_real(string_at(heap, string));
+    const String *text = string_at(heap, string);
+    if (LIKELY(!text->wide))
+        return number_read_real((const char *)text->characters, text->length);
+    Buffer narrow = ascii_start(text);
+    double value = number_read_real(narrow.bytes, narrow.length);
+    buffer_free(&narrow);
+    return value;
 }
 
 int string_compare(const Heap *heap, Ptr first, Ptr second)

@@ -1,8 +1,12 @@
-#include "heap/number.h"
+#include "base/number.h"
+
+#include "base/alloc.h"
 
 #include <float.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -128,16 +132,16 @@ size_t number_format_real(char *text, double value, char exponent_letter)
 }
 
 typedef struct Reader {
-    const String *string;
-    uint32_t at;
+    const char *text;
+    size_t length, at;
 } Reader;
 
-static Rune peek(const Reader *reader)
+static int peek(const Reader *reader)
 {
-    return reader->at < reader->string->length ? string_character(reader->string, reader->at) : 0;
+    return reader->at < reader->length ? (uint8_t)reader->text[reader->at] : 0;
 }
 
-static bool take(Reader *reader, Rune character)
+static bool take(Reader *reader, int character)
 {
     bool found = peek(reader) == character;
     reader->at += found;
@@ -149,7 +153,7 @@ static bool take_word(Reader *reader, const char *word)
 {
     Reader ahead = *reader;
     for (; *word; word++)
-        if (!take(&ahead, (Rune)*word) && !take(&ahead, (Rune)(*word - 'a' + 'A')))
+        if (!take(&ahead, *word) && !take(&ahead, *word - 'a' + 'A'))
             return false;
     *reader = ahead;
     return true;
@@ -157,7 +161,7 @@ static bool take_word(Reader *reader, const char *word)
 
 static bool take_digit(Reader *reader, unsigned *digit)
 {
-    *digit = peek(reader) - '0';
+    *digit = (unsigned)(peek(reader) - '0');
     reader->at += *digit <= 9;
     return *digit <= 9;
 }
@@ -168,9 +172,9 @@ static bool take_sign(Reader *reader)
     return !take(reader, '+') && take(reader, '-');
 }
 
-static Reader skip_space(const String *string)
+static Reader skip_space(const char *text, size_t length)
 {
-    Reader reader = {string, 0};
+    Reader reader = {text, length, 0};
     while (peek(&reader) == ' ' || (peek(&reader) >= '\t' && peek(&reader) <= '\r'))
         reader.at++;
     return reader;
@@ -188,9 +192,9 @@ static int64_t take_integer(Reader *reader, uint64_t most)
     return (int64_t)(negative ? -magnitude : magnitude);
 }
 
-int64_t number_read_integer(const String *string)
+int64_t number_read_integer(const char *text, size_t length)
 {
-    Reader reader = skip_space(string);
+    Reader reader = skip_space(text, length);
     return take_integer(&reader, INT64_MAX);
 }
 
@@ -225,9 +229,9 @@ static double take_magnitude(Reader *reader)
                         : (double)whole * powers_of_ten[exponent];
 }
 
-double number_read_real(const String *string)
+double number_read_real(const char *text, size_t length)
 {
-    Reader reader = skip_space(string);
+    Reader reader = skip_space(text, length);
     bool negative = take_sign(&reader);
     if (take_word(&reader, "nan"))
         return NAN;

@@ -1,7 +1,8 @@
 /* Numbers to and from text as Limbo's casts have them, in any locale. */
 #pragma once
 
-#include "heap/text.h"
+#include <stddef.h>
+#include <stdint.h>
 
 enum { NUMBER_TEXT_MAX = 32 };
 
@@ -20,5 +21,5 @@ size_t number_format_integer(char *text, int64_t value);
 size_t number_format_real(char *text, double value, char exponent_letter);
 
 /* These skip white space, and read as much as makes a decimal number: 0 if nothing does. */
-int64_t number_read_integer(const String *string); /* stops at the limits of a big */
-double number_read_real(const String *string);
+int64_t number_read_integer(const char *text, size_t length); /* stops at the limits of a big */
+double number_read_real(const char *text, size_t length);
