@@ -1,0 +1,240 @@
+#include "bench/explain/observer.h"
+
+#include "base/text.h"
+#include "exec/position.h"
+
+#include <string.h>
+
+enum { MOST_SUGGESTIONS = 3 };
+
+static Vm *vm_of(const Observer *observer)
+{
+    return observer->recorder->vm;
+}
+
+static bool is_qualified(const char *text, const char *prefix, const char *separator, const char *rest)
+{
+    size_t length = strlen(prefix), separator_length = strlen(separator);
+    return strncmp(text, prefix, length) == 0 &&
+           strncmp(text + length, separator, separator_length) == 0 &&
+           strcmp(text + length + separator_length, rest) == 0;
+}
+
+/*
+ * A plain name means the first module's function, if it has one: else "init" would also mean that
+ * of every library.
+ */
+static bool is_meant(const Observer *observer, const Code *code, const char *name)
+{
+    const char *wanted = observer->function, *module = code->module->name;
+    if (is_qualified(wanted, module, ".", name) || has_prefix(wanted, module, "->", name))
+        return true;
+    return strcmp(wanted, name) == 0 &&
+           (observer->targets.count == 0 || observer->targets.at[0].code->index > 0);
+}
+
+static void trap_function(Observer *observer, Code *code, const FunctionExtent *function)
+{
+    VEC(uint32_t) pcs = {0};
+    for (uint32_t pc = function->first_pc; pc < function->end_pc; pc++)
+        if (pc == function->first_pc || code->module->code[pc].op == OP_RET)
+            VEC_PUSH(&pcs, pc);
+    run_set_traps(vm_of(observer), code, pcs.at, pcs.count);
+    VEC_FREE(&pcs);
+    VEC_PUSH(&observer->targets,
+             (Target){code, code->first + function->first_pc, code->first + function->end_pc});
+}
+
+static void search_code(Observer *observer, Code *code)
+{
+    Buffer name = {0};
+    for (uint32_t i = 0; i < code->verified.function_count; i++) {
+        buffer_clear(&name);
+        code_function_name(code, &code->verified.functions[i], &name);
+        if (is_meant(observer, code, buffer_text(&name)))
+            trap_function(observer, code, &code->verified.functions[i]);
+    }
+    buffer_free(&name);
+}
+
+static const Target *target_at(const Observer *observer, CodeAddress address)
+{
+    VEC_EACH (target, &observer->targets)
+        if (address >= target->first && address < target->end)
+            return target;
+    return NULL;
+}
+
+/* Whether the thread is in a call of the function, once its `innermost` calls are set aside. */
+static bool is_inside(Observer *observer, const Thread *thread, size_t innermost)
+{
+    size_t depth = 0;
+    do {
+        VEC_RESERVE(&observer->stack, depth + 64);
+        depth = position_thread_stack(vm_of(observer), thread, observer->stack.at,
+                                      observer->stack.capacity);
+    } while (depth == observer->stack.capacity);
+    for (size_t i = innermost; i < depth; i++)
+        if (target_at(observer, observer->stack.at[i]))
+            return true;
+    return false;
+}
+
+/* The first instruction may also be the head of a loop, or of a call within the observed one. */
+static Watch *enter(Observer *observer, const Thread *thread)
+{
+    Watch *watch = recorder_find(observer->recorder, thread->id);
+    if (watch) {
+        observer->nested_calls += watch->frame != thread->fp;
+        return watch;
+    }
+    if (observer->recorder->skipped > 0 && is_inside(observer, thread, 1))
+        return NULL;
+    if ((watch = recorder_begin(observer->recorder)))
+        watch->frame = thread->fp;
+    return watch;
+}
+
+/* A `ret` releases the function's variables, so the observation ends after it. */
+static RunStop step_over_trap(Observer *observer, Vm *vm)
+{
+    const Thread *thread = vm->current;
+    uint32_t id = thread->id;
+    CodeAddress address = run_next(vm);
+    const Target *target = target_at(observer, address);
+    bool leaves = false;
+    if (target) {
+        const Watch *watch = address == target->first ? enter(observer, thread)
+                                                      : recorder_find(observer->recorder, id);
+        leaves = watch && watch->frame == thread->fp &&
+                 target->code->module->code[address - target->code->first].op == OP_RET;
+    }
+    StepTime time;
+    RunStop stop = run_step(vm, &time);
+    /* If the thread has ended, so has its observation. */
+    Watch *watch = leaves ? recorder_find(observer->recorder, id) : NULL;
+    if (watch)
+        recorder_end(observer->recorder, watch, clock_ticks(&vm->clock));
+    return stop;
+}
+
+static void drive(Driver *driver, Vm *vm)
+{
+    Observer *observer = CONTAINER_OF(driver, Observer, driver);
+    RunStop stop;
+    do {
+        stop = run_loop(vm, INT32_MAX);
+        if (stop == RUN_TRAPPED)
+            stop = step_over_trap(observer, vm);
+    } while (stop != RUN_OVER);
+}
+
+static void notice_for_function(Listener *listener, const Event *event)
+{
+    Observer *observer = CONTAINER_OF(listener, Observer, listener);
+    Vm *vm = vm_of(observer);
+    if (event->kind == EVENT_NEW_CODE) {
+        search_code(observer, vm->codes.at[event->subject]);
+        return;
+    }
+    Watch *watch = recorder_find(observer->recorder, event->subject);
+    if (watch && (event->kind == EVENT_THREAD_END ||
+                  !is_inside(observer, watch->thread, (size_t)event->amount)))
+        recorder_end(observer->recorder, watch, clock_ticks(&vm->clock));
+}
+
+static bool forget_unpaired(Observer *observer, uint32_t thread)
+{
+    VEC_EACH (unpaired, &observer->unpaired)
+        if (*unpaired == thread) {
+            *unpaired = VEC_POP(&observer->unpaired);
+            return true;
+        }
+    return false;
+}
+
+static void notice_for_timestamps(Listener *listener, const Event *event)
+{
+    Observer *observer = CONTAINER_OF(listener, Observer, listener);
+    bool is_stamp = event->kind == EVENT_TIMESTAMP;
+    Watch *watch = recorder_find(observer->recorder, event->subject);
+    if (watch && is_stamp)
+        recorder_end(observer->recorder, watch, event->amount);
+    else if (watch)
+        recorder_abandon(observer->recorder, watch);
+    else if (!forget_unpaired(observer, event->subject) && is_stamp && vm_of(observer)->current &&
+             !recorder_begin(observer->recorder))
+        VEC_PUSH(&observer->unpaired, event->subject);
+}
+
+void observer_attach(Observer *observer, Recorder *recorder, const char *function)
+{
+    *observer = (Observer){.recorder = recorder, .function = function, .driver.run = drive};
+    observer->listener.wanted = EVENT_BIT(EVENT_THREAD_END);
+    if (function) {
+        observer->listener.wanted |= EVENT_BIT(EVENT_NEW_CODE) | EVENT_BIT(EVENT_UNWIND);
+        observer->listener.notice = notice_for_function;
+        recorder->vm->driver = &observer->driver;
+    } else {
+        observer->listener.wanted |= EVENT_BIT(EVENT_TIMESTAMP);
+        observer->listener.notice = notice_for_timestamps;
+    }
+    probe_listen(&recorder->vm->probe, &observer->listener);
+}
+
+void observer_detach(Observer *observer)
+{
+    Vm *vm = vm_of(observer);
+    probe_unlisten(&vm->probe, &observer->listener);
+    if (vm->driver == &observer->driver)
+        vm->driver = NULL;
+    VEC_FREE(&observer->targets);
+    VEC_FREE(&observer->stack);
+    VEC_FREE(&observer->unpaired);
+}
+
+typedef VEC(char *) Names;
+
+static Names loaded_functions(const Vm *vm)
+{
+    Names names = {0};
+    VEC_EACH (code, &vm->codes)
+        for (uint32_t i = 0; i < (*code)->verified.function_count; i++) {
+            Buffer name = {0};
+            code_function_name(*code, &(*code)->verified.functions[i], &name);
+            VEC_PUSH(&names, name.bytes);
+        }
+    return names;
+}
+
+/* An adt's function that has the wanted name as its own; else a name that is spelled alike. */
+static const char *nearest_of(const Names *names, const char *wanted)
+{
+    NearestName nearest = {.wanted = wanted};
+    const char *member = NULL;
+    VEC_EACH (name, names)
+        if (**name) {
+            const char *dot = strchr(*name, '.');
+            nearest_name_offer(&nearest, *name);
+            if (dot && strcmp(dot + 1, wanted) == 0)
+                member = *name;
+        }
+    return member ? member : nearest.best;
+}
+
+void observer_suggest(const Observer *observer, Buffer *out)
+{
+    Names names = loaded_functions(vm_of(observer));
+    const char *nearest;
+    for (int i = 0; i < MOST_SUGGESTIONS && (nearest = nearest_of(&names, observer->function)); i++) {
+        char *chosen = xstrdup(nearest);
+        buffer_printf(out, "%s%s", i > 0 ? ", " : "", chosen);
+        VEC_EACH (name, &names)
+            if (strcmp(*name, chosen) == 0)
+                **name = '\0';
+        free(chosen);
+    }
+    VEC_EACH (name, &names)
+        free(*name);
+    VEC_FREE(&names);
+}

@@ -1,0 +1,30 @@
+/* Tells a recorder where observations begin and end: at a function's calls, or at timestamps. */
+#pragma once
+
+#include "bench/explain/recorder.h"
+#include "exec/code.h"
+#include "exec/run.h"
+
+/* Addresses `first` up to but not including `end`. */
+typedef struct Target {
+    const Code *code;
+    CodeAddress first, end;
+} Target;
+
+typedef struct Observer {
+    Recorder *recorder;
+    const char *function; /* NULL for pairs of timestamps */
+    Listener listener;
+    Driver driver;
+    VEC(Target) targets;
+    VEC(CodeAddress) stack;
+    VEC(uint32_t) unpaired; /* threads whose first timestamp was skipped */
+    uint64_t nested_calls;
+} Observer;
+
+/* Before any module is loaded. `function` is "name", "Adt.name" or "Module.name". */
+void observer_attach(Observer *observer, Recorder *recorder, const char *function);
+void observer_detach(Observer *observer);
+
+/* Appends up to three names of loaded functions that are near the one asked for. */
+void observer_suggest(const Observer *observer, Buffer *names);

@@ -1,0 +1,48 @@
+/*
+ * Listens to a machine while observations are open, and keeps their accounts in a recording.
+ *
+ * Events go into the event log as they come. The log is joined with the kernel's records when it is
+ * full or an observation ends, and is simply dropped if that observation was a usual one.
+ */
+#pragma once
+
+#include "bench/explain/recording.h"
+#include "exec/thread.h"
+
+/* An observation that is under way. */
+typedef struct Watch {
+    Thread *thread; /* NULL if this one is free */
+    const uint8_t *frame; /* of the call that is observed, if it is a call */
+    Account *account;
+} Watch;
+
+typedef struct Recorder {
+    Vm *vm;
+    Recording recording;
+    Listener rare, frequent;
+
+    /* Frequent events are listened to only while that costs a small share of the time. */
+    bool hears_frequent, missed_frequent;
+    int64_t credit;
+    uint64_t credited_at, ticks_per_credit;
+
+    uint64_t origin, last_ticks, last_executed, long_gap;
+    uint64_t begun, skipped; /* observations; those are skipped that find no free watch */
+    uint32_t watch_count;    /* that were ever used */
+    Watch watches[OPEN_ACCOUNTS];
+    Ledger ledger;
+    KernelLog kernel;
+    EventLog log;
+} Recorder;
+
+Recorder *recorder_open(Vm *vm, bool try_perf);
+/* Before the machine is closed. */
+void recorder_close(Recorder *recorder);
+
+/* The thread's open observation, or NULL. */
+Watch *recorder_find(Recorder *recorder, uint32_t thread);
+/* Begins one for the running thread, which has none. NULL if too many are open. */
+Watch *recorder_begin(Recorder *recorder);
+void recorder_end(Recorder *recorder, Watch *watch, uint64_t ticks);
+/* Ends it without counting it. */
+void recorder_abandon(Recorder *recorder, Watch *watch);

@@ -1,0 +1,315 @@
+#include "bench/explain/story.h"
+
+#include "heap/gc.h"
+#include "report/units.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Shares of all the time measured that outliers add, and of the excess that a cause holds. */
+#define QUIET_SHARE 0.02
+#define NOISY_SHARE 0.2
+#define WORTH_NAMING_SHARE 0.05
+
+#define SAY(sentences, ...) VEC_PUSH(sentences, xsprintf(__VA_ARGS__))
+
+static Figure whole(double count)
+{
+    return units_count((uint64_t)llround(count));
+}
+
+static double added_share(const Analysis *analysis)
+{
+    const Stats *all = &analysis->recording->all;
+    return all->mean > 0 ? fmin(analysis->excess_ns / (all->mean * all->weight), 1) : 0;
+}
+
+static double cause_share(const Analysis *analysis, Cause cause)
+{
+    return analysis_share(analysis, analysis->causes[cause].ns);
+}
+
+static char *subject_of(const Findings *findings)
+{
+    uint64_t count = findings->analysis->recording->all.count;
+    const char *plural = count == 1 ? "" : "s";
+    if (findings->function)
+        return xsprintf("%s call%s of %s", units_count(count).text, plural, findings->function);
+    return xsprintf("%s interval%s between timestamps", units_count(count).text, plural);
+}
+
+static void say_how_noisy(Sentences *sentences, const Findings *findings)
+{
+    const Analysis *analysis = findings->analysis;
+    const Stats *all = &analysis->recording->all;
+    double added = added_share(analysis);
+    char *subject = subject_of(findings);
+    Figure median = units_time_resolved(analysis->median_ns, analysis->recording->resolution_ns);
+    if (analysis->outliers.count == 0)
+        SAY(sentences, "Steady: of %s, the median took %s, and none is an outlier (over %s).",
+            subject, median.text, units_time(analysis->threshold_ns).text);
+    else
+        SAY(sentences,
+            "%s: of %s, the median took %s, but %s%s (%s) took over %s, and the worst %s. "
+            "That excess is %s, or %s of all the time measured.",
+            added < QUIET_SHARE ? "Quiet" : added < NOISY_SHARE ? "Somewhat noisy" : "Very noisy",
+            subject, median.text, analysis->sampled ? "about " : "",
+            whole(analysis->outlier_count).text,
+            units_percent(analysis->outlier_count / all->weight).text,
+            units_time(analysis->threshold_ns).text, units_time(all->max).text,
+            units_time(analysis->excess_ns).text, units_percent(added).text);
+    free(subject);
+}
+
+static double gc_time_by(const Analysis *analysis, GcCause trigger)
+{
+    double ns = 0;
+    VEC_EACH (blame, &analysis->blames)
+        if (blame->culprit.cause == CAUSE_GC && blame->culprit.kind == trigger)
+            ns += blame->ns;
+    return ns;
+}
+
+static GcCause main_gc_trigger(const Analysis *analysis)
+{
+    GcCause greatest = GC_BY_ALLOCATION;
+    for (GcCause trigger = GC_BY_QUANTUM; trigger <= GC_BY_REQUEST; trigger++)
+        if (gc_time_by(analysis, trigger) > gc_time_by(analysis, greatest))
+            greatest = trigger;
+    return greatest;
+}
+
+static void add_gc_triggers(Buffer *text, const Analysis *analysis)
+{
+    static const char *const names[] = {[GC_BY_ALLOCATION] = "steps begun by allocation",
+                                        [GC_BY_QUANTUM] = "steps after each quantum",
+                                        [GC_BY_IDLENESS] = "the idle collector",
+                                        [GC_BY_REQUEST] = "collections that were asked for"};
+    GcCause first = main_gc_trigger(analysis);
+    buffer_printf(text, ": %s", names[first]);
+    if (gc_time_by(analysis, first) < 0.99 * analysis->causes[CAUSE_GC].ns)
+        buffer_printf(text, " (%s)",
+                      units_percent(analysis_share(analysis, gc_time_by(analysis, first))).text);
+    for (GcCause other = GC_BY_ALLOCATION; other <= GC_BY_REQUEST; other++) {
+        double share = analysis_share(analysis, gc_time_by(analysis, other));
+        if (other != first && share >= 0.01)
+            buffer_printf(text, " and %s (%s)", names[other], units_percent(share).text);
+    }
+}
+
+static void add_culprit(Buffer *text, const Findings *findings, Cause cause)
+{
+    const Analysis *analysis = findings->analysis;
+    const Blame *blame = analysis_blame_of(analysis, cause);
+    if (cause == CAUSE_GC)
+        add_gc_triggers(text, analysis);
+    else if (blame) {
+        double share = blame->ns / analysis->causes[cause].ns;
+        char *culprit = describe_culprit(findings->vm, &blame->culprit);
+        buffer_printf(text, ": %s%s", share >= 0.9 ? "" : share > 0.5 ? "mostly " : "in part ",
+                      culprit);
+        free(culprit);
+    } else
+        buffer_printf(text, ": %s", cause_meaning(cause));
+}
+
+static void say_main_cause(Sentences *sentences, const Findings *findings)
+{
+    const Analysis *analysis = findings->analysis;
+    Cause first = analysis->ranking[0];
+    Figure share = units_percent(cause_share(analysis, first));
+    Buffer text = {0};
+    if (first == CAUSE_UNEXPLAINED)
+        buffer_printf(&text,
+                      "The greatest part of the excess, %s, is unexplained: neither the VM nor the "
+                      "kernel has a record of it",
+                      share.text);
+    else {
+        buffer_printf(&text, "The main cause is %s, with %s of the excess", cause_name(first),
+                      share.text);
+        add_culprit(&text, findings, first);
+    }
+    size_t named = 1;
+    while (named < 4 && cause_share(analysis, analysis->ranking[named]) >= WORTH_NAMING_SHARE)
+        named++;
+    for (size_t i = 1; i < named; i++)
+        buffer_printf(&text, "%s%s (%s)",
+                      i > 1       ? (i + 1 == named ? " and " : ", ")
+                      : named > 2 ? ". Next come "
+                                  : ". Next comes ",
+                      cause_name(analysis->ranking[i]),
+                      units_percent(cause_share(analysis, analysis->ranking[i])).text);
+    buffer_add_byte(&text, '.');
+    VEC_PUSH(sentences, text.bytes);
+}
+
+static void say_rhythm(Sentences *sentences, const Findings *findings)
+{
+    const Rhythm *rhythm = &findings->analysis->rhythm;
+    const char *name = cause_name(findings->analysis->ranking[0]);
+    const char *skips = rhythm->skips ? ", though not on every beat" : "";
+    if (rhythm->kind == RHYTHM_COUNT)
+        SAY(sentences, "The large %s outliers are periodic: one every %s %s%s.", name,
+            units_number(rhythm->period, 3).text, findings->function ? "calls" : "observations",
+            skips);
+    else if (rhythm->kind == RHYTHM_TIME)
+        SAY(sentences, "The large %s outliers are periodic: one every %s%s.", name,
+            units_time(rhythm->period).text, skips);
+    else if (rhythm->kind == RHYTHM_RUNS)
+        SAY(sentences, "The large %s outliers are not periodic, but come in runs.", name);
+    else if (rhythm->kind == RHYTHM_NONE)
+        SAY(sentences, "The large %s outliers are not periodic.", name);
+    else
+        SAY(sentences, "Too few large %s outliers were seen to tell whether they are periodic.", name);
+}
+
+static const char *gc_advice(const Findings *findings)
+{
+    switch (main_gc_trigger(findings->analysis)) {
+    case GC_BY_IDLENESS:
+        return findings->gc.idle == GC_IDLE_HOLD
+                   ? "Try adding idle=yield to --gc, so that the idle collector gives way to a "
+                     "thread that wants to run; bench sweep measures what that gains."
+                   : "Try adding idle=none to --gc, so that nothing is collected while a thread "
+                     "is in a builtin; bench sweep measures what that gains.";
+    case GC_BY_QUANTUM:
+        return findings->gc.policy == GC_EVERY_QUANTUM
+                   ? "Try adding policy=paced to --gc, which collects only as the heap grows, or "
+                     "a smaller budget; bench sweep --vary policy=quantum,paced compares them."
+                   : "Try a smaller budget in --gc for shorter steps; bench sweep --vary "
+                     "budget=... compares them.";
+    case GC_BY_ALLOCATION:
+        return "Try allocating less, or in --gc a greater growth for fewer cycles and a smaller "
+               "budget for shorter steps; bench sweep --vary growth=100,400 compares them.";
+    default:
+        return "Try a greater --heap: a whole collection is asked for when the heap is full.";
+    }
+}
+
+static const char *advice(const Findings *findings, Cause cause)
+{
+    switch (cause) {
+    case CAUSE_DESCHEDULED:
+        return "Try an idle CPU (taskset -c N), a higher priority (nice -n -20), or stopping what "
+               "else runs; bench noise shows which CPU is quiet.";
+    case CAUSE_FAULT:
+        return "Try allocating and touching that memory before the timed part, or using it again "
+               "instead of taking more.";
+    case CAUSE_GC:
+        return gc_advice(findings);
+    case CAUSE_FREE:
+        return "Try dropping that structure a piece at a time, or outside the timed part.";
+    case CAUSE_THREAD:
+        return "Try giving that thread its work in smaller pieces, or outside the timed part; if "
+               "this one does not wait for it, a shorter quantum in --gc helps too.";
+    case CAUSE_WAIT:
+        return "Try moving that wait out of the timed part, or to another thread.";
+    case CAUSE_WORK:
+        return "Those are real work, not noise: cost -s shows what their lines take.";
+    default:
+        return "Interrupts, a hypervisor and cold caches all look like that; try bench noise, "
+               "which shows whether an empty loop suffers the same.";
+    }
+}
+
+static void say_too_few(Sentences *sentences, const Findings *findings)
+{
+    const Stats *all = &findings->analysis->recording->all;
+    char *subject = subject_of(findings);
+    SAY(sentences,
+        "Too few observations to find outliers: %s, and it takes %d. Here is where all %s of "
+        "their time went.",
+        subject, FEWEST_OBSERVATIONS, units_time(all->mean * all->weight).text);
+    SAY(sentences, "Try a function that is called more often, or a longer run.");
+    free(subject);
+}
+
+Sentences story_opening(const Findings *findings)
+{
+    const Analysis *analysis = findings->analysis;
+    Sentences sentences = {0};
+    if (findings->cut_short)
+        SAY(&sentences, "Partial (%s).", findings->cut_short);
+    if (!analysis->enough) {
+        say_too_few(&sentences, findings);
+        return sentences;
+    }
+    say_how_noisy(&sentences, findings);
+    if (analysis->outliers.count > 0) {
+        say_main_cause(&sentences, findings);
+        say_rhythm(&sentences, findings);
+        SAY(&sentences, "%s", advice(findings, analysis->ranking[0]));
+    }
+    return sentences;
+}
+
+static void say_method(Sentences *notes, const Findings *findings)
+{
+    const Analysis *analysis = findings->analysis;
+    double resolution = analysis->recording->resolution_ns;
+    char *gc = gc_describe_settings(&findings->gc);
+    if (analysis->enough)
+        SAY(notes,
+            "An outlier is over the median by %g deviations, each %g times the MAD (%s%s). Its "
+            "excess is its time less the median.",
+            OUTLIER_DEVIATIONS, MAD_TO_STDDEV, units_time(analysis->mad_ns).text,
+            analysis->mad_ns <= resolution * (1 + 1e-9) ? ", the clock's resolution" : "");
+    SAY(notes, "Clock %s, resolution %s; --gc %s.", findings->clock, units_time(resolution).text, gc);
+    free(gc);
+    if (findings->live > 0)
+        SAY(notes, "The heap held %s live objects beside the program's own (--live).",
+            units_count((uint64_t)findings->live).text);
+    if (findings->perf_refusal)
+        SAY(notes,
+            "perf_event_open was not used (%s). Context switches and faults are from getrusage, "
+            "and the time of faults is an estimate from their bursts and the thread's system time.",
+            findings->perf_refusal > 0 ? strerror(findings->perf_refusal) : "as asked");
+}
+
+static void say_limits(Sentences *notes, const Findings *findings)
+{
+    const Analysis *analysis = findings->analysis;
+    const Recording *recording = analysis->recording;
+    if (findings->lost_records > 0)
+        SAY(notes, "The kernel's log overflowed: %s records were lost, and their time has no cause.",
+            units_count(findings->lost_records).text);
+    if (analysis->estimated)
+        SAY(notes, "At times, threads switched or builtins were called too fast to log each one. "
+                   "There, which thread ran was sampled once a quantum.");
+    if (recording->time_count < recording->all.count)
+        SAY(notes, "The median, the percentiles and the plot are from a sample of %s times.",
+            units_count(recording->time_count).text);
+    if (analysis->sampled)
+        SAY(notes, "The store of outliers overflowed: %s were kept, among them all large ones, and "
+                   "the totals are estimates.",
+            units_count(analysis->outliers.count).text);
+    if (analysis->unexamined_count > 0)
+        SAY(notes, "%s outliers seemed usual when they came, and were not examined; they count as "
+                   "unexplained.",
+            whole(analysis->unexamined_count).text);
+    if (findings->nested_calls > 0)
+        SAY(notes, "%s recursive calls count with their outermost one. Each stopped the machine "
+                   "twice, which is in the times.",
+            units_count(findings->nested_calls).text);
+    if (findings->skipped > 0)
+        SAY(notes, "%s observations were skipped, because %d others were under way.",
+            units_count(findings->skipped).text, OPEN_ACCOUNTS);
+    if (findings->unfinished > 0)
+        SAY(notes, "Observations that never ended are left out: %s.",
+            units_count(findings->unfinished).text);
+}
+
+Sentences story_notes(const Findings *findings)
+{
+    Sentences notes = {0};
+    say_limits(&notes, findings);
+    say_method(&notes, findings);
+    return notes;
+}
+
+void sentences_free(Sentences *sentences)
+{
+    VEC_EACH (sentence, sentences)
+        free(*sentence);
+    VEC_FREE(sentences);
+}

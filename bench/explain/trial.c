@@ -1,0 +1,149 @@
+#include "bench/explain/trial.h"
+
+#include "base/file.h"
+#include "bench/suite/tests.h"
+#include "builtin/device_bench.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { DEFAULT_COUNT = 1000000 };
+
+TrialPlan trial_plan_default(void)
+{
+    const char *no_perf = getenv("DEVBENCH_NO_PERF");
+    return (TrialPlan){.options = launch_options_default(),
+                       .no_perf = no_perf && *no_perf && strcmp(no_perf, "0") != 0,
+                       .live = -1};
+}
+
+bool trial_option(TrialPlan *plan, const Cli *cli)
+{
+    switch (cli->option->id) {
+    case TRIAL_FUNCTION:
+        plan->function = cli->value;
+        return true;
+    case TRIAL_NO_PERF:
+        plan->no_perf = true;
+        return true;
+    case TRIAL_LIVE:
+        plan->live = cli_integer(cli, 0, LIVE_OBJECTS_LIMIT);
+        return true;
+    case 'n':
+        plan->count = cli_integer(cli, 1, SUITE_COUNT_LIMIT);
+        return true;
+    default:
+        return launch_option(&plan->options, cli);
+    }
+}
+
+/* The test of the suite that the plan names in place of a program, or NULL. */
+static const char *test_of(const TrialPlan *plan)
+{
+    if (plan->program_count == 0)
+        return "BASE";
+    const char *name = plan->program[0];
+    bool is_test = strcmp(name, "BASE") == 0 || strcmp(name, "XSTAMP") == 0;
+    return is_test && plan->program_count == 1 ? name : NULL;
+}
+
+void trial_take_program(TrialPlan *plan, const Cli *cli)
+{
+    plan->program = cli->operands;
+    plan->program_count = cli->operand_count;
+}
+
+/* Our bench.src, wherever it was found. It is run beside the suite's live heap. */
+static bool is_base_test(const Code *code)
+{
+    return strcmp(code->module->name, "Base") == 0 && strncmp(path_base(code->path), "bench.", 6) == 0;
+}
+
+static bool start_test(Trial *trial, const TrialPlan *plan, const char *test)
+{
+    trial->name = test;
+    trial->live = plan->live < 0 ? SUITE_LIVE_OBJECTS : plan->live;
+    SuiteRun run = {test, plan->count ? plan->count : DEFAULT_COUNT, trial->live, true};
+    return suite_start(trial->launch, &run);
+}
+
+static bool start_program(Trial *trial, const char *command, const TrialPlan *plan)
+{
+    char count[24];
+    VEC(char *) arguments = {0};
+    for (int i = 0; i < plan->program_count; i++)
+        VEC_PUSH(&arguments, plan->program[i]);
+    if (plan->count) {
+        snprintf(count, sizeof count, "%lld", (long long)plan->count);
+        VEC_PUSH(&arguments, (char *)"-n");
+        VEC_PUSH(&arguments, count);
+    }
+    const Code *code = launch_start(trial->launch, arguments.at, (int)arguments.count);
+    VEC_FREE(&arguments);
+    if (!code)
+        return false;
+    if (plan->count && !is_base_test(code))
+        cli_usage_error(command, "--count is for BASE and XSTAMP; a program's arguments follow it");
+
+    trial->name = plan->program[0];
+    trial->live = plan->live >= 0 ? plan->live : is_base_test(code) ? SUITE_LIVE_OBJECTS : 0;
+    if (bench_device_hold_live(launch_vm(trial->launch), (uint32_t)trial->live))
+        return true;
+    cli_fail(command, "%lld live objects do not fit in the heap", (long long)trial->live);
+    return false;
+}
+
+bool trial_run(Trial *trial, const char *command, const TrialPlan *plan)
+{
+    *trial = (Trial){.launch = launch_open(command, &plan->options)};
+    if (!trial->launch)
+        return false;
+    trial->recorder = recorder_open(launch_vm(trial->launch), !plan->no_perf);
+    observer_attach(&trial->observer, trial->recorder, plan->function);
+    const char *test = test_of(plan);
+    if (!(test ? start_test(trial, plan, test) : start_program(trial, command, plan)))
+        return false;
+
+    launch_catch_signals(trial->launch);
+    uint64_t started_ns = clock_monotonic_ns();
+    launch_run(trial->launch);
+    trial->run_ns = (double)(clock_monotonic_ns() - started_ns);
+    return true;
+}
+
+static bool say_unknown_function(const Observer *observer, Error *error)
+{
+    Buffer near = {0};
+    observer_suggest(observer, &near);
+    error_set(error, "no module that was loaded has a function %s%s%s%s", observer->function,
+              near.length ? "; did you mean " : "", buffer_text(&near), near.length ? "?" : "");
+    buffer_free(&near);
+    return false;
+}
+
+bool trial_has_observations(const Trial *trial, Error *error)
+{
+    const char *function = trial->observer.function;
+    if (trial->recorder->recording.all.count > 0)
+        return true;
+    if (function && trial->observer.targets.count == 0)
+        return say_unknown_function(&trial->observer, error);
+    if (function && trial->recorder->begun == 0)
+        return error_set(error, "%s was never called", function);
+    if (function)
+        return error_set(error, "no call of %s had returned when the run ended", function);
+    return error_set(error,
+                     "%s read no pair of timestamps ($Bench or /dev/busec); name a function to "
+                     "observe with --function",
+                     trial->name);
+}
+
+void trial_close(Trial *trial)
+{
+    if (trial->recorder) {
+        observer_detach(&trial->observer);
+        recorder_close(trial->recorder);
+    }
+    if (trial->launch)
+        launch_close(trial->launch);
+}
