@@ -126,7 +126,8 @@ static bool observe(Order *order, const char *label, Operation operation)
     buffer_printf(order->results, "%s:Observation:n:Time:us", label);
     for (int64_t i = 0; i < order->number && (i == 0 || !vm->interrupted); i++) {
         double ticks = ticks_of(vm, operation) - floor;
-        buffer_printf(order->results, " %.3f", clock_to_ns(&vm->clock, ticks > 0 ? ticks : 0) / 1e3);
+        buffer_printf(order->results, " %.3f",
+                      clock_to_ns(&vm->clock, ticks > 0 ? ticks : 0) / 1e3);
     }
     buffer_add_byte(order->results, '\n');
     return true;

@@ -1,0 +1,193 @@
+#include "builtin/builtin.h"
+
+#include "builtin/descriptors.h"
+#include "builtin/foreign.h"
+#include "builtin/modules.h"
+#include "builtin/name_space.h"
+#include "builtin/paths.h"
+#include "builtin/transfer.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const NativeModule *const modules[] = {&sys_module, &math_module, &bench_module};
+
+/* Absolute, and "" for the host's own root. */
+static char *find_root(const char *root, Error *error)
+{
+    char *path = realpath(root, NULL);
+    struct stat facts;
+    if (!path || stat(path, &facts) != 0 || !S_ISDIR(facts.st_mode)) {
+        error_set(error, "--root %s: %s", root, strerror(path ? ENOTDIR : errno));
+        free(path);
+        return NULL;
+    }
+    if (!path[1])
+        path[0] = '\0';
+    return path;
+}
+
+System *system_open(Vm *vm, const char *root, Error *error)
+{
+    char *root_path = root ? find_root(root, error) : NULL;
+    if (root && !root_path)
+        return NULL;
+    System *system = NEW(System);
+    system->vm = vm;
+    system->root = root_path;
+    system->started_ns = clock_monotonic_ns();
+    system->epoch_ticks = vm->clock.opened.ticks;
+    for (size_t i = 0; i < COUNT_OF(system->standard); i++)
+        system->standard[i] = host_standard_file((int)i);
+    system->origin = process_origin(system);
+    return vm->system = system;
+}
+
+void system_close(System *system)
+{
+    Vm *vm = system->vm;
+    VEC_EACH (thread, &vm->threads)
+        if ((*thread)->process)
+            process_free((*thread)->process);
+    if (system->real_switcher.notice)
+        probe_unlisten(&vm->probe, &system->real_switcher);
+    /* FDs that are still in the heap hold these. */
+    for (size_t i = 0; i < system->tables.count; i++)
+        if (system->tables.at[i] && system->tables.at[i] != system->origin->descriptors)
+            descriptors_free(system, system->tables.at[i]);
+    Descriptors *first = system->origin->descriptors;
+    for (size_t i = 0; i < first->files.count; i++)
+        descriptors_set(system, first, (int32_t)i, NULL);
+    first->references = 1;
+    process_free(system->origin);
+    for (size_t i = 0; i < DEVICE_COUNT; i++)
+        if (system->device_states[i])
+            system->device_states[i]->close(system->device_states[i], vm);
+    for (size_t i = 0; i < COUNT_OF(system->standard); i++)
+        file_release(system, system->standard[i]);
+    VEC_EACH (module, &system->foreign_modules)
+        foreign_free(*module);
+    VEC_FREE(&system->foreign_modules);
+    VEC_FREE(&system->tables);
+    VEC_FREE(&system->free_tables);
+    free(system->user.name);
+    free(system->group.name);
+    free(system->root);
+    free(system);
+    vm->system = NULL;
+}
+
+bool system_is_builtin_path(const char *path)
+{
+    return path[0] == '$' || strncmp(path, FOREIGN_PREFIX, strlen(FOREIGN_PREFIX)) == 0;
+}
+
+const NativeModule *system_load(System *system, const char *path, const ImportTable *imports,
+                                Error *error)
+{
+    if (path[0] != '$')
+        return foreign_load(system, path, imports, error);
+    for (size_t i = 0; i < COUNT_OF(modules); i++)
+        if (strcmp(modules[i]->name, path) == 0)
+            return modules[i];
+    error_set(error, "the builtin module %s is not provided", path);
+    return NULL;
+}
+
+/* A look on the thread's behalf, which leaves its error and its transfer alone. */
+static Process onlooker(const System *system, const Thread *thread)
+{
+    Process process = thread ? *thread->process : *system->origin;
+    process.thread = NULL;
+    process.transfer = NULL;
+    process.error = NULL;
+    return process;
+}
+
+static bool onlooker_leave(Process *process, bool succeeded, Error *error)
+{
+    bool missing = process_error_is_missing(process);
+    if (!succeeded)
+        error_set(error, "%s", process_error(process));
+    transfer_free(process->transfer);
+    free(process->error);
+    errno = missing ? ENOENT : EIO;
+    return succeeded;
+}
+
+static int64_t nanoseconds(struct timespec time)
+{
+    return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+static bool identify(Process *process, const Node *node, FileIdentity *identity)
+{
+    if (node->device != &host_device) {
+        Status status;
+        if (!device_file_system(node->device)->status(process, node, &status))
+            return false;
+        status_free(&status);
+        *identity = (FileIdentity){.device = UINT64_MAX, .inode = ++process->system->last_serial};
+        return true;
+    }
+    struct stat facts;
+    if (stat(*node->path ? node->path : "/", &facts) != 0)
+        return process_fail_errno(process, errno == ENOTDIR ? ENOENT : errno);
+    *identity = (FileIdentity){facts.st_dev, facts.st_ino, (uint64_t)facts.st_size,
+                               nanoseconds(facts.st_mtim), nanoseconds(facts.st_ctim)};
+    return true;
+}
+
+bool system_identify_file(System *system, const Thread *thread, const char *path,
+                          FileIdentity *identity, char **host_path, Error *error)
+{
+    Process process = onlooker(system, thread);
+    Place place;
+    if (host_path)
+        *host_path = NULL;
+    bool found = place_find(&process, path, &place);
+    if (found) {
+        found = identify(&process, &place.node, identity);
+        if (found && host_path && place.node.device == &host_device)
+            *host_path = xstrdup(place.node.path);
+        place_leave(&process, &place, path, found);
+    }
+    return onlooker_leave(&process, found, error);
+}
+
+static bool read_all(Process *process, File *file, size_t limit, Buffer *contents)
+{
+    enum { CHUNK = 32 << 10 };
+    Transfer *transfer = transfer_of(process);
+    uint8_t chunk[CHUNK];
+    for (size_t total = 0; transfer_prepare(transfer, file, chunk, sizeof chunk, 0);) {
+        int64_t moved = transfer_now(transfer);
+        if (moved <= 0)
+            return moved == 0;
+        total += (size_t)moved;
+        if (total > limit)
+            return process_fail(process, "larger than the limit of %zu bytes", limit);
+        buffer_add(contents, chunk, (size_t)moved);
+    }
+    return false;
+}
+
+bool system_read_file(System *system, const Thread *thread, const char *path, size_t limit,
+                      Buffer *contents, Error *error)
+{
+    Process process = onlooker(system, thread);
+    File *file = name_open(&process, path, OPEN_READ);
+    bool whole = file && read_all(&process, file, limit, contents);
+    if (file)
+        file_release(system, file);
+    if (!whole && !process_error_is_missing(&process))
+        process_fail(&process, "%s: %s", path, process_error(&process));
+    return onlooker_leave(&process, whole, error);
+}
+
+char *system_name_of_host_path(const System *system, const char *host_path)
+{
+    /* A relative name means the same to both, until the program changes its folder. */
+    return xsprintf("%s%s", system->root && *host_path == '/' ? "/n/local" : "", host_path);
+}

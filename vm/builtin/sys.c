@@ -1,0 +1,107 @@
+/* $Sys: its table, time, and what is not provided. */
+#include "builtin/call.h"
+#include "builtin/modules.h"
+
+static NativeStatus sys_sleep(NativeCall *call)
+{
+    ARGUMENTS(call, int32_t milliseconds);
+    int32_t milliseconds = in->milliseconds;
+    return_int(call, 0);
+    if (milliseconds <= 0)
+        return native_yield(call, NULL);
+    return native_sleep(call, (uint64_t)milliseconds * 1000000, NULL);
+}
+
+static NativeStatus sys_millisec(NativeCall *call)
+{
+    uint64_t elapsed = clock_monotonic_ns() - call->vm->system->started_ns;
+    return return_int(call, (int32_t)(elapsed / 1000000));
+}
+
+static NativeStatus sys_werrstr(NativeCall *call)
+{
+    ARGUMENTS(call, Ptr text);
+    process_fail(call_process(call), "%s", call_text(call, in->text));
+    return return_int(call, 0);
+}
+
+/* Gives -1, followed by `pointers` nils. */
+static NativeStatus refuse(NativeCall *call, const char *what, size_t pointers)
+{
+    process_fail(call_process(call), "%s: %s is not provided", call->function->name, what);
+    for (size_t i = 1; i <= pointers; i++)
+        heap_store(call_heap(call), result_pointer(call, i * sizeof(Ptr)), NIL);
+    return return_int(call, -1);
+}
+
+static NativeStatus no_network(NativeCall *call)
+{
+    return refuse(call, "networking", 3);
+}
+
+static NativeStatus no_mount(NativeCall *call)
+{
+    return refuse(call, "the 9P file protocol", 0);
+}
+
+static NativeStatus no_version(NativeCall *call)
+{
+    return refuse(call, "the 9P file protocol", 1);
+}
+
+static NativeStatus no_authentication(NativeCall *call)
+{
+    process_fail(call_process(call), "fauth: the 9P file protocol is not provided");
+    return return_pointer(call, NIL);
+}
+
+/* After one word: the padding before a Dir, then its members. */
+#define THEN_DIR "ippppliiiiilii"
+
+static const NativeFunction functions[] = {
+    {"announce", 0x0b7c4ac0, "p", no_network, false},
+    {"aprint", 0x77442d46, "p*", sys_aprint, false},
+    {"bind", 0x66326d91, "ppi", sys_bind, true},
+    {"byte2char", 0x3d6094f9, "pi", sys_byte2char, false},
+    {"char2byte", 0x2ba5ab41, "ipi", sys_char2byte, false},
+    {"chdir", 0xc6935858, "p", sys_chdir, true},
+    {"create", 0x54db77d9, "pii", sys_create, true},
+    {"dial", 0x29e90174, "pp", no_network, false},
+    {"dirread", 0x72210d71, "p", sys_dirread, true},
+    {"dup", 0x6584767b, "ii", sys_dup, true},
+    {"export", 0x6fc6dc03, "ppi", no_mount, false},
+    {"fauth", 0x20ccc34b, "pp", no_authentication, false},
+    {"fd2path", 0x749c6042, "p", sys_fd2path, true},
+    {"fildes", 0x1478f993, "i", sys_fildes, true},
+    {"file2chan", 0x9f34d686, "pp", sys_file2chan, false},
+    {"fprint", 0xf46486c8, "pp*", sys_fprint, true},
+    {"fstat", 0xda4499c2, "p", sys_fstat, true},
+    {"fversion", 0xfe9c0a06, "pip", no_version, false},
+    {"fwstat", 0x50a6c7e0, "p" THEN_DIR, sys_fwstat, true},
+    {"iounit", 0x5583b730, "p", sys_iounit, false},
+    {"listen", 0xb97416e0, "ppp", no_network, false},
+    {"millisec", 0x616977e8, "", sys_millisec, false},
+    {"mount", 0x74c17b3a, "pppip", no_mount, false},
+    {"open", 0x8f477f99, "pi", sys_open, true},
+    {"pctl", 0x05df27fb, "ip", sys_pctl, false},
+    {"pipe", 0x1f2c52ea, "p", sys_pipe, false},
+    {"pread", 0x09d8aac6, "ppil", sys_pread, true},
+    {"print", 0xac849033, "p*", sys_print, true},
+    {"pwrite", 0x09d8aac6, "ppil", sys_pwrite, true},
+    {"read", 0x7cfef557, "ppi", sys_read, true},
+    {"readn", 0x7cfef557, "ppi", sys_readn, true},
+    {"remove", 0xc6935858, "p", sys_remove, true},
+    {"seek", 0xaeccaddb, "pli", sys_seek, true},
+    {"sleep", 0xe67bf126, "i", sys_sleep, true},
+    {"sprint", 0x4c0624b6, "p*", sys_sprint, false},
+    {"stat", 0x319328dd, "p", sys_stat, true},
+    {"stream", 0xb9e8f9ea, "ppi", sys_stream, true},
+    {"tokenize", 0x57338f20, "pp", sys_tokenize, false},
+    {"unmount", 0x21e337e3, "pp", sys_unmount, true},
+    {"utfbytes", 0x01d4a1f4, "pi", sys_utfbytes, false},
+    {"werrstr", 0xc6935858, "p", sys_werrstr, false},
+    {"write", 0x7cfef557, "ppi", sys_write, true},
+    {"wstat", 0x56b02096, "p" THEN_DIR, sys_wstat, true},
+};
+
+const NativeModule sys_module = {"$Sys", functions, COUNT_OF(functions)};
