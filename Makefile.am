@@ -15,21 +15,31 @@ libreport_a_SOURCES =
 
 # What a tool links, and what a unit test links unless it says otherwise.
 TOOL_LIBS = libreport.a libdis.a $(FFI_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS)
-LDADD = $(TOOL_LIBS) $(CMOCKA_LIBS)
+LDADD = libreplay.a $(TOOL_LIBS) $(CMOCKA_LIBS)
 
 bin_PROGRAMS =
 check_PROGRAMS =
+check_LIBRARIES =
 dist_man_MANS =
 BUILT_SOURCES =
 BUNDLED_FILES =
 CLEANFILES =
-EXTRA_DIST =
+EXTRA_DIST = .ci/run .clang-format .clang-tidy .gitignore .shellcheckrc LICENSE bootstrap $(SCRIPT_TESTS)
 SCRIPT_TESTS =
 TESTS = $(check_PROGRAMS) $(SCRIPT_TESTS)
 
 # A script test finds the programs on its PATH, and the source tree in $top_srcdir.
 AM_TESTS_ENVIRONMENT = PATH='$(abs_builddir)/bin':"$$PATH"; top_srcdir='$(abs_srcdir)'; \
-	export PATH top_srcdir;
+	DEVBENCH_INSTRUMENTED='$(INSTRUMENTED)'; export PATH top_srcdir DEVBENCH_INSTRUMENTED;
+INSTRUMENTED = $(findstring -fsanitize,$(CFLAGS))$(EMULATOR)
+
+.PHONY: built-sources print-compile-flags
+built-sources: $(BUILT_SOURCES)
+
+# For clang-tidy.
+print-compile-flags:
+	@echo $(DEFS) -I$(abs_builddir) -I$(abs_builddir)/vm -I$(abs_srcdir) -I$(abs_srcdir)/vm \
+		$(filter-out -I.%,$(AM_CPPFLAGS)) $(AM_CFLAGS)
 
 include vm/base/local.am
 include vm/module/local.am

@@ -1,0 +1,31 @@
+#!/bin/bash
+# Includes point the way that docs/architecture.md says.
+. "$top_srcdir/tests/lib.sh"
+
+machine='base module probe heap exec builtin launch'
+declare -A may_include=(
+    [vm/base]='base'
+    [vm/module]='base module'
+    [vm/probe]='base module probe'
+    [vm/heap]='base module probe heap'
+    [vm/exec]='base module probe heap exec'
+    [vm/builtin]='base module probe heap exec builtin'
+    [vm/limbo]='base module limbo'
+    [vm/library]='library'
+    [vm/report]='base report'
+    [vm/launch]="$machine limbo library"
+    [vm/dis]="$machine limbo library report dis"
+    [cost]="$machine limbo library report cost"
+    [kprof]="$machine limbo library report kprof"
+    [bench]="$machine limbo library report bench"
+)
+
+cd "$top_srcdir" || exit 99
+wrong=
+for folder in vm/*/ cost/ kprof/ bench/; do
+    folder=${folder%/}
+    [ -n "${may_include[$folder]:-}" ] || fail "$folder has no rule"
+    wrong+=$(grep -rE --include='*.[ch]' --include='*.def' --include='*.inc' \
+        '^# *include "[^"]*/' "$folder" | grep -vE "include \"(${may_include[$folder]// /|})/")
+done
+[ -z "$wrong" ] || fail "these includes point the wrong way:"$'\n'"$wrong"
