@@ -38,17 +38,17 @@ Sample.stat(s: self ref Sample): (int, real, big, big, real)
 	if(n == 0)
 		return (0, 0.0, big 0, big 0, 0.0);
 	values := s.values;
-	min := max := values[0];
-	sum := 0.0;
+	min := max := first := values[0];
+	sum := 0.0;	# of differences, which stay exact however large the values are
 	for(i := 0; i < n; i++) {
 		value := values[i];
 		if(value < min)
 			min = value;
 		if(value > max)
 			max = value;
-		sum += real value;
+		sum += real (value - first);
 	}
-	mean := sum / real n;
+	mean := real first + sum / real n;
 	if(n == 1)
 		return (n, mean, min, max, 0.0);
 	squares := 0.0;
