@@ -84,17 +84,17 @@ static Culprit culprit_now(const Moment *moment, const Account *account, const L
     return (Culprit){.cause = moment->blocked ? CAUSE_WAIT : CAUSE_WORK};
 }
 
-static void add_span(Account *account, Cause cause, double start_ns, double ns)
+static void add_stretch(Account *account, Cause cause, double start_ns, double ns)
 {
-    if (account->spans_overflowed)
+    if (account->stretches_overflowed)
         return;
-    Span *end = account->spans + account->span_count;
-    if (account->span_count > 0 && end[-1].cause == cause)
+    Stretch *end = account->stretches + account->stretch_count;
+    if (account->stretch_count > 0 && end[-1].cause == cause)
         end[-1].ns += ns;
-    else if (account->span_count < ACCOUNT_SPANS)
-        account->spans[account->span_count++] = (Span){start_ns, ns, cause};
+    else if (account->stretch_count < ACCOUNT_STRETCHES)
+        account->stretches[account->stretch_count++] = (Stretch){start_ns, ns, cause};
     else
-        account->spans_overflowed = true;
+        account->stretches_overflowed = true;
 }
 
 /* Gives out the time from the ledger's moment up to `ticks`. */
@@ -114,7 +114,7 @@ static void advance(Ledger *ledger, uint64_t ticks, const LogEntry *next)
         culprit.ns = (float)ns;
         account->observation.parts[culprit.cause] += ns;
         account->observation.estimated |= next->switches_missed;
-        add_span(account, culprit.cause,
+        add_stretch(account, culprit.cause,
                  (double)clock_elapsed(account->start, moment->now) * ledger->ns_per_tick, ns);
         if (culprit.cause != CAUSE_WORK)
             blame(account, &culprit);

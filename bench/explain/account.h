@@ -7,7 +7,7 @@
 #include "bench/explain/cause.h"
 #include "probe/kernel_log.h"
 
-enum { KEPT_CULPRITS = 8, ACCOUNT_CULPRITS = 32, ACCOUNT_SPANS = 256, OPEN_ACCOUNTS = 256 };
+enum { KEPT_CULPRITS = 8, ACCOUNT_CULPRITS = 32, ACCOUNT_STRETCHES = 256, OPEN_ACCOUNTS = 256 };
 
 /* Where all of one observation's time went. Here CAUSE_WORK is all of its own running time. */
 typedef struct Observation {
@@ -23,10 +23,10 @@ typedef struct Observation {
 } Observation;
 
 /* A stretch of one cause, from the observation's start. */
-typedef struct Span {
+typedef struct Stretch {
     double start_ns, ns;
     Cause cause;
-} Span;
+} Stretch;
 
 typedef struct Account {
     Observation observation;
@@ -35,10 +35,10 @@ typedef struct Account {
     const char *wait_call;
     Site growth_site; /* where the heap last grew */
     double unplaced_ns; /* running time since the last sample of its line */
-    uint32_t culprit_count, span_count;
-    bool spans_overflowed;
+    uint32_t culprit_count, stretch_count;
+    bool stretches_overflowed;
     Culprit culprits[ACCOUNT_CULPRITS];
-    Span spans[ACCOUNT_SPANS];
+    Stretch stretches[ACCOUNT_STRETCHES];
 } Account;
 
 /* What the machine and the kernel were doing at `now`. */

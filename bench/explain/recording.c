@@ -155,9 +155,9 @@ static void keep_trace(Recording *recording, const Account *account)
                        : shortest_trace(recording);
     trace->index = account->observation.index;
     trace->ns = account->observation.ns;
-    trace->span_count = account->span_count;
-    trace->overflowed = account->spans_overflowed;
-    memcpy(trace->spans, account->spans, account->span_count * sizeof(Span));
+    trace->stretch_count = account->stretch_count;
+    trace->overflowed = account->stretches_overflowed;
+    memcpy(trace->stretches, account->stretches, account->stretch_count * sizeof(Stretch));
     if (recording->trace_count == KEPT_TRACES)
         recording->trace_least_ns = shortest_trace(recording)->ns;
 }

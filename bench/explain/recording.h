@@ -36,9 +36,9 @@ typedef struct SlowEntry {
 typedef struct Trace {
     uint64_t index;
     double ns;
-    uint32_t span_count;
+    uint32_t stretch_count;
     bool overflowed;
-    Span spans[ACCOUNT_SPANS];
+    Stretch stretches[ACCOUNT_STRETCHES];
 } Trace;
 
 typedef struct Recording {

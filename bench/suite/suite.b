@@ -1,7 +1,8 @@
-# The benchmark suite: suite [-o | -s] [-n COUNT] [-l OBJECTS] TEST...
+# The benchmark suite: suite [-o | -s | -q] [-n COUNT] [-l OBJECTS] TEST...
 #
-# Each test prints one line, in microseconds. BASE is bench.src's. The exception "interrupted"
-# ends a test early, and its line then holds what was observed until then.
+# Each test prints one line, in microseconds; with -q it prints and keeps nothing, for a tool that
+# watches. BASE is bench.src's. The exception "fail:interrupted" ends a test early, and its line
+# then holds what was observed until then.
 implement Suite;
 
 include "sys.m";
@@ -22,12 +23,12 @@ Suite: module {
 };
 
 Base: module {
-	PATH: con "/dis/bench.dis";
+	PATH: con "/dis/lib/bench.dis";
 	observe: fn(s: ref Samples->Sample, nrep: int);
 };
 
 Empty: module {
-	PATH: con "/dis/suite-empty.dis";
+	PATH: con "/dis/lib/suite-empty.dis";
 	nothing: fn();
 };
 
@@ -38,6 +39,7 @@ LIVE: con 200000;	# objects
 SHORTEST: con big 400;	# ns; a shorter observation would be coarse, so its operation is repeated
 MOST_TIMES: con 4096;
 TRIALS: con 200;
+ROOM: con 1000000;	# observations held at a time with -q
 PS: con big 1000;	# in a nanosecond. All tests but BASE keep picoseconds.
 
 empty: Empty;
@@ -52,11 +54,11 @@ init(nil: ref Draw->Context, argv: list of string)
 	bufio = load Bufio Bufio->PATH;
 	samples = load Samples Samples->PATH;
 
-	(summary, count, live) := (1, 1000, LIVE);
+	(form, count, live) := ("-s", 1000, LIVE);
 	for(argv = tl argv; argv != nil && len hd argv == 2 && (hd argv)[0] == '-'; argv = tl argv)
 		case hd argv {
-		"-s" or "-o" =>
-			summary = hd argv == "-s";
+		"-s" or "-o" or "-q" =>
+			form = hd argv;
 		"-n" =>
 			count = number(argv = tl argv, 1);
 		"-l" =>
@@ -71,16 +73,33 @@ init(nil: ref Draw->Context, argv: list of string)
 	ctl = open("/dev/bctl", Sys->OWRITE);
 	command("live " + string live);
 	out := bufio->fopen(sys->fildes(1), Bufio->OWRITE);
-	for(; argv != nil; argv = tl argv){
-		s := Sample.new(count);
-		{
-			run(hd argv, s, count);
-		} exception {
-		"interrupted" =>
-			;
-		}
-		report(out, hd argv, s, summary);
+	for(; argv != nil; argv = tl argv)
+		if(form == "-q")
+			runquietly(hd argv, count);
+		else
+			report(out, hd argv, collect(hd argv, count), form == "-s");
+}
+
+collect(test: string, count: int): ref Sample
+{
+	s := Sample.new(count);
+	{
+		run(test, s, count);
+	} exception {
+	"fail:interrupted" =>
+		;
 	}
+	return s;
+}
+
+runquietly(test: string, count: int)
+{
+	s := Sample.new(ROOM);
+	for(; count > ROOM; count -= ROOM){
+		run(test, s, ROOM);
+		s.n = 0;
+	}
+	run(test, s, count);
 }
 
 number(args: list of string, least: int): int
@@ -92,7 +111,7 @@ number(args: list of string, least: int): int
 
 usage()
 {
-	sys->fprint(sys->fildes(2), "usage: suite [-o | -s] [-n COUNT] [-l OBJECTS] TEST...\n");
+	sys->fprint(sys->fildes(2), "usage: suite [-o | -s | -q] [-n COUNT] [-l OBJECTS] TEST...\n");
 	raise "fail:usage";
 }
 

@@ -85,7 +85,7 @@ static void give_up_processor(Vm *vm)
 
 static void collect_one_step(Vm *vm)
 {
-    gc_run_idle(&vm->heap, 1, 0);
+    gc_step(&vm->heap, vm->config.gc.budget);
 }
 
 static void collect_idle_epochs(Vm *vm)

@@ -1,0 +1,119 @@
+/* bench explain: names the cause of every outlier. */
+#include "base/file.h"
+#include "bench/commands.h"
+#include "bench/explain/destination.h"
+#include "bench/explain/report.h"
+#include "bench/explain/trial.h"
+#include "report/document.h"
+
+static const char command[] = "bench explain";
+
+static const char help[] =
+    "usage: bench explain [--function NAME] [-o FILE]... [VM OPTIONS] [PROGRAM [ARG...]]\n"
+    "\n"
+    "Finds the slow observations of a program, and says what made each one slow: the OS,\n"
+    "page faults, the collector, freeing, another thread, waiting, or more work.\n"
+    "PROGRAM may also be the suite's test BASE (the default) or XSTAMP.\n"
+    "\n" TRIAL_HELP
+    "  -o, --output FILE   write the report to FILE: .txt, .json, .html, .svg (the plot) or\n"
+    "                      .trace.json (for Perfetto); may be repeated\n"
+    "      --format NAME   text, json, html, svg or trace, whatever the ending\n"
+    "\n" LAUNCH_HELP "\n"
+    "Examples:\n"
+    "  bench explain --gc inferno BASE\n"
+    "  bench explain --function step server.b\n"
+    "  bench explain --function step -o step.html -o step.trace.json server.b\n";
+
+enum { OPTION_FORMAT = TRIAL_OPTION_END };
+
+static const CliOption options[] = {
+    {'o', "output", "FILE"}, {OPTION_FORMAT, "format", "NAME"}, TRIAL_OPTIONS, {0}};
+
+typedef void (*Writer)(const Findings *findings, FILE *out);
+
+static const Writer writers[] = {[FORMAT_TEXT] = report_text,
+                                 [FORMAT_JSON] = report_json,
+                                 [FORMAT_HTML] = report_html,
+                                 [FORMAT_SVG] = report_svg,
+                                 [FORMAT_TRACE] = report_trace};
+
+static FormatSet known_formats(void)
+{
+    FormatSet formats = 0;
+    for (unsigned format = 0; format < COUNT_OF(writers); format++)
+        formats |= writers[format] ? FORMAT_BIT(format) : 0;
+    return formats;
+}
+
+static bool write_report(const Findings *findings, const Destination *destination, Error *error)
+{
+    if (destination_is_standard_output(destination)) {
+        writers[destination->format](findings, stdout);
+        return true;
+    }
+    OutputFile file;
+    writers[destination->format](findings, output_begin(&file));
+    return output_commit(&file, destination->path, error);
+}
+
+static int report(const Trial *trial, const char *typed, const Destinations *destinations)
+{
+    Error error;
+    int status = launch_status(trial->launch);
+    if (!trial_has_observations(trial, &error)) {
+        cli_fail(command, "%s", error.text);
+        return status == STATUS_OK ? STATUS_FAILED : status;
+    }
+    const Recorder *recorder = trial->recorder;
+    const Vm *vm = recorder->vm;
+    Analysis analysis;
+    analysis_make(&analysis, &recorder->recording);
+    Findings findings = {
+        .analysis = &analysis,
+        .vm = vm,
+        .command = typed,
+        .program = trial->name,
+        .function = trial->observer.function,
+        .clock = clock_name(&vm->clock),
+        .gc = vm->config.gc,
+        .live = trial->live,
+        .perf_refusal = recorder->kernel.refusal,
+        .lost_records = recorder->ledger.lost_records,
+        .skipped = recorder->skipped,
+        .unfinished = recorder->begun - recorder->skipped - recorder->recording.all.count,
+        .nested_calls = trial->observer.nested_calls,
+        .cut_short = launch_failure(trial->launch),
+    };
+    VEC_EACH (destination, destinations)
+        if (!write_report(&findings, destination, &error))
+            status = cli_fail(command, "%s", error.text);
+    analysis_free(&analysis);
+    return status;
+}
+
+int bench_explain_main(int argc, char **argv)
+{
+    char *typed = document_command(command, argc - 1, argv + 1);
+    TrialPlan plan = trial_plan_default();
+    Destinations destinations = {0};
+    const char *format = NULL;
+    Cli cli = cli_begin(command, help, options, argc, argv);
+    cli.stop_at_operand = true;
+    for (int id; (id = cli_next(&cli));)
+        if (id == 'o')
+            VEC_PUSH(&destinations, (Destination){.path = cli.value});
+        else if (id == OPTION_FORMAT)
+            format = cli.value;
+        else
+            trial_option(&plan, &cli);
+    trial_take_program(&plan, &cli);
+    destinations_check(&destinations, command, format, known_formats());
+
+    Trial trial;
+    int status = trial_run(&trial, command, &plan) ? report(&trial, typed, &destinations) : STATUS_FAILED;
+    trial_close(&trial);
+    VEC_FREE(&destinations);
+    launch_options_free(&plan.options);
+    free(typed);
+    return status;
+}

@@ -1,0 +1,90 @@
+#include "bench/suite/run.h"
+
+#include "base/file.h"
+#include "bench/interrupt.h"
+#include "bench/plot/observations.h"
+#include "exec/thread.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+static const char command[] = "bench";
+
+/* What the signals stop. A handler can reach nothing but a global. */
+static Vm *volatile running_vm;
+
+static void stop_test(int number)
+{
+    if (number != SIGALRM)
+        interrupt_signal = number;
+    if (running_vm)
+        vm_interrupt(running_vm);
+}
+
+static void set_alarm(uint64_t ns)
+{
+    uint64_t us = (ns + 999) / 1000;
+    struct timeval after = {(time_t)(us / 1000000), (suseconds_t)(us % 1000000)};
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = after}, NULL);
+}
+
+static VmOutcome run_until_stopped(Launch *launch, uint64_t limit_ns)
+{
+    static const int stoppers[] = {SIGALRM, SIGINT, SIGTERM};
+    running_vm = launch_vm(launch);
+    for (size_t i = 0; i < COUNT_OF(stoppers); i++)
+        sigaction(stoppers[i], &(struct sigaction){.sa_handler = stop_test}, NULL);
+    set_alarm(limit_ns);
+    VmOutcome outcome = interrupt_seen() ? VM_STOPPED : launch_run(launch);
+    set_alarm(0);
+    running_vm = NULL;
+    interrupt_catch();
+    return outcome;
+}
+
+static bool run_test(const LaunchOptions *options, const SuiteRun *run, uint64_t limit_ns,
+                     SuiteOutcome *outcome)
+{
+    Launch *launch = launch_open(command, options);
+    if (!launch)
+        return false;
+    VmOutcome ending = suite_start(launch, run) ? run_until_stopped(launch, limit_ns) : VM_FAILED;
+    if (ending == VM_STOPPED) {
+        Vm *vm = launch_vm(launch);
+        outcome->timed_out = !interrupt_seen();
+        if (vm->first_thread)
+            thread_interrupt(vm, vm->first_thread, "fail:interrupted");
+        ending = launch_run(launch);
+    }
+    launch_close(launch);
+    return ending == VM_FINISHED || interrupt_seen();
+}
+
+bool suite_run(const LaunchOptions *options, const SuiteRun *run, uint64_t limit_ns,
+               SuiteOutcome *outcome)
+{
+    *outcome = (SuiteOutcome){0};
+    fflush(stdout);
+    int capture = memfd_create("suite", MFD_CLOEXEC), saved = dup(STDOUT_FILENO);
+    Error error;
+    bool ran = false;
+    bool captured = (capture >= 0 && saved >= 0 && dup2(capture, STDOUT_FILENO) >= 0) ||
+                    error_set(&error, "cannot capture the suite's output: %s", strerror(errno));
+    if (captured) {
+        ran = run_test(options, run, limit_ns, outcome);
+        dup2(saved, STDOUT_FILENO);
+        lseek(capture, 0, SEEK_SET);
+        captured = file_read_descriptor(capture, run->test, OBSERVATIONS_MAX_BYTES, &outcome->line,
+                                        &error);
+    }
+    if (capture >= 0)
+        close(capture);
+    if (saved >= 0)
+        close(saved);
+    if (!captured)
+        cli_fail(command, "%s", error.text);
+    return ran && captured;
+}
