@@ -2,7 +2,6 @@
 #include "cost/saved.h"
 
 #include "base/file.h"
-#include "report/document.h"
 
 #include <math.h>
 #include <string.h>

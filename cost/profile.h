@@ -194,8 +194,8 @@ typedef struct Profile {
 
     Memory memory; /* the whole heap's, with what no instruction allocated */
 
-    Spent spent;       /* derived: all instructions, `collector` and `machine` */
-    uint64_t executed; /* derived */
+    Spent spent;            /* derived: all instructions, `collector` and `machine` */
+    uint64_t executed;      /* derived */
     Memory unplaced_memory; /* derived: what no instruction allocated */
 } Profile;
 

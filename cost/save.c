@@ -1,7 +1,6 @@
 #include "cost/saved.h"
 
 #include "cost/times.h"
-#include "report/document.h"
 
 const char *const source_state_names[] = {"present", "missing", "stale", NULL};
 const char *const share_source_names[] = {"sampled", "timed", NULL};
@@ -226,18 +225,24 @@ static void save_whole(json_t *document, const Profile *profile)
     set_spent(machine, profile->machine);
 }
 
-void profile_save(const Profile *profile, FILE *out)
+DocumentHeader profile_header(const Profile *profile)
 {
     const Method *method = &profile->method;
-    json_t *document = document_new(&(DocumentHeader){.format = PROFILE_FORMAT,
-                                                      .version = PROFILE_VERSION,
-                                                      .command = method->command,
-                                                      .clock = method->clock,
-                                                      .resolution_ns = method->resolution_ns,
-                                                      .floor_ns = method->floor_ns,
-                                                      .hz = method->hz,
-                                                      .gc = method->gc,
-                                                      .host = method->host});
+    return (DocumentHeader){.format = PROFILE_FORMAT,
+                            .version = PROFILE_VERSION,
+                            .command = method->command,
+                            .clock = method->clock,
+                            .resolution_ns = method->resolution_ns,
+                            .floor_ns = method->floor_ns,
+                            .hz = method->hz,
+                            .gc = method->gc,
+                            .host = method->host};
+}
+
+void profile_save(const Profile *profile, FILE *out)
+{
+    DocumentHeader header = profile_header(profile);
+    json_t *document = document_new(&header);
     save_whole(document, profile);
     save_modules(add_child(document, "modules", json_array()), profile);
     save_files(add_child(document, "files", json_array()), profile);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "cost/profile.h"
+#include "report/document.h"
 
 #include <stdio.h>
 
@@ -13,6 +14,8 @@ enum { PROFILE_VERSION = 1, PROFILE_MOST_BYTES = 1 << 30 };
 extern const char *const source_state_names[];
 extern const char *const share_source_names[];
 
+/* How it was measured, for a JSON document. */
+DocumentHeader profile_header(const Profile *profile);
 /* The profile must be derived. Errors are left in the stream. */
 void profile_save(const Profile *profile, FILE *out);
 

@@ -60,3 +60,19 @@ void sources_free(Sources *sources)
         VEC_FREE(&sources->files[i]);
     arena_free(&sources->arena);
 }
+
+bool source_same_text(const ProfileFile *file, const char *text, size_t length)
+{
+    Arena arena = {0};
+    SourceLines saved = {0};
+    SourceLines other = {0};
+    split(&arena, file, &saved);
+    split(&arena, &(ProfileFile){.text = text, .length = length}, &other);
+    bool same = saved.count == other.count;
+    for (size_t i = 0; same && i < saved.count; i++)
+        same = strcmp(saved.at[i].text, other.at[i].text) == 0;
+    VEC_FREE(&saved);
+    VEC_FREE(&other);
+    arena_free(&arena);
+    return same;
+}

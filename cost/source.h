@@ -21,3 +21,6 @@ typedef struct Sources {
 
 void sources_init(Sources *sources, const Profile *profile);
 void sources_free(Sources *sources);
+
+/* Whether `text` has the lines of the file's, whatever the encoding and the line ends of each. */
+bool source_same_text(const ProfileFile *file, const char *text, size_t length);

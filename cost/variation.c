@@ -13,7 +13,8 @@ static bool *find_recursive(const Profile *profile)
 {
     bool *recursive = NEW_ARRAY(bool, profile->functions.count);
     VEC_EACH (call, &profile->calls)
-        recursive[call->callee] |= profile->instructions.at[call->instruction].function == call->callee;
+        recursive[call->callee] |=
+            profile->instructions.at[call->instruction].function == call->callee;
     return recursive;
 }
 
@@ -53,7 +54,8 @@ Variation variation_find(const View *view)
     Variation worst = {.function = NO_INDEX};
     double most_ns = view->whole_ns * least_share;
     for (uint32_t i = 0; i < profile->functions.count; i++) {
-        if (!view->chosen_functions[i] || recursive[i] || profile->functions.at[i].calls < LEAST_CALLS)
+        if (!view->chosen_functions[i] || recursive[i] ||
+            profile->functions.at[i].calls < LEAST_CALLS)
             continue;
         Variation candidate = {.function = i};
         double ns = judge(profile, &candidate);

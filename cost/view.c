@@ -120,7 +120,8 @@ bool view_lists_code(const View *view, uint32_t module)
     const ProfileModule *own = &profile->modules.at[module];
     bool chosen = false;
     for (uint32_t i = 0; !own->has_symbols && !chosen && i < own->totals.instructions; i++)
-        chosen = view->chosen_functions[profile->instructions.at[own->first_instruction + i].function];
+        chosen =
+            view->chosen_functions[profile->instructions.at[own->first_instruction + i].function];
     if (view->options->files.count > 0)
         return chosen && any_matches(profile, &view->options->files, module_matches, module);
     return chosen && (view_is_filtered(view) || own->is_program);

@@ -9,7 +9,8 @@
 
 typedef enum Event { EVENT_TIME, EVENT_INSTRUCTIONS, EVENT_ALLOCATIONS, EVENT_BYTES, EVENTS } Event;
 
-static const char *const event_names[EVENTS] = {"Nanoseconds", "Instructions", "Allocations", "Bytes"};
+static const char *const event_names[EVENTS] = {"Nanoseconds", "Instructions", "Allocations",
+                                                "Bytes"};
 
 typedef struct Callgrind {
     const Profile *profile;
@@ -22,7 +23,8 @@ typedef struct Callgrind {
 static double amount(const Totals *totals, Event event)
 {
     const double amounts[EVENTS] = {spent_ns(totals->self), (double)totals->executed,
-                                    (double)totals->memory.allocations, (double)totals->memory.bytes};
+                                    (double)totals->memory.allocations,
+                                    (double)totals->memory.bytes};
     return amounts[event];
 }
 
@@ -50,7 +52,8 @@ static void write_function_name(const Callgrind *writer, const char *file_key, c
                                 uint32_t function)
 {
     const Profile *profile = writer->profile;
-    write_name(writer->out, file_key, file_of(profile, function, profile->functions.at[function].first_line));
+    write_name(writer->out, file_key,
+               file_of(profile, function, profile->functions.at[function].first_line));
     char *name = label_qualified(profile, function);
     write_name(writer->out, key, name);
     free(name);
@@ -124,7 +127,8 @@ static void write_outside(Callgrind *writer, const char *name, Totals totals)
 static void write_sums(const Callgrind *writer, const char *key)
 {
     const Profile *profile = writer->profile;
-    Totals whole = {.self = profile->spent, .executed = profile->executed, .memory = profile->memory};
+    Totals whole = {
+        .self = profile->spent, .executed = profile->executed, .memory = profile->memory};
     fputs(key, writer->out);
     for (Event event = 0; event < writer->events; event++)
         fprintf(writer->out, " %.0f", round(amount(&whole, event)));
@@ -151,7 +155,8 @@ static void write_header(const Callgrind *writer)
 void write_callgrind(const View *view, FILE *out)
 {
     const Profile *profile = view->profile;
-    Callgrind writer = {profile, out, .events = profile->method.memory ? EVENTS : EVENT_ALLOCATIONS};
+    Callgrind writer = {profile, out,
+                        .events = profile->method.memory ? EVENTS : EVENT_ALLOCATIONS};
     double *own = NEW_ARRAY(double, profile->functions.count);
     for (Event event = EVENT_INSTRUCTIONS; event < writer.events; event++) {
         for (size_t i = 0; i < profile->functions.count; i++)
@@ -163,7 +168,8 @@ void write_callgrind(const View *view, FILE *out)
     write_header(&writer);
     write_code(&writer, view);
     write_outside(&writer, LABEL_COLLECTOR, (Totals){.self.collector_ns = profile->collector.ns});
-    write_outside(&writer, LABEL_MACHINE, (Totals){.self = profile->machine, .memory = profile->unplaced_memory});
+    write_outside(&writer, LABEL_MACHINE,
+                  (Totals){.self = profile->machine, .memory = profile->unplaced_memory});
     write_sums(&writer, "\ntotals:");
     for (Event event = 0; event < EVENTS; event++)
         free(writer.below_calls[event]);

@@ -11,7 +11,8 @@ static void count_line(Coverage *coverage, const Totals *totals)
 {
     coverage->lines++;
     coverage->whole += totals->instructions_run == totals->instructions;
-    coverage->part += totals->instructions_run > 0 && totals->instructions_run < totals->instructions;
+    coverage->part +=
+        totals->instructions_run > 0 && totals->instructions_run < totals->instructions;
     coverage->instructions += totals->instructions;
     coverage->instructions_run += totals->instructions_run;
 }
@@ -24,7 +25,8 @@ static void add_gap(Table *gaps, const View *view, uint32_t index)
     if (line->totals.instructions_run == 0)
         table_text(gaps, "never");
     else
-        table_printf(gaps, "part (%u of %u)", line->totals.instructions_run, line->totals.instructions);
+        table_printf(gaps, "part (%u of %u)", line->totals.instructions_run,
+                     line->totals.instructions);
     table_style(gaps, line->totals.instructions_run ? STYLE_YELLOW : STYLE_RED);
     table_printf(gaps, "%s:%u", view->profile->files.at[line->file].name, line->number);
     table_text(gaps, view->sources.trimmed[index]);
@@ -50,7 +52,8 @@ static void add_sums(Table *sums, const Coverage *coverage, const char *name)
 
 void text_coverage(const View *view, const Terminal *terminal)
 {
-    static const char *const headings[] = {"lines", "in full", "in part", "never", "lines run", "instructions run"};
+    static const char *const headings[] = {"lines", "in full",   "in part",
+                                           "never", "lines run", "instructions run"};
     const Profile *profile = view->profile;
     Table gaps = {0};
     table_column(&gaps, "run", ALIGN_LEFT);
@@ -83,7 +86,8 @@ void text_coverage(const View *view, const Terminal *terminal)
     if (gaps.cells.count > 0)
         table_write_text(&gaps, terminal);
     else
-        terminal_paragraph(terminal, files ? "Every line ran in full." : "There are no lines to cover.");
+        terminal_paragraph(terminal,
+                           files ? "Every line ran in full." : "There are no lines to cover.");
     table_free(&gaps);
     text_table(&sums, terminal);
 }

@@ -60,10 +60,11 @@ static void add_number(Table *table, bool known, double value)
 static void add_headings(Table *table, const Profile *profile)
 {
     static const char *const headings[] = {
-        "module", "function", "file", "line", "pc", "op", "count", "executed", "self_ns", "running_ns",
-        "collector_ns", "waiting_ns", "total_ns", "timed", "mean_ns", "min_ns", "max_ns", "stddev_ns",
-        "p50_ns", "p99_ns"};
-    static const char *const memory_headings[] = {"allocations", "bytes", "live_bytes", "peak_bytes"};
+        "module",   "function", "file",       "line",         "pc",         "op",       "count",
+        "executed", "self_ns",  "running_ns", "collector_ns", "waiting_ns", "total_ns", "timed",
+        "mean_ns",  "min_ns",   "max_ns",     "stddev_ns",    "p50_ns",     "p99_ns"};
+    static const char *const memory_headings[] = {"allocations", "bytes", "live_bytes",
+                                                  "peak_bytes"};
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_column(table, headings[i], ALIGN_LEFT);
     for (size_t i = 0; profile->method.memory && i < COUNT_OF(memory_headings); i++)

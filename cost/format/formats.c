@@ -8,14 +8,10 @@ static void write_json(const View *view, FILE *out)
 }
 
 static Writer *const writers[] = {
-    [FORMAT_TEXT] = write_text,
-    [FORMAT_JSON] = write_json,
-    [FORMAT_HTML] = write_html,
-    [FORMAT_CSV] = write_csv,
-    [FORMAT_SVG] = write_flame,
-    [FORMAT_FOLDED] = write_folded,
-    [FORMAT_PPROF] = write_pprof,
-    [FORMAT_CALLGRIND] = write_callgrind,
+    [FORMAT_TEXT] = write_text,   [FORMAT_JSON] = write_json,
+    [FORMAT_HTML] = write_html,   [FORMAT_CSV] = write_csv,
+    [FORMAT_SVG] = write_flame,   [FORMAT_FOLDED] = write_folded,
+    [FORMAT_PPROF] = write_pprof, [FORMAT_CALLGRIND] = write_callgrind,
     [FORMAT_LCOV] = write_lcov,
 };
 

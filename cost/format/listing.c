@@ -34,8 +34,8 @@ static Figure plain_count(uint64_t count)
 
 static Listing listing_begin(const View *view, const Terminal *terminal)
 {
-    Listing listing = {view, terminal, .number_width = 4, .op_width = 2, .count_width = 5,
-                       .memory = view->options->memory};
+    Listing listing = {view,          terminal,         .number_width = 4,
+                       .op_width = 2, .count_width = 5, .memory = view->options->memory};
     for (TimeFigure figure = 0; figure < TIME_FIGURES; figure++)
         widen(&listing.time_widths[figure], time_figure_names[figure]);
     return listing;
@@ -170,7 +170,8 @@ static void write_source_text(const Listing *listing, const char *text)
 }
 
 /* `totals` is NULL for a line that has no code. */
-static void write_line(const Listing *listing, uint32_t number, const Totals *totals, const char *text)
+static void write_line(const Listing *listing, uint32_t number, const Totals *totals,
+                       const char *text)
 {
     FILE *out = listing->terminal->out;
     set_style(listing, STYLE_DIM);
@@ -213,7 +214,8 @@ static void list_file(const View *view, const Terminal *terminal, uint32_t file)
     Listing listing = listing_begin(view, terminal);
     VEC_EACH (line, lines)
         measure_margin(&listing, line->number,
-                       view_chooses_line(view, line) ? profile->lines.at[line->measured].totals.self : (Spent){0});
+                       view_chooses_line(view, line) ? profile->lines.at[line->measured].totals.self
+                                                     : (Spent){0});
     const ProfileModule *module = &profile->modules.at[profile->files.at[file].module];
     for (uint32_t i = 0; i < module->totals.instructions; i++)
         measure_instruction(&listing, &profile->instructions.at[module->first_instruction + i]);
@@ -222,7 +224,8 @@ static void list_file(const View *view, const Terminal *terminal, uint32_t file)
     bool *chosen = choose_lines(view, lines);
     for (size_t i = 0; i < lines->count; i++) {
         const SourceLine *source = &lines->at[i];
-        const ProfileLine *line = source->measured == NO_INDEX ? NULL : &profile->lines.at[source->measured];
+        const ProfileLine *line =
+            source->measured == NO_INDEX ? NULL : &profile->lines.at[source->measured];
         if (!chosen[i])
             continue;
         write_line(&listing, source->number, line ? &line->totals : NULL, source->text);

@@ -24,6 +24,15 @@ char *prose_whole(const View *view)
     return text.bytes;
 }
 
+char *prose_memory(const View *view)
+{
+    const Memory *whole = &view->profile->memory;
+    return xsprintf("%s allocation%s, %s bytes: %s live at the peak, %s at the end",
+                    units_count(whole->allocations).text, label_plural(whole->allocations),
+                    units_count(whole->bytes).text, units_bytes((double)whole->peak_bytes).text,
+                    units_bytes((double)whole->live_bytes).text);
+}
+
 /* "a, b, c and 2 more". */
 typedef struct NameList {
     Buffer text;
@@ -58,7 +67,8 @@ static void warn_of_sources(const Profile *profile, Sentences *warnings)
             list_name(&bare, path_base(module->path));
     warn_of(warnings, "Changed since it was compiled: ", &stale,
             ". Its text is not shown, as the lines would be wrong; compile it again.");
-    warn_of(warnings, "Source not found: ", &missing, ". Name its folder with -I DIR to see the text.");
+    warn_of(warnings, "Source not found: ", &missing,
+            ". Name its folder with -I DIR to see the text.");
     warn_of(warnings, "No .sbl file for ", &bare,
             ", so the code is shown by function and pc. For lines, keep the .sbl that "
             "`dis compile` or `limbo -g` writes beside the .dis.");

@@ -5,12 +5,15 @@
 
 /* The whole time and its parts. */
 char *prose_whole(const View *view);
+/* The heap's totals, of a profile that has them. */
+char *prose_memory(const View *view);
 /* What makes the profile less than it seems: it is partial, a source has changed, and so on. */
 Sentences prose_warnings(const View *view);
 /* Where the shares and the times came from, and what the marks mean. */
 char *prose_method(const View *view);
 
-/* That a function's calls vary wildly, and the command that says why. Both are NULL if none does. */
+/* That a function's calls vary wildly, and the command that says why. Both are NULL if none does.
+ */
 typedef struct Advice {
     char *finding, *command;
 } Advice;

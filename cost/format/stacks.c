@@ -35,7 +35,8 @@ typedef struct Builder {
 
 static uint32_t named_child(Builder *builder, uint32_t parent, const char *name, FrameKind kind)
 {
-    uint32_t function = stacks_function(builder->stacks, (StackFunction){.name = name, .kind = kind});
+    uint32_t function =
+        stacks_function(builder->stacks, (StackFunction){.name = name, .kind = kind});
     return stacks_child(builder->stacks, parent, function, 0);
 }
 
@@ -99,7 +100,8 @@ static void add_frames(Builder *builder)
     for (size_t i = 0; i < profile->frames.count; i++) {
         const ProfileFrame *frame = &profile->frames.at[i];
         bool is_root = frame->parent == NO_INDEX;
-        nodes[i] = instruction_child(builder, is_root ? STACKS_ROOT : nodes[frame->parent], frame->instruction);
+        nodes[i] = instruction_child(builder, is_root ? STACKS_ROOT : nodes[frame->parent],
+                                     frame->instruction);
         chosen[i] = !is_root && chosen[frame->parent];
         if (frame->instruction == NO_INDEX)
             continue;

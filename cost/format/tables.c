@@ -159,7 +159,8 @@ static void add_times(Table *table, const View *view, Columns columns, const Row
     for (TimeFigure figure = 0; figure < columns.times; figure++) {
         double ns;
         time_figure(&row->times, figure, &ns);
-        table_number(table, ns, label_time(&view->profile->method, &row->times, row->count, figure).text);
+        table_number(table, ns,
+                     label_time(&view->profile->method, &row->times, row->count, figure).text);
     }
 }
 
@@ -176,7 +177,8 @@ static Spent rounded(Spent spent)
     return (Spent){round(spent.running_ns), round(spent.collector_ns), round(spent.waiting_ns)};
 }
 
-static void add_remainder(Table *table, const View *view, Columns columns, Spent rest, size_t hidden)
+static void add_remainder(Table *table, const View *view, Columns columns, Spent rest,
+                          size_t hidden)
 {
     const Profile *profile = view->profile;
     Row collector = {.count = profile->collector.steps,
@@ -244,7 +246,8 @@ static void add_bytes(Table *table, uint64_t bytes)
 static void add_memory(Table *table, const Memory *memory, const Memory *whole)
 {
     table_count(table, memory->allocations);
-    double share = whole->allocations ? (double)memory->allocations / (double)whole->allocations : 0;
+    double share =
+        whole->allocations ? (double)memory->allocations / (double)whole->allocations : 0;
     table_percent(table, share);
     table_style(table, tables_heat(share));
     add_bytes(table, memory->bytes);

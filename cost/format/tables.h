@@ -18,6 +18,8 @@ void tables_memory(const View *view, RowKind kind, Shown shown, Table *table);
 /* As view_rows, but those that allocated. */
 Rows tables_allocating_rows(const View *view, RowKind kind);
 void tables_threads(const View *view, size_t most, Table *table);
+/* A row for each place that calls and the function that it calls, the costliest first. */
+void tables_calls(const View *view, size_t most, Table *table);
 
 /* The style of a share that should catch the eye. */
 Style tables_heat(double share);

@@ -2,7 +2,6 @@
 #include "cost/format/text.h"
 
 #include "cost/format/formats.h"
-#include "cost/format/label.h"
 #include "cost/format/prose.h"
 #include "cost/format/tables.h"
 #include "report/escape.h"
@@ -55,12 +54,7 @@ static void write_time_table(const View *view, const Terminal *terminal, RowKind
 static void write_memory(const View *view, const Terminal *terminal, size_t most)
 {
     static const RowKind kinds[] = {ROW_LINE, ROW_FUNCTION, ROW_MODULE};
-    const Memory *whole = &view->profile->memory;
-    write_owned(terminal, STYLE_BOLD,
-                xsprintf("%s allocation%s of %s bytes; %s at the peak, %s live at the end",
-                         units_count(whole->allocations).text, label_plural(whole->allocations),
-                         units_count(whole->bytes).text, units_bytes((double)whole->peak_bytes).text,
-                         units_bytes((double)whole->live_bytes).text));
+    write_owned(terminal, STYLE_BOLD, prose_memory(view));
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         Rows rows = tables_allocating_rows(view, kinds[i]);
         Table table = {0};

@@ -1,0 +1,163 @@
+/* cost diff: what changed between two saved profiles, and a gate on executed instructions. */
+#include "base/file.h"
+#include "cost/commands.h"
+#include "cost/format/diff.h"
+#include "cost/options.h"
+#include "cost/saved.h"
+#include "report/units.h"
+
+#include <string.h>
+
+static const char command[] = "cost diff";
+
+static const char help[] =
+    "usage: cost diff [OPTION...] OLD.json NEW.json\n"
+    "\n"
+    "Shows what changed by function and by line, following lines that moved.\n"
+    "Changes of counts are exact. Times are noisy, and are shown only beyond noise.\n"
+    "\n"
+    "      --fail-over PERCENT  exit 1 if the instructions executed grew by more\n"
+    "  -m, --module MODULE      show only this module; repeatable\n"
+    "      --function NAME      show only this function, or a pattern; repeatable\n"
+    "      --top N              rows in each table\n"
+    "  -o, --output FILE        write to FILE: .txt or .json\n"
+    "      --format FORMAT      text or json\n"
+    "\n"
+    "Examples:\n"
+    "  cost diff before.json after.json\n"
+    "  cost diff --fail-over 2 main.json branch.json     a gate for CI\n";
+
+enum { OPTION_FAIL_OVER = OPTION_FIRST_FREE };
+
+static const CliOption option_table[] = {{OPTION_FAIL_OVER, "fail-over", "PERCENT"},
+                                         {'m', "module", "MODULE"},
+                                         {OPTION_FUNCTION, "function", "NAME"},
+                                         {OPTION_TOP, "top", "N"},
+                                         {'o', "output", "FILE"},
+                                         {OPTION_FORMAT, "format", "FORMAT"},
+                                         {0}};
+
+typedef struct Gate {
+    bool is_set;
+    double percent;
+} Gate;
+
+/* The sign may be typed too: 5%. */
+static double percent_of(const Cli *cli)
+{
+    Cli bare = *cli;
+    size_t length = strlen(cli->value);
+    char number[64];
+    if (length > 1 && length < sizeof number && cli->value[length - 1] == '%') {
+        snprintf(number, length, "%s", cli->value);
+        bare.value = number;
+    }
+    return cli_real(&bare, 0, 1e9);
+}
+
+static void warn_of_differences(Profile *const profiles[VERSIONS], char *const *paths)
+{
+    for (Version side = 0; side < VERSIONS; side++)
+        if (profiles[side]->partial)
+            cli_warn(command, "%s is partial: %s", paths[side], profiles[side]->partial);
+    const Method *old = &profiles[VERSION_OLD]->method;
+    const Method *new = &profiles[VERSION_NEW]->method;
+    if (profiles[VERSION_OLD]->runs != profiles[VERSION_NEW]->runs)
+        cli_warn(command, "the profiles add up different numbers of runs: %u and %u",
+                 profiles[VERSION_OLD]->runs, profiles[VERSION_NEW]->runs);
+    if (old->exact != new->exact || old->memory != new->memory || old->raw != new->raw ||
+        strcmp(old->host, new->host) != 0)
+        cli_warn(command, "the profiles were measured on different hosts or with different "
+                          "options, so only their counts can be compared");
+}
+
+static int judge(Gate gate, Profile *const profiles[VERSIONS], char *const *paths)
+{
+    /* A run that was cut short executes less, and would slip through. */
+    for (Version side = 0; side < VERSIONS; side++)
+        if (profiles[side]->partial)
+            return cli_fail(command, "--fail-over needs whole runs, and %s is partial",
+                            paths[side]);
+    uint64_t old = profiles[VERSION_OLD]->executed;
+    uint64_t new = profiles[VERSION_NEW]->executed;
+    double growth = diff_growth((double)old, (double)new);
+    if (growth <= gate.percent)
+        return STATUS_OK;
+    return cli_fail(command,
+                    "executed instructions grew by %s%% (%s to %s), over the limit of %s%%",
+                    units_number(growth, 4).text, units_count(old).text, units_count(new).text,
+                    units_number(gate.percent, 4).text);
+}
+
+static bool write_output(const Diff *diff, const Output *output)
+{
+    void (*write)(const Diff *, FILE *) =
+        output->format == FORMAT_JSON ? write_diff_json : write_diff_text;
+    if (strcmp(output->path, "-") == 0) {
+        write(diff, stdout);
+        fflush(stdout);
+        return true;
+    }
+    OutputFile file;
+    Error error;
+    write(diff, output_begin(&file));
+    if (output_commit(&file, output->path, &error))
+        return true;
+    cli_fail(command, "%s", error.text);
+    return false;
+}
+
+static bool show(Profile *const profiles[VERSIONS], const ReportOptions *options)
+{
+    View views[VERSIONS];
+    for (Version side = 0; side < VERSIONS; side++)
+        view_init(&views[side], profiles[side], &options->view);
+    Diff diff;
+    diff_init(&diff, &views[VERSION_OLD], &views[VERSION_NEW]);
+    bool written = true;
+    VEC_EACH (output, &options->outputs)
+        written &= write_output(&diff, output);
+    Sentences unmatched = view_unmatched(&views[VERSION_NEW]);
+    VEC_EACH (sentence, &unmatched)
+        cli_warn(command, "%s", *sentence);
+    sentences_free(&unmatched);
+    diff_free(&diff);
+    for (Version side = 0; side < VERSIONS; side++)
+        view_free(&views[side]);
+    return written;
+}
+
+static int compare(char *const *paths, const ReportOptions *options, Gate gate)
+{
+    Error error;
+    Profile *profiles[VERSIONS] = {profile_load(paths[VERSION_OLD], &error)};
+    if (profiles[VERSION_OLD])
+        profiles[VERSION_NEW] = profile_load(paths[VERSION_NEW], &error);
+    int status = STATUS_FAILED;
+    if (!profiles[VERSION_NEW]) {
+        cli_fail(command, "%s", error.text);
+    } else if (show(profiles, options)) {
+        warn_of_differences(profiles, paths);
+        status = gate.is_set ? judge(gate, profiles, paths) : STATUS_OK;
+    }
+    for (Version side = 0; side < VERSIONS; side++)
+        profile_free(profiles[side]);
+    return status;
+}
+
+int command_diff(int argc, char **argv)
+{
+    ReportOptions options = {0};
+    Gate gate = {0};
+    Cli cli = cli_begin(command, help, option_table, argc, argv);
+    while (cli_next(&cli))
+        if (!report_option(&options, &cli))
+            gate = (Gate){true, percent_of(&cli)};
+    if (cli.operand_count != VERSIONS)
+        cli_usage_error(command, "name two profiles, the old and the new");
+    bool ready =
+        report_options_finish(&options, command, FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON));
+    int status = ready ? compare(cli.operands, &options, gate) : STATUS_FAILED;
+    report_options_free(&options);
+    return cli_finish(command, status);
+}

@@ -1,0 +1,187 @@
+/* cost PROGRAM: runs it, and reports. */
+#include "cost/collect/collect.h"
+#include "cost/commands.h"
+#include "cost/deliver.h"
+#include "cost/format/formats.h"
+#include "launch/launch.h"
+#include "module/symbols.h"
+#include "probe/ticker.h"
+#include "report/document.h"
+
+#include <string.h>
+
+static const char command[] = "cost";
+
+static const char help[] =
+    "usage: cost [OPTION...] PROGRAM [ARGUMENT...]\n"
+    "       cost report [OPTION...] PROFILE.json...   render and merge saved profiles\n"
+    "       cost diff [OPTION...] OLD.json NEW.json   show what changed\n"
+    "\n"
+    "Runs a Limbo program, and shows how often each function, line and Dis\n"
+    "instruction ran, its share of the time, and how long single executions took.\n"
+    "PROGRAM is a .b, .src or .dis file, or a name without an ending.\n"
+    "\n" REPORT_HELP "\n"
+    "How to measure:\n"
+    "      --exact         time every execution, not a sample of them (much slower)\n"
+    "      --raw           leave the probe's own cost in the times\n"
+    "      --hz RATE       samples a second\n"
+    "\n" LAUNCH_HELP "\n"
+    "Ctrl-C gives the profile so far. SIGUSR1 writes a snapshot, and the program goes on.\n"
+    "\n"
+    "Examples:\n"
+    "  cost -f bench.src -s bench     the bundled benchmark, line by line\n"
+    "  cost prog.b input.txt          where prog.b spends its time, on one screen\n"
+    "  cost --memory prog.b           which lines allocate\n"
+    "  cost -o p.json -o p.html prog.b\n"
+    "  cost report -s --function parse p.json\n";
+
+enum { OPTION_EXACT = OPTION_FIRST_FREE, OPTION_RAW, OPTION_HZ };
+
+static const CliOption option_table[] = {REPORT_OPTIONS,
+                                         {OPTION_EXACT, "exact", NULL},
+                                         {OPTION_RAW, "raw", NULL},
+                                         {OPTION_HZ, "hz", "RATE"},
+                                         LAUNCH_OPTIONS,
+                                         {0}};
+
+typedef struct Run {
+    ReportOptions report;
+    CollectOptions collect;
+    LaunchOptions launch_options;
+    VEC(char *) words; /* the VM's options and the operands: what makes this run again */
+    Launch *launch;
+    Collector *collector;
+    const Code *program;
+} Run;
+
+/* A signal handler can be given nothing else. */
+static Vm *volatile snapshot_vm;
+static volatile sig_atomic_t snapshot_wanted;
+
+static void ask_for_snapshot(int signal_number)
+{
+    (void)signal_number;
+    snapshot_wanted = 1;
+    if (snapshot_vm)
+        vm_interrupt(snapshot_vm);
+}
+
+static void take_option(Run *run, const Cli *cli)
+{
+    if (cli->option->id == OPTION_EXACT) {
+        run->collect.exact = true;
+    } else if (cli->option->id == OPTION_RAW) {
+        run->collect.raw = true;
+    } else if (cli->option->id == OPTION_HZ) {
+        run->collect.hz = (uint32_t)cli_integer(cli, 1, TICKER_MAX_HZ);
+    } else if (launch_option(&run->launch_options, cli)) {
+        VEC_PUSH(&run->words, xsprintf("--%s", cli->option->name));
+        if (cli->option->argument)
+            VEC_PUSH(&run->words, xstrdup(cli->value));
+    } else {
+        report_option(&run->report, cli);
+    }
+}
+
+static const char *keep(Profile *profile, char *text)
+{
+    const char *kept = arena_strdup(&profile->arena, text);
+    free(text);
+    return kept;
+}
+
+static void describe_source(Profile *profile, ProfileFile *file, const Symbols *symbols)
+{
+    for (uint32_t i = 0; symbols && i < symbols->file_count; i++) {
+        const SourceFile *source = &symbols->files[i];
+        if (strcmp(source->name, file->name) != 0)
+            continue;
+        file->path = source->path ? arena_strdup(&profile->arena, source->path) : NULL;
+        if (source->stale)
+            file->state = SOURCE_STALE;
+    }
+}
+
+static bool report(Run *run, const char *partial, Occasion occasion)
+{
+    Vm *vm = launch_vm(run->launch);
+    VEC_EACH (code, &vm->codes)
+        launch_find_sources(run->launch, *code);
+    Profile *profile = collect_profile(run->collector);
+    VEC_EACH (file, &profile->files)
+        describe_source(profile, file, vm->codes.at[file->module]->module->symbols);
+    for (size_t i = 0; i < profile->modules.count; i++)
+        profile->modules.at[i].is_program = i == run->program->index;
+    profile->method.command =
+        keep(profile, document_command(NULL, (int)run->words.count, run->words.at));
+    profile->method.host = keep(profile, document_host());
+    profile->method.gc = keep(profile, gc_describe_settings(&vm->config.gc));
+    profile->partial = partial;
+    profile_derive(profile);
+    bool written = deliver(command, profile, &run->report, occasion);
+    profile_free(profile);
+    return written;
+}
+
+static int run_to_end(Run *run)
+{
+    snapshot_vm = launch_vm(run->launch);
+    launch_catch_signals(run->launch);
+    while (collect_run(run->collector, run->launch) == VM_STOPPED && !launch_signal(run->launch)) {
+        if (snapshot_wanted) {
+            snapshot_wanted = 0;
+            report(run, "it is a snapshot of a program that went on running", OCCASION_SNAPSHOT);
+        }
+    }
+    snapshot_vm = NULL;
+    bool written = report(run, launch_failure(run->launch), OCCASION_RUN_ENDED);
+    int status = launch_status(run->launch);
+    return status == STATUS_OK && !written ? STATUS_FAILED : status;
+}
+
+static int measure(Run *run, const Cli *cli)
+{
+    /* From the start, since by default this signal would end the process. */
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = ask_for_snapshot, .sa_flags = SA_RESTART},
+              NULL);
+    run->launch = launch_open(command, &run->launch_options);
+    if (!run->launch)
+        return STATUS_FAILED;
+    Error error;
+    int status;
+    run->collector = collect_open(launch_vm(run->launch), &run->collect, &error);
+    if (run->collector) {
+        run->program = launch_start(run->launch, cli->operands, cli->operand_count);
+        status = run->program ? run_to_end(run) : launch_status(run->launch);
+        collect_close(run->collector);
+    } else {
+        status = cli_fail(command, "%s", error.text);
+    }
+    launch_close(run->launch);
+    return status;
+}
+
+int command_run(int argc, char **argv)
+{
+    Run run = {.launch_options = launch_options_default()};
+    Cli cli = cli_begin(command, help, option_table, argc, argv);
+    cli.stop_at_operand = true;
+    while (cli_next(&cli))
+        take_option(&run, &cli);
+    if (cli.operand_count == 0)
+        cli_usage_error(command, "name a program to run");
+    for (int i = 0; i < cli.operand_count; i++)
+        VEC_PUSH(&run.words, xstrdup(cli.operands[i]));
+    VEC_EACH (file, &run.report.view.files)
+        VEC_PUSH(&run.launch_options.files, *file);
+    run.collect.memory = run.report.view.memory;
+
+    bool ready = report_options_finish(&run.report, command, formats_offered());
+    int status = ready ? measure(&run, &cli) : STATUS_FAILED;
+    VEC_EACH (word, &run.words)
+        free(*word);
+    VEC_FREE(&run.words);
+    launch_options_free(&run.launch_options);
+    report_options_free(&run.report);
+    return cli_finish(command, status);
+}

@@ -1,0 +1,12 @@
+#include "cost/commands.h"
+
+#include <string.h>
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 && strcmp(argv[1], "report") == 0)
+        return command_report(argc - 1, argv + 1);
+    if (argc > 1 && strcmp(argv[1], "diff") == 0)
+        return command_diff(argc - 1, argv + 1);
+    return command_run(argc, argv);
+}

@@ -1,0 +1,109 @@
+#include "cost/options.h"
+
+#include "base/file.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static int choose(const Cli *cli, const char *const *names)
+{
+    Buffer known = {0};
+    for (int i = 0; names[i]; i++) {
+        if (strcmp(cli->value, names[i]) == 0) {
+            buffer_free(&known);
+            return i;
+        }
+        buffer_printf(&known, "%s%s", i ? ", " : "", names[i]);
+    }
+    Error error;
+    error_set(&error, "--%s is one of %s; not '%s'", cli->option->name, buffer_text(&known),
+              cli->value);
+    buffer_free(&known);
+    cli_usage_error(cli->command, "%s", error.text);
+}
+
+bool report_option(ReportOptions *options, const Cli *cli)
+{
+    ViewOptions *view = &options->view;
+    switch (cli->option->id) {
+    case 's':
+        view->listing = true;
+        break;
+    case 'f':
+        VEC_PUSH(&view->files, cli->value);
+        break;
+    case 'm':
+        VEC_PUSH(&view->modules, cli->value);
+        break;
+    case 'o':
+        VEC_PUSH(&options->outputs, (Output){.path = cli->value});
+        break;
+    case OPTION_FORMAT:
+        options->format_name = cli->value;
+        break;
+    case OPTION_FUNCTION:
+        VEC_PUSH(&view->functions, cli->value);
+        break;
+    case OPTION_TOP:
+        view->top = (size_t)cli_integer(cli, 1, INT32_MAX);
+        break;
+    case OPTION_SORT:
+        view->sort = (SortKey)choose(cli, sort_key_names);
+        view->has_sort = true;
+        break;
+    case OPTION_BY:
+        view->csv_rows = (RowKind)choose(cli, row_kind_names);
+        break;
+    case OPTION_CALLERS:
+        view->callers = true;
+        break;
+    case OPTION_THREADS:
+        view->threads = true;
+        break;
+    case OPTION_MEMORY:
+        view->memory = true;
+        break;
+    case OPTION_COVERAGE:
+        view->coverage = true;
+        break;
+    case OPTION_PERCENTILES:
+        view->percentiles = true;
+        break;
+    default:
+        return false;
+    }
+    return true;
+}
+
+bool report_options_finish(ReportOptions *options, const char *command, FormatSet offered)
+{
+    const ViewOptions *view = &options->view;
+    if (view->has_sort && view->sort >= SORT_ALLOCATIONS && view->sort <= SORT_PEAK &&
+        !view->memory)
+        cli_usage_error(command, "--sort %s needs --memory", sort_key_names[view->sort]);
+    if (options->outputs.count == 0)
+        VEC_PUSH(&options->outputs, (Output){.path = "-"});
+    Error error;
+    VEC_EACH (output, &options->outputs) {
+        if (!format_choose(options->format_name, output->path, offered, &output->format, &error))
+            cli_usage_error(command, "%s", error.text);
+        if (output->format == FORMAT_PPROF && strcmp(output->path, "-") == 0 &&
+            isatty(STDOUT_FILENO))
+            cli_usage_error(command, "pprof is not for a terminal: name a file with -o");
+    }
+    VEC_EACH (output, &options->outputs) {
+        if (!file_check_writable(output->path, &error)) {
+            cli_fail(command, "%s", error.text);
+            return false;
+        }
+    }
+    return true;
+}
+
+void report_options_free(ReportOptions *options)
+{
+    VEC_FREE(&options->view.files);
+    VEC_FREE(&options->view.modules);
+    VEC_FREE(&options->view.functions);
+    VEC_FREE(&options->outputs);
+}
