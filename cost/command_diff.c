@@ -47,9 +47,9 @@ static double percent_of(const Cli *cli)
 {
     Cli bare = *cli;
     size_t length = strlen(cli->value);
-    char number[64];
+    char number[64] = "";
     if (length > 1 && length < sizeof number && cli->value[length - 1] == '%') {
-        snprintf(number, length, "%s", cli->value);
+        memcpy(number, cli->value, length - 1);
         bare.value = number;
     }
     return cli_real(&bare, 0, 1e9);

@@ -5,6 +5,7 @@
  */
 #include "cost/match.h"
 
+#include "base/buffer.h"
 #include "cost/source.h"
 
 #include <string.h>
