@@ -66,7 +66,7 @@ static void write_table(const View *view, TableFiller *fill, RowKind kind, Rows 
     }
     fputs("\">\n", out);
     Table table = {0};
-    fill(view, kind, (Shown){&rows, most, false}, &table);
+    fill(view, kind, (Shown){.rows = &rows, .most = most}, &table);
     table_write_html(&table, out);
     fputs("</div>\n", out);
     table_free(&table);

@@ -10,6 +10,8 @@
 
 enum { TAB_COLUMNS = 4, SHARE_COLUMNS = 7, BAR_COLUMNS = 4, LEAST_TEXT_COLUMNS = 16 };
 
+static const char memory_heading[] = "  allocated";
+
 /* The widths are those of one file, so that its columns line up from top to bottom. */
 typedef struct Listing {
     const View *view;
@@ -66,6 +68,19 @@ static int margin_width(const Listing *listing)
     return listing->number_width + shares * SHARE_COLUMNS + 1 + BAR_COLUMNS + 1;
 }
 
+/* Instructions begin where the source does, unless they would then pass the terminal's edge. */
+static int op_column(const Listing *listing)
+{
+    int room = listing->terminal->width - (listing->op_width + 1 + listing->count_width);
+    for (TimeFigure figure = 0; figure < time_figures_shown(listing->view); figure++)
+        room -= 2 + listing->time_widths[figure];
+    if (listing->memory)
+        room -= (int)strlen(memory_heading);
+    if (room >= margin_width(listing) || !terminal_has_edge(listing->terminal))
+        return margin_width(listing);
+    return room < 2 ? 2 : room;
+}
+
 static void set_style(const Listing *listing, Style style)
 {
     fputs(terminal_style(listing->terminal, style), listing->terminal->out);
@@ -80,15 +95,21 @@ static void write_heading(const Listing *listing, const char *name, const char *
     set_style(listing, STYLE_PLAIN);
     fputc('\n', out);
     set_style(listing, STYLE_BOLD);
-    fprintf(out, "%*s%*s", listing->number_width, number_heading, SHARE_COLUMNS, "self");
+    int column =
+        fprintf(out, "%*s%*s", listing->number_width, number_heading, SHARE_COLUMNS, "self");
     if (listing->waiting)
-        fprintf(out, "%*s", SHARE_COLUMNS, "(wait)");
-    fprintf(out, "%*s%*s%-*s %*s", SHARE_COLUMNS, "total", BAR_COLUMNS + 2, "", listing->op_width,
-            "op", listing->count_width, "count");
+        column += fprintf(out, "%*s", SHARE_COLUMNS, "(wait)");
+    column += fprintf(out, "%*s", SHARE_COLUMNS, "total");
+    if (column >= op_column(listing)) {
+        fputc('\n', out);
+        column = 0;
+    }
+    fprintf(out, "%*s%-*s %*s", op_column(listing) - column, "", listing->op_width, "op",
+            listing->count_width, "count");
     for (TimeFigure figure = 0; figure < time_figures_shown(listing->view); figure++)
         fprintf(out, "  %*s", listing->time_widths[figure], time_figure_names[figure]);
     if (listing->memory)
-        fputs("  allocated", out);
+        fputs(memory_heading, out);
     set_style(listing, STYLE_PLAIN);
     fputc('\n', out);
 }
@@ -101,13 +122,14 @@ static void write_instruction(const Listing *listing, const ProfileInstruction *
     const Method *method = &listing->view->profile->method;
     Style heat = tables_heat(view_share(listing->view, spent_ns(instruction->self)));
     set_style(listing, heat == STYLE_PLAIN ? STYLE_DIM : heat);
-    fprintf(out, "%-*s%-*s %*" PRIu64, margin_width(listing), "-", listing->op_width,
+    fprintf(out, "%-*s%-*s %*" PRIu64, op_column(listing), "-", listing->op_width,
             opcode_table[instruction->op].name, listing->count_width, instruction->count);
     for (TimeFigure figure = 0; figure < time_figures_shown(listing->view); figure++)
         fprintf(out, "  %*s", listing->time_widths[figure],
                 label_time(method, &instruction->times, instruction->count, figure).text);
     if (listing->memory && instruction->memory.allocations > 0)
-        fprintf(out, "  %9s", units_bytes((double)instruction->memory.bytes).text);
+        fprintf(out, "%*s", (int)strlen(memory_heading),
+                units_bytes((double)instruction->memory.bytes).text);
     set_style(listing, STYLE_PLAIN);
     fputc('\n', out);
 }

@@ -93,7 +93,7 @@ static void add_shares_method(Buffer *text, const Profile *profile)
     } else {
         /* The 95% interval of a share of one half, which is the widest. */
         double points = 100 * 1.96 * 0.5 / sqrt(fmax((double)profile->samples, 1));
-        buffer_printf(text, "Shares are from %s sample%s at %u Hz (+/- %.1f points)",
+        buffer_printf(text, "Shares are from %s sample%s at %u Hz (+/-%.1f points)",
                       units_count(profile->samples).text, label_plural(profile->samples),
                       profile->method.hz, points);
     }
@@ -105,11 +105,10 @@ char *prose_method(const View *view)
     const Method *method = &view->profile->method;
     Buffer text = {0};
     add_shares_method(&text, view->profile);
-    buffer_printf(&text, " Counts are exact. Times %s the probe's floor of %s; ",
-                  method->raw ? "include" : "are net of", units_time(method->floor_ns).text);
-    if (!method->exact)
-        buffer_add_text(&text, "~ is from a sample of the executions, ");
-    buffer_add_text(&text, "< is below the clock's resolution.");
+    buffer_printf(&text, " Times %s a %s probe floor;", method->raw ? "include" : "are net of",
+                  units_time(method->floor_ns).text);
+    buffer_printf(&text, "%s < is below the resolution.",
+                  method->exact ? "" : " ~ is from a sample of executions,");
     return text.bytes;
 }
 

@@ -11,6 +11,7 @@ typedef struct Columns {
     RowKind kind;
     bool collector, waiting, total;
     TimeFigure times;
+    bool brief;
 } Columns;
 
 Style tables_heat(double share)
@@ -90,12 +91,13 @@ static void finish_rest(Table *table, const View *view, RowKind kind, size_t cou
 static Columns choose_columns(const View *view, RowKind kind, Shown shown)
 {
     const ViewOptions *options = view->options;
-    Columns columns = {.kind = kind, .times = time_figures_shown(view)};
+    Columns columns = {.kind = kind, .times = time_figures_shown(view), .brief = shown.brief};
     for (size_t i = 0; i < shown_count(shown); i++) {
         Spent self = shown.rows->at[i].totals.self;
         columns.collector |= view_share(view, self.collector_ns) >= visible_share;
         columns.waiting |= view_share(view, self.waiting_ns) >= visible_share;
     }
+    columns.collector &= !shown.narrow || kind == ROW_FUNCTION || kind == ROW_MODULE;
     SortKey sort = options->has_sort ? options->sort : SORT_SELF;
     columns.total = kind == ROW_LINE ? !shown.narrow || sort == SORT_TOTAL : kind != ROW_OPCODE;
     bool call_times = options->percentiles || sort == SORT_MAX || sort == SORT_STDDEV;
@@ -187,6 +189,11 @@ static void add_remainder(Table *table, const View *view, Columns columns, Spent
     Row machine = {.totals.self = profile->machine};
     bool show_collector = view_share(view, profile->collector.ns) >= visible_share;
     bool show_machine = view_share(view, spent_ns(profile->machine)) >= visible_share;
+    if (columns.brief && (show_collector || show_machine)) {
+        add_figures(table, view, columns, &(Row){.totals.self = rounded(rest)}, false);
+        finish_rest(table, view, columns.kind, 0);
+        return;
+    }
     if (show_collector)
         subtract(&rest, collector.totals.self);
     if (show_machine)

@@ -8,7 +8,8 @@
 typedef struct Shown {
     const Rows *rows;
     size_t most;
-    bool narrow; /* leave out what matters least */
+    bool narrow; /* leave out the columns that matter least */
+    bool brief;  /* one row for all the rest, the collector and the scheduler included */
 } Shown;
 
 /* Where the time went; rows for the rest, the collector and the scheduler complete the whole. */

@@ -7,8 +7,8 @@
 #include "report/escape.h"
 
 /* What a summary prints besides the rows of its three tables. */
-enum { SUMMARY_OTHER_LINES = 14, FEWEST_ROWS = 3, USUAL_ROWS = 10, MOST_THREADS = 20 };
-enum { NARROW_COLUMNS = 100 };
+enum { SUMMARY_OTHER_LINES = 18, FEWEST_ROWS = 3, USUAL_ROWS = 10, MOST_THREADS = 20 };
+enum { NARROW_COLUMNS = 100, TALL_LINES = 50 };
 
 void text_table(Table *table, const Terminal *terminal)
 {
@@ -44,9 +44,12 @@ static size_t rows_per_table(const View *view, const Terminal *terminal)
 
 static void write_time_table(const View *view, const Terminal *terminal, RowKind kind, size_t most)
 {
+    /* The table above these has the collector's and the scheduler's rows. */
+    bool brief = (kind == ROW_LINE || kind == ROW_OPCODE) &&
+                 (view->options->listing || (terminal->is_tty && terminal->height < TALL_LINES));
     Rows rows = view_rows(view, kind, SORT_SELF);
     Table table = {0};
-    tables_time(view, kind, (Shown){&rows, most, terminal->width < NARROW_COLUMNS}, &table);
+    tables_time(view, kind, (Shown){&rows, most, terminal->width < NARROW_COLUMNS, brief}, &table);
     text_table(&table, terminal);
     VEC_FREE(&rows);
 }
@@ -58,7 +61,7 @@ static void write_memory(const View *view, const Terminal *terminal, size_t most
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         Rows rows = tables_allocating_rows(view, kinds[i]);
         Table table = {0};
-        tables_memory(view, kinds[i], (Shown){&rows, most, false}, &table);
+        tables_memory(view, kinds[i], (Shown){.rows = &rows, .most = most}, &table);
         text_table(&table, terminal);
         VEC_FREE(&rows);
     }
@@ -104,7 +107,8 @@ static void write_times(const View *view, const Terminal *terminal, bool summary
         text_callers(view, terminal, most);
     if (options->threads)
         write_threads(view, terminal);
-    fputc('\n', terminal->out);
+    if (!terminal->is_tty || terminal->height > SUMMARY_OTHER_LINES + 3 * FEWEST_ROWS)
+        fputc('\n', terminal->out);
     write_owned(terminal, STYLE_DIM, prose_method(view));
     write_advice(view, terminal);
 }

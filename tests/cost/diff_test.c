@@ -1,4 +1,5 @@
 /* Following lines from one version to the next, and telling changes of time from noise. */
+#include "base/buffer.h"
 #include "cost/format/diff.h"
 #include "tests/cost/fixture.h"
 
@@ -51,7 +52,7 @@ static void lines_are_followed(void **state)
         {"f:\na\nb\nc\n", "f:\na\nB\nc\nd\n", "2>2 3~3 4>4 0>5"},
         {"f:\na\nx\nx\n", "renamed:\na\nx\nx\n", "2>2 3>3 4>4"},
         {"f:\nx\nx\n", "f:\nx\nx\nx\n", "2>2 3>3 0>4"},
-        {"f:\na\n", "f:\nb\n", "2~2"},
+        {"f:\na\n", "f:\nb\n", "2>0 0>2"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_lines_match(profile_of(cases[i].old), profile_of(cases[i].new), cases[i].pairs);

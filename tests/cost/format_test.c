@@ -38,7 +38,7 @@ static void the_summary_has_parts_that_add_up(void **state)
           "^23.0% .*\\(2 more functions\\)$", "^ 6.0% .*\\(collector between quanta\\)$",
           "^ 1.0% .*\\(scheduler and idle\\)$", "^30.0% .* demo.b:11 +if\\(n < 2\\)$",
           "^30.0% .*1,000 +<10 ns +<10 ns +~20 ns +<10 ns +blew$",
-          "1,000 samples at 1000 Hz \\(\\+/- 3.1 points", "No .sbl file for lib.dis", "!unused");
+          "1,000 samples at 1000 Hz \\(\\+/-3.1 points", "No .sbl file for lib.dis", "!unused");
 }
 
 static void the_listing_has_the_shape_of_the_papers(void **state)
@@ -57,7 +57,7 @@ static void filters_choose_what_is_listed(void **state)
     (void)state;
     CHECK(fixture_demo(), (&(ViewOptions){.listing = true, .functions = NAMES("Demo.f*")}),
           FORMAT_TEXT, "^   9 +fib\\(n: int\\)", "^  13 ", "!sleep", "!worker",
-          "^43.0% .*\\(all else\\)$");
+          "^50.0% .*\\(all else\\)$");
     CHECK(fixture_demo(), (&(ViewOptions){.listing = true, .modules = NAMES("Lib")}), FORMAT_TEXT,
           "^-- lib.dis$", "^ +put:\n   0 +8.0% +#+ +ret\n- +ret +100 ", "!^-- demo.b");
     CHECK(fixture_demo(), (&(ViewOptions){.listing = true, .files = NAMES("./demo.src")}),
