@@ -50,7 +50,7 @@ typedef struct Run {
     LaunchOptions launch_options;
     VEC(char *) words; /* the VM's options and the operands: what makes this run again */
     Launch *launch;
-    Collector *collector;
+    Collection *collection;
     const Code *program;
 } Run;
 
@@ -107,7 +107,7 @@ static bool report(Run *run, const char *partial, Occasion occasion)
     Vm *vm = launch_vm(run->launch);
     VEC_EACH (code, &vm->codes)
         launch_find_sources(run->launch, *code);
-    Profile *profile = collect_profile(run->collector);
+    Profile *profile = collect_profile(run->collection);
     VEC_EACH (file, &profile->files)
         describe_source(profile, file, vm->codes.at[file->module]->module->symbols);
     for (size_t i = 0; i < profile->modules.count; i++)
@@ -123,11 +123,20 @@ static bool report(Run *run, const char *partial, Occasion occasion)
     return written;
 }
 
+/* Whether the program can go on. */
+static bool run_until_stopped(Run *run)
+{
+    collect_resume(run->collection);
+    VmOutcome outcome = launch_run(run->launch);
+    collect_pause(run->collection);
+    return outcome == VM_STOPPED && !launch_signal(run->launch);
+}
+
 static int run_to_end(Run *run)
 {
     snapshot_vm = launch_vm(run->launch);
     launch_catch_signals(run->launch);
-    while (collect_run(run->collector, run->launch) == VM_STOPPED && !launch_signal(run->launch)) {
+    while (run_until_stopped(run)) {
         if (snapshot_wanted) {
             snapshot_wanted = 0;
             report(run, "it is a snapshot of a program that went on running", OCCASION_SNAPSHOT);
@@ -149,11 +158,11 @@ static int measure(Run *run, const Cli *cli)
         return STATUS_FAILED;
     Error error;
     int status;
-    run->collector = collect_open(launch_vm(run->launch), &run->collect, &error);
-    if (run->collector) {
+    run->collection = collect_open(launch_vm(run->launch), &run->collect, &error);
+    if (run->collection) {
         run->program = launch_start(run->launch, cli->operands, cli->operand_count);
         status = run->program ? run_to_end(run) : launch_status(run->launch);
-        collect_close(run->collector);
+        collect_close(run->collection);
     } else {
         status = cli_fail(command, "%s", error.text);
     }
