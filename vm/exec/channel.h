@@ -1,7 +1,7 @@
 /* Channels. */
 #pragma once
 
-#include "exec/vm.h"
+#include "exec/slot.h"
 
 /* Indices into vm->waiters; 0 is none. */
 typedef struct WaiterQueue {
@@ -19,11 +19,12 @@ typedef struct Channel {
 struct Waiter {
     Thread *thread;
     Ptr channel;
-    Address value;
+    uint8_t *value;
     uint32_t previous, next;
     uint32_t sibling; /* the thread's next waiter, in an alt */
     uint32_t alternative;
-    int32_t array_index; /* or -1 */
+    uint32_t array_index;
+    uint8_t *array_result; /* where that goes, for a channel in an array */
     bool sending;
 };
 
@@ -32,3 +33,24 @@ Ptr channel_new(Vm *vm, TypeId element, uint32_t capacity);
 /* Each copies the value and returns true if that needs no waiting. Neither allocates. */
 bool channel_try_send(Vm *vm, Ptr channel, const uint8_t *value);
 bool channel_try_receive(Vm *vm, Ptr channel, uint8_t *value);
+
+/* For the running thread. Each gives GO_ON, BLOCKED or a fault. */
+Outcome channel_send(Vm *vm, Ptr channel, uint8_t *value);
+Outcome channel_receive(Vm *vm, Ptr channel, uint8_t *value);
+
+static inline Channel *channel_at(const Vm *vm, Ptr channel)
+{
+    return HEAP_AT(&vm->heap, Channel, channel);
+}
+
+static inline bool channel_is_ready(const Channel *channel, bool sending)
+{
+    return sending ? channel->receivers.first || channel->count < channel->capacity
+                   : channel->senders.first || channel->count > 0;
+}
+
+void channel_define_types(Vm *vm);
+/* Queues the running thread, without blocking it. The Waiter moves when another is added. */
+Waiter *channel_add_waiter(Vm *vm, Ptr channel, uint8_t *value, bool sending);
+/* Takes a thread out of all its queues. */
+void channel_drop_waiters(Vm *vm, Thread *thread);

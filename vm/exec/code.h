@@ -4,6 +4,8 @@
 #include "exec/vm.h"
 #include "module/verify.h"
 
+typedef struct SlotNote SlotNote;
+
 struct Code {
     Module *module;
     char *path;
@@ -12,14 +14,11 @@ struct Code {
     Verified verified;
 
     Slot *slots;
-    TypeId *types;    /* by the module's own numbers */
-    int64_t *entries; /* by pc: arrivals, less departures, that no jump's own counter holds */
-    uint8_t *marks;   /* by pc: CodeMarks */
+    SlotNote *notes;
+    TypeId *types; /* by the module's own numbers */
     struct Link *exports;
-    Ptr template; /* the data that each instance starts with */
+    Ptr shared_data; /* if all its instances have the same */
 };
-
-typedef enum CodeMark { MARK_LEADER = 1, MARK_TRAP = 2 } CodeMark;
 
 /* NULL if there is none. */
 Code *vm_code_at(const Vm *vm, CodeAddress address);
@@ -27,11 +26,9 @@ const FunctionExtent *code_function_at(const Code *code, uint32_t pc);
 /* From the symbols, else from the exports, else made from the pc. Appends to `name`. */
 void code_function_name(const Code *code, const FunctionExtent *function, Buffer *name);
 
-enum { GROUP_MAX = 6 };
+enum { GROUP_MAX = 8 };
 
-/*
- * The instructions that one handler runs when it is entered at `pc`. They follow each other, but
- * for a group that goes through a `jmp`. A sampler sees only the first.
+/* The consecutive instructions that one handler runs from `pc` on. A sampler sees only the first.
  */
 uint32_t code_group(const Code *code, uint32_t pc, uint32_t members[GROUP_MAX]);
 

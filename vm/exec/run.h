@@ -28,15 +28,28 @@ void run_choose_loop(Vm *vm, Loop loop);
  */
 RunStop run_loop(Vm *vm, int64_t at_least);
 
+/* Instruction i of a burst is at stamps[i].address, and ran from stamps[i] to stamps[i + 1]. */
+struct Stamp {
+    uint64_t ticks;
+    CodeAddress address;
+};
+
+enum { EMPTY_BURST_MAX = 127 };
+
 /*
- * The timed loop: runs and counts the one instruction at run_next(vm), whatever its trap, and gives
- * the clock's ticks before and after. If it blocks, another thread may be vm->current afterwards.
+ * The timed loop: runs and counts up to `most` instructions, whatever their traps, with one read of
+ * the clock between each and the next. It stops sooner after a fault, a switch of thread or the end
+ * of the quantum. `stamps` has room for most + 1.
  */
+RunStop run_burst(Vm *vm, Stamp *stamps, size_t most, size_t *count);
+/* Times instructions that do nothing, the same way: the probe's floor. */
+void run_empty_burst(Vm *vm, Stamp *stamps, size_t count);
+
+/* Bursts of one instruction, the one at run_next(vm). */
 typedef struct StepTime {
     uint64_t start, end;
 } StepTime;
 RunStop run_step(Vm *vm, StepTime *time);
-/* Times an instruction that does nothing, the same way: the probe's floor. */
 void run_empty_step(Vm *vm, StepTime *time);
 CodeAddress run_next(const Vm *vm);
 

@@ -19,19 +19,22 @@ struct Thread {
     /* Its registers, while it is not running. */
     Slot *ip;
     uint8_t *fp, *sp, *stack_limit;
-    Ptr instance;
+    Ptr data; /* of the module that it is in; this one is always current */
 
     ThreadState state;
     bool has_errand; /* the scheduler has work to do before it can run */
     Thread *next_ready;
-    uint32_t waiters;   /* the first, or 0 */
-    Address alt_result; /* where an alt's index goes */
+    uint32_t waiters;    /* the first, or 0 */
+    uint8_t *alt_result; /* where an alt's index goes */
 
     uint32_t id; /* from 1, never used again */
     uint32_t index;
     CodeAddress entry;
     Ptr segment; /* the one that sp is in */
     uint32_t stack_bytes;
+
+    uint64_t blocked_at; /* Probe.stamp, then */
+    bool zero_divide_masked;
 
     bool in_builtin;
     NativeCall call;
@@ -41,6 +44,7 @@ struct Thread {
     short poll_events;
 
     bool killed;
+    const Slot *interrupted_at;
     char *interruption;      /* an exception to raise before it runs again */
     struct Process *process; /* the builtins' state; the machine never looks inside */
 };

@@ -15,6 +15,7 @@ typedef struct Slot Slot;
 typedef struct Thread Thread;
 typedef struct Waiter Waiter;
 typedef struct Driver Driver;
+typedef struct Stamp Stamp;
 typedef struct NativeFunction NativeFunction;
 typedef struct NativeModule NativeModule;
 
@@ -64,8 +65,9 @@ typedef struct ThreadQueue {
 struct Vm {
     VmConfig config;
     VmHost *host;
-    struct System *system; /* the builtins' state; the machine never looks inside */
-    Driver *driver;        /* or NULL; see exec/run.h */
+    struct System *system;  /* the builtins' state; the machine never looks inside */
+    Driver *driver;         /* or NULL; see exec/run.h */
+    struct DisTimer *timer; /* or NULL; see exec/timer.h */
     Clock clock;
     Buffer scratch; /* for a builtin's use until it returns or blocks */
 
@@ -81,26 +83,28 @@ struct Vm {
     VEC(Thread *) sleepers; /* a binary heap, by deadline */
     VEC(Thread *) pollers;
     uint64_t next_poll_ns;
-    uint32_t idle_epochs_left;
     VEC(Waiter) waiters;
     uint32_t free_waiter;
     Random random;
     TypeId segment_type, channel_type, instance_type;
     volatile sig_atomic_t interrupted;
-    bool pause_wanted;
+    volatile sig_atomic_t pause_wanted;
 
     volatile uint64_t executed; /* Dis instructions, up to the start of this run of the loop */
     int64_t quantum_left;
-    int64_t run_length;     /* how many instructions this run of the loop was given */
+    int64_t run_length;      /* how many instructions this run of the loop was given */
+    intptr_t run_left_bytes; /* of those, as slots, when the loop last said */
+    bool quantum_over;
+    Stamp *next_stamp, *last_stamp;
     const char *fault_text; /* an exception on its way, unless it is `fault_value` */
     Ptr fault_value;
     Error raised;
+    Ptr heap_full; /* the exception, made while there was room */
 
     /* The running thread's registers that do not fit in the processor's. */
-    Thread *current;
+    Thread *current; /* NULL while none runs */
     ThreadQueue ready;
     uint8_t *sp, *stack_limit;
-    Ptr instance;
 
     Probe probe;
     Heap heap; /* last */

@@ -40,6 +40,7 @@ typedef enum EventKind {
     EVENT_SWITCH,        /* the id of the thread that runs from now on */
     EVENT_BLOCK,         /* the running thread's id; the ThreadState that it goes into */
     EVENT_WAKE,          /* the id of a thread that is ready again */
+    EVENT_LATE_WAKE,     /* likewise, if Probe.stamp changed while it was blocked; its index */
     EVENT_QUANTUM,       /* the id of the thread that used it up */
     EVENT_IDLE_BEGIN,    /* the machine is about to wait for the host */
     EVENT_IDLE_END,
@@ -78,6 +79,8 @@ typedef struct Probe {
     uint8_t *volatile fp;
     /* Differs between any two executions of one instruction within a run of the loop. */
     volatile intptr_t fence;
+
+    volatile uint64_t stamp; /* an instrument may change it, to hear only of long waits */
 
     volatile Activity activity;
     uint32_t wanted;

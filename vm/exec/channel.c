@@ -1,0 +1,185 @@
+#include "exec/channel.h"
+
+#include "exec/scheduler.h"
+#include "exec/values.h"
+#include "heap/array.h"
+
+#include <string.h>
+
+void channel_define_types(Vm *vm)
+{
+    static const uint8_t first_word[] = {0x80};
+    vm->channel_type = heap_type(&vm->heap, sizeof(Channel), first_word, 1, NULL);
+    VEC_PUSH(&vm->waiters, (Waiter){0});
+}
+
+Ptr channel_new(Vm *vm, TypeId element, uint32_t capacity)
+{
+    Ptr buffer = capacity ? array_new(&vm->heap, element, capacity) : NIL;
+    Ptr channel = capacity && buffer == NIL ? NIL : heap_new(&vm->heap, vm->channel_type);
+    if (channel == NIL)
+        heap_release(&vm->heap, buffer);
+    else
+        *channel_at(vm, channel) = (Channel){buffer, element, .capacity = capacity};
+    return channel;
+}
+
+static inline WaiterQueue *queue_of(const Vm *vm, const Waiter *waiter)
+{
+    Channel *channel = channel_at(vm, waiter->channel);
+    return waiter->sending ? &channel->senders : &channel->receivers;
+}
+
+static inline Waiter *add_waiter(Vm *vm, Ptr channel, uint8_t *value, bool sending)
+{
+    uint32_t index = vm->free_waiter;
+    if (UNLIKELY(!index)) {
+        index = (uint32_t)vm->waiters.count;
+        VEC_PUSH(&vm->waiters, (Waiter){0});
+    }
+    Waiter *waiter = &vm->waiters.at[index];
+    vm->free_waiter = waiter->sibling;
+    waiter->thread = vm->current;
+    waiter->channel = heap_retain(&vm->heap, channel);
+    waiter->value = value;
+    waiter->sending = sending;
+    waiter->sibling = vm->current->waiters;
+    vm->current->waiters = index;
+
+    WaiterQueue *queue = queue_of(vm, waiter);
+    waiter->next = 0;
+    waiter->previous = queue->last;
+    *(queue->last ? &vm->waiters.at[queue->last].next : &queue->first) = index;
+    queue->last = index;
+    return waiter;
+}
+
+Waiter *channel_add_waiter(Vm *vm, Ptr channel, uint8_t *value, bool sending)
+{
+    return add_waiter(vm, channel, value, sending);
+}
+
+static inline void drop_waiters(Vm *vm, Thread *thread)
+{
+    while (thread->waiters) {
+        uint32_t index = thread->waiters;
+        Waiter *waiter = &vm->waiters.at[index];
+        WaiterQueue *queue = queue_of(vm, waiter);
+        *(waiter->previous ? &vm->waiters.at[waiter->previous].next : &queue->first) = waiter->next;
+        *(waiter->next ? &vm->waiters.at[waiter->next].previous : &queue->last) = waiter->previous;
+        thread->waiters = waiter->sibling;
+        waiter->sibling = vm->free_waiter;
+        vm->free_waiter = index;
+        heap_release(&vm->heap, waiter->channel);
+    }
+}
+
+void channel_drop_waiters(Vm *vm, Thread *thread)
+{
+    drop_waiters(vm, thread);
+}
+
+/* Wakes the first in a queue, and gives the place of its value. */
+static inline __attribute__((always_inline)) uint8_t *serve(Vm *vm, const WaiterQueue *queue)
+{
+    const Waiter *waiter = &vm->waiters.at[queue->first];
+    Thread *thread = waiter->thread;
+    uint8_t *value = waiter->value;
+    if (thread->state == THREAD_ALTING) {
+        UNSIGNED(thread->alt_result) = waiter->alternative;
+        if (waiter->array_result)
+            UNSIGNED(waiter->array_result) = waiter->array_index;
+    }
+    drop_waiters(vm, thread);
+    scheduler_wake(vm, thread);
+    return value;
+}
+
+static inline void copy_value(Vm *vm, TypeId type, uint8_t *to, const uint8_t *from)
+{
+    if (type == TYPE_WORD)
+        WORD(to) = WORD(from);
+    else
+        heap_assign(&vm->heap, to, from, type);
+}
+
+static uint8_t *buffered_value(const Vm *vm, const Channel *channel, uint32_t position)
+{
+    const Array *buffer = array_at(&vm->heap, channel->buffer);
+    uint32_t index = channel->front + position;
+    index -= index >= channel->capacity ? channel->capacity : 0;
+    return heap_base(&vm->heap) + buffer->data + (size_t)index * buffer->element_size;
+}
+
+static inline __attribute__((always_inline)) bool try_send(Vm *vm, Ptr object, const uint8_t *value)
+{
+    Channel *channel = channel_at(vm, object);
+    TypeId type = channel->element;
+    if (channel->receivers.first)
+        copy_value(vm, type, serve(vm, &channel->receivers), value);
+    else if (channel->count < channel->capacity)
+        copy_value(vm, type, buffered_value(vm, channel, channel->count++), value);
+    else
+        return false;
+    return true;
+}
+
+/* The value received may replace the last reference to the channel, so it is held meanwhile. */
+static void receive_buffered(Vm *vm, Ptr object, uint8_t *value)
+{
+    Channel *channel = channel_at(vm, heap_retain(&vm->heap, object));
+    uint8_t *oldest = buffered_value(vm, channel, 0);
+    channel->front = channel->front + 1 == channel->capacity ? 0 : channel->front + 1;
+    channel->count--;
+    copy_value(vm, channel->element, value, oldest);
+    if (vm->heap.types[channel->element].pointer_count)
+        freeptrs(&vm->heap, oldest, channel->element);
+    if (channel->senders.first) {
+        const uint8_t *waiting = serve(vm, &channel->senders);
+        copy_value(vm, channel->element, buffered_value(vm, channel, channel->count++), waiting);
+    }
+    heap_release(&vm->heap, object);
+}
+
+static inline __attribute__((always_inline)) bool try_receive(Vm *vm, Ptr object, uint8_t *value)
+{
+    Channel *channel = channel_at(vm, object);
+    TypeId type = channel->element;
+    if (channel->count)
+        receive_buffered(vm, object, value);
+    else if (channel->senders.first)
+        copy_value(vm, type, value, serve(vm, &channel->senders));
+    else
+        return false;
+    return true;
+}
+
+bool channel_try_send(Vm *vm, Ptr channel, const uint8_t *value)
+{
+    return try_send(vm, channel, value);
+}
+
+bool channel_try_receive(Vm *vm, Ptr channel, uint8_t *value)
+{
+    return try_receive(vm, channel, value);
+}
+
+Outcome channel_send(Vm *vm, Ptr channel, uint8_t *value)
+{
+    if (UNLIKELY(channel == NIL))
+        return FAULT_NIL;
+    if (try_send(vm, channel, value))
+        return GO_ON;
+    add_waiter(vm, channel, value, true);
+    return scheduler_block(vm, THREAD_SENDING);
+}
+
+Outcome channel_receive(Vm *vm, Ptr channel, uint8_t *value)
+{
+    if (UNLIKELY(channel == NIL))
+        return FAULT_NIL;
+    if (try_receive(vm, channel, value))
+        return GO_ON;
+    add_waiter(vm, channel, value, false);
+    return scheduler_block(vm, THREAD_RECEIVING);
+}

@@ -1,0 +1,102 @@
+#include "exec/code.h"
+
+#include "exec/decode.h"
+#include "exec/instance.h"
+#include "exec/stack.h"
+#include "exec/variant.h"
+#include "module/symbols.h"
+
+#include <string.h>
+
+static bool define_types(Vm *vm, Code *code, Error *error)
+{
+    Module *module = code->module;
+    code->types = ARENA_ARRAY(&module->arena, TypeId, module->type_count);
+    for (uint32_t i = 0; i < module->type_count; i++) {
+        const TypeDescriptor *type = &module->types[i];
+        code->types[i] = heap_type(&vm->heap, type->size, type->map, type->map_bytes, NULL);
+        if (code->types[i] == TYPE_FREE)
+            return error_set(error, "the loaded modules have too many different types");
+    }
+    return true;
+}
+
+static void link_exports(Vm *vm, Code *code)
+{
+    Module *module = code->module;
+    code->exports = ARENA_ARRAY(&module->arena, Link, module->export_count);
+    for (uint32_t i = 0; i < module->export_count; i++) {
+        const Export *export = &module->exports[i];
+        /* What stands for the module's data has a frame that no call can match. */
+        code->exports[i] = export->pc < 0
+                               ? (Link){0, frame_shape(&vm->heap, TYPE_FREE)}
+                               : (Link){slot_offset(vm, code->slots + export->pc),
+                                        frame_shape(&vm->heap, code->types[export->type])};
+    }
+}
+
+static bool translate(Vm *vm, Code *code, Error *error)
+{
+    uint32_t count = code->module->code_count;
+    if (!module_verify(code->module, &code->verified, error))
+        return false;
+    if (count >= CODE_LIMIT - vm->code_end)
+        return error_set(error, "the loaded modules have more than %d instructions", CODE_LIMIT);
+    code->slots = slot_at(vm, code->first);
+    code->notes = slot_note(vm, code->slots);
+    memset(code->notes, 0, (count + 1) * sizeof *code->notes);
+    if (!define_types(vm, code, error) || !decode_module(vm, code, error))
+        return false;
+    link_exports(vm, code);
+    variant_choose(vm, code);
+    variant_install(vm, code);
+    return true;
+}
+
+Code *vm_add_module(Vm *vm, Module *module, const char *path, Error *error)
+{
+    Code *code = ARENA_NEW(&module->arena, Code);
+    code->module = module;
+    code->path = arena_strdup(&module->arena, path);
+    code->index = (uint32_t)vm->codes.count;
+    code->first = vm->code_end;
+    if (!translate(vm, code, error)) {
+        error_set(error, "%s: %s", path, error->text);
+        module_free(module);
+        return NULL;
+    }
+    /* One slot more, for the ip of a thread that has stopped at the last instruction. */
+    vm->code_end += module->code_count + 1;
+    VEC_PUSH(&vm->codes, code);
+    probe_event(&vm->probe, EVENT_NEW_CODE, code->index, 0);
+    return code;
+}
+
+Code *vm_code_at(const Vm *vm, CodeAddress address)
+{
+    for (size_t low = 0, high = vm->codes.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        Code *code = vm->codes.at[middle];
+        if (address < code->first)
+            high = middle;
+        else if (address - code->first >= code->module->code_count)
+            low = middle + 1;
+        else
+            return code;
+    }
+    return NULL;
+}
+
+const FunctionExtent *code_function_at(const Code *code, uint32_t pc)
+{
+    return verified_function_at(&code->verified, pc);
+}
+
+void code_function_name(const Code *code, const FunctionExtent *function, Buffer *name)
+{
+    const char *known = module_function_name(code->module, function->first_pc);
+    if (known)
+        buffer_add_text(name, known);
+    else
+        buffer_printf(name, "fn@%u", function->first_pc);
+}

@@ -1,0 +1,62 @@
+#include "exec/counts.h"
+
+#include "exec/stack.h"
+
+static ControlFlow flow_of(const Slot *slot)
+{
+    return opcode_table[form_opcode(slot->form)].flow;
+}
+
+static bool flows_on(const Slot *slot)
+{
+    ControlFlow flow = flow_of(slot);
+    return flow == FLOW_NEXT || flow == FLOW_BRANCH || flow == FLOW_CALL;
+}
+
+void counts_stop_after(Vm *vm, const Thread *thread)
+{
+    slot_note(vm, thread->ip)->entries += !flows_on(thread->ip - 1);
+}
+
+void counts_abandon(Vm *vm, const Thread *thread, const uint8_t *frame)
+{
+    uint64_t calls = 0;
+    slot_note(vm, thread->ip)->entries--;
+    for (const uint8_t *at = thread->fp; at != frame && frame_header(at)->caller; calls++) {
+        slot_note(vm, slot_from_offset(vm, frame_header(at)->return_offset))->entries--;
+        at = heap_base(&vm->heap) + frame_header(at)->caller;
+    }
+    probe_event(&vm->probe, EVENT_UNWIND, thread->id, calls + !frame);
+}
+
+/* Living threads have yet to run the instruction at their ip, and those that they will return to.
+ */
+static void subtract_pending(const Vm *vm, const Code *code, const Thread *thread, int64_t *counts)
+{
+    const Slot *slot = thread->ip;
+    for (const uint8_t *frame = thread->fp;;) {
+        if (slot >= code->slots && slot < code->slots + code->module->code_count)
+            counts[slot - code->slots]--;
+        if (!frame_header(frame)->caller)
+            return;
+        slot = slot_from_offset(vm, frame_header(frame)->return_offset);
+        frame = heap_base(&vm->heap) + frame_header(frame)->caller;
+    }
+}
+
+void code_counts(const Vm *vm, const Code *code, int64_t *counts)
+{
+    uint32_t count = code->module->code_count;
+    for (uint32_t pc = 0; pc < count; pc++)
+        counts[pc] = code->notes[pc].entries;
+    VEC_EACH (thread, &vm->threads)
+        subtract_pending(vm, code, *thread, counts);
+    for (const Slot *slot = code->slots; slot < code->slots + count; slot++)
+        if (flow_of(slot) == FLOW_BRANCH || flow_of(slot) == FLOW_JUMP || slot->form == OP_CALL)
+            counts[slot_after_jump(slot, slot->d.value) - code->slots] += slot->taken;
+    for (uint32_t pc = 0; pc + 1 < count; pc++) {
+        const Slot *slot = &code->slots[pc];
+        if (flows_on(slot))
+            counts[pc + 1] += counts[pc] - (flow_of(slot) == FLOW_BRANCH ? slot->taken : 0);
+    }
+}

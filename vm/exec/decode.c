@@ -1,0 +1,288 @@
+#include "exec/decode.h"
+
+#include "exec/cases.h"
+#include "exec/stack.h"
+#include "exec/variant.h"
+#include "heap/array.h"
+
+enum { SMALL_OBJECT_BYTES = 128, MASK_BITS = 64 };
+
+Opcode form_opcode(Form form)
+{
+    static const uint8_t opcodes[] = {
+#define FORM(NAME, name, OPCODE, description) OP_##OPCODE,
+#include "exec/forms.def"
+#undef FORM
+    };
+    return form <= FORM_LAST_OPCODE ? (Opcode)form : (Opcode)opcodes[form - FORM_LAST_OPCODE - 1];
+}
+
+static SlotOperand pack(Operand operand)
+{
+    if (operand.mode == ADDRESS_FP_INDIRECT || operand.mode == ADDRESS_MP_INDIRECT)
+        return (SlotOperand){.base = (uint16_t)operand.value, .field = (uint16_t)operand.field};
+    return (SlotOperand){.value = operand.value};
+}
+
+static Slot plain_slot(const Instruction *instruction)
+{
+    OperandKind middle_kind = opcode_table[instruction->op].middle;
+    Operand middle = instruction->middle;
+    if (middle.mode == ADDRESS_NONE && middle_kind == OPERAND_OPTIONAL)
+        middle = (Operand){ADDRESS_IMMEDIATE, 0, 0};
+    else if (middle.mode == ADDRESS_NONE && middle_kind != OPERAND_NONE)
+        middle = instruction->destination;
+    return (Slot){
+        .form = (uint8_t)instruction->op,
+        .s = pack(instruction->source),
+        .m = pack(middle),
+        .d = pack(instruction->destination),
+        .s_mode = (uint8_t)instruction->source.mode,
+        .m_mode = (uint8_t)middle.mode,
+        .d_mode = (uint8_t)instruction->destination.mode,
+    };
+}
+
+/* The opcode that does the same with s and m exchanged, or OP_NOP. */
+static Opcode mirror_of(Opcode op)
+{
+    switch (op) {
+    case OP_ADDW:
+    case OP_MULW:
+    case OP_ANDW:
+    case OP_ORW:
+    case OP_XORW:
+    case OP_ADDL:
+    case OP_MULL:
+    case OP_ANDL:
+    case OP_ORL:
+    case OP_XORL:
+    case OP_ADDF:
+    case OP_MULF:
+    case OP_BEQB:
+    case OP_BNEB:
+    case OP_BEQW:
+    case OP_BNEW:
+    case OP_BEQL:
+    case OP_BNEL:
+    case OP_BEQF:
+    case OP_BNEF:
+    case OP_BEQC:
+    case OP_BNEC:
+        return op;
+#define MIRRORS(a, b)                                                                              \
+    case OP_##a:                                                                                   \
+        return OP_##b;                                                                             \
+    case OP_##b:                                                                                   \
+        return OP_##a;
+        MIRRORS(BLTB, BGTB)
+        MIRRORS(BLEB, BGEB) MIRRORS(BLTW, BGTW) MIRRORS(BLEW, BGEW) MIRRORS(BLTL, BGTL)
+            MIRRORS(BLEL, BGEL) MIRRORS(BLTF, BGTF) MIRRORS(BLEF, BGEF) default : return OP_NOP;
+    }
+}
+
+static int rank_of(AddressMode mode, SlotOperand operand, const Slot *previous)
+{
+    static const int ranks[] = {[ADDRESS_IMMEDIATE] = 0,
+                                [ADDRESS_MP] = 1,
+                                [ADDRESS_FP] = 2,
+                                [ADDRESS_MP_INDIRECT] = 3,
+                                [ADDRESS_FP_INDIRECT] = 4};
+    enum { JUST_MADE = 5 };
+    AddressMode made_in = ADDRESS_NONE;
+    const SlotOperand *made = previous ? slot_result(previous, &made_in) : NULL;
+    bool is_it = made && mode == made_in && operand.offset == made->offset;
+    bool is_its_field = made && mode == ADDRESS_FP_INDIRECT && made_in == ADDRESS_FP &&
+                        operand.base == made->offset;
+    return is_it || is_its_field ? JUST_MADE : ranks[mode];
+}
+
+/* With one order for the operands, handlers.tab needs half the variants. */
+static void order_operands(Slot *slot, const Slot *previous)
+{
+    Opcode mirror = slot->form < OPCODE_COUNT ? mirror_of(slot->form) : OP_NOP;
+    bool updates_field = slot->m_mode == slot->d_mode && slot->m.offset == slot->d.offset &&
+                         slot->m_mode >= ADDRESS_FP_INDIRECT;
+    if (mirror == OP_NOP || updates_field)
+        return;
+    int lead = rank_of(slot->s_mode, slot->s, previous) - rank_of(slot->m_mode, slot->m, previous);
+    if (opcode_table[mirror].flow == FLOW_BRANCH ? lead >= 0 : lead <= 0)
+        return;
+    Slot old = *slot;
+    slot->form = (uint8_t)mirror;
+    slot->s = old.m;
+    slot->s_mode = old.m_mode;
+    slot->m = old.s;
+    slot->m_mode = old.s_mode;
+}
+
+static void decode_return(const HeapType *frame, Slot *slot)
+{
+    for (uint32_t i = 0; i < frame->pointer_count; i++) {
+        uint32_t word = (frame->pointers[i] - FRAME_TEMPORARIES) / 4;
+        if (word >= MASK_BITS)
+            return;
+        slot->pointer_mask |= UINT64_C(1) << word;
+    }
+    slot->form = frame->pointer_count ? FORM_RET_FEW : FORM_RET_BARE;
+}
+
+static void set_type(const Heap *heap, Slot *slot, TypeId type)
+{
+    slot->type = type;
+    slot->pool = heap->types[type].pool;
+}
+
+static void decode_new(const Heap *heap, Slot *slot, TypeId type)
+{
+    uint32_t size = heap->types[type].size;
+    set_type(heap, slot, type);
+    slot->form = size > 0 && size <= SMALL_OBJECT_BYTES ? OP_NEW : OP_NEWZ;
+    slot->m.offset = (size + 7) & ~7U;
+}
+
+static void decode_cons(Heap *heap, Slot *slot, TypeId element)
+{
+    slot->type = heap_cell_type(heap, element);
+    slot->m.offset = element;
+}
+
+static bool sized_type(Heap *heap, AddressMode mode, SlotOperand size, TypeId *type, Error *error)
+{
+    if (mode != ADDRESS_IMMEDIATE || size.value < 0)
+        return error_set(error, "the size of a list's or a channel's values must be a constant");
+    *type = heap_type(heap, size.offset, NULL, 0, NULL);
+    return true;
+}
+
+/* An alt that sends a constant needs its address. */
+static bool decode_constant_address(Heap *heap, Slot *slot, Error *error)
+{
+    int64_t value = slot->s.value;
+    Ptr holder = array_of_bytes(heap, (const uint8_t *)&value, sizeof value);
+    if (holder == NIL)
+        return error_set(error, "out of memory: heap");
+    heap_add_root(heap, holder);
+    slot->form = OP_MOVW;
+    slot->s.offset = array_at(heap, holder)->data;
+    return true;
+}
+
+static TypeId implied_type(Opcode op)
+{
+    static const TypeId types[OPCODE_COUNT] = {
+        [OP_CONSB] = TYPE_BYTE_CELL, [OP_CONSW] = TYPE_WORD_CELL,    [OP_CONSL] = TYPE_LONG_CELL,
+        [OP_CONSF] = TYPE_LONG_CELL, [OP_CONSP] = TYPE_POINTER_CELL, [OP_NEWCB] = TYPE_BYTE,
+        [OP_NEWCW] = TYPE_WORD,      [OP_NEWCL] = TYPE_LONG,         [OP_NEWCF] = TYPE_LONG,
+        [OP_NEWCP] = TYPE_POINTER,
+    };
+    return types[op];
+}
+
+static bool specialise(Heap *heap, Code *code, int32_t frame_type, Slot *slot, Error *error)
+{
+    Opcode op = slot->form;
+    TypeId type = opcode_table[op].source == OPERAND_TYPE   ? code->types[slot->s.value]
+                  : opcode_table[op].middle == OPERAND_TYPE ? code->types[slot->m.value]
+                                                            : implied_type(op);
+    bool constant = slot->s_mode == ADDRESS_IMMEDIATE;
+    if (type != TYPE_FREE)
+        set_type(heap, slot, type);
+
+    switch (op) {
+    case OP_FRAME: {
+        FrameShape shape = frame_shape(heap, type);
+        slot->s.offset = shape.size;
+        slot->m.offset = shape.clear_from;
+        slot->clear_bytes = shape.clear_bytes;
+        break;
+    }
+    case OP_RET:
+        if (frame_type >= 0)
+            decode_return(&heap->types[code->types[frame_type]], slot);
+        break;
+    case OP_NEW:
+    case OP_NEWZ:
+        decode_new(heap, slot, type);
+        break;
+    case OP_CONSM:
+        if (!sized_type(heap, slot->m_mode, slot->m, &type, error))
+            return false;
+        /* fall through */
+    case OP_CONSMP:
+        decode_cons(heap, slot, type);
+        break;
+    case OP_NEWCM:
+        return sized_type(heap, slot->s_mode, slot->s, &slot->type, error);
+    case OP_LEA:
+        return !constant || decode_constant_address(heap, slot, error);
+    case OP_SUBW:
+        if (constant) {
+            slot->form = OP_ADDW;
+            slot->s.offset = -slot->s.offset;
+        }
+        break;
+    case OP_DIVW:
+    case OP_MODW:
+        if (constant && slot->s.value > 1) {
+            slot->form = op == OP_DIVW ? FORM_DIVW_BY : FORM_MODW_BY;
+            slot->reciprocal = UINT64_MAX / slot->s.offset + 1;
+        }
+        break;
+    case OP_GOTO:
+    case OP_CASEL:
+    case OP_CASEC:
+    case OP_LOAD:
+    case OP_SELF:
+        slot->code = code;
+        break;
+    default:
+        break;
+    }
+    return true;
+}
+
+static void mark_handlers(Code *code)
+{
+    const Module *module = code->module;
+    for (uint32_t i = 0; i < module->handler_count; i++) {
+        const ExceptionHandler *handler = &module->handlers[i];
+        for (uint32_t j = 0; j < handler->case_count; j++)
+            if (handler->cases[j].pc >= 0)
+                code->notes[handler->cases[j].pc].marks |= MARK_LEADER;
+        if (handler->default_pc >= 0)
+            code->notes[handler->default_pc].marks |= MARK_LEADER;
+    }
+}
+
+static bool decode_function(Vm *vm, Code *code, const FunctionExtent *function, Error *error)
+{
+    code->notes[function->first_pc].marks |= MARK_LEADER;
+    for (uint32_t pc = function->first_pc; pc < function->end_pc; pc++) {
+        const Instruction *instruction = &code->module->code[pc];
+        Slot *slot = &code->slots[pc];
+        *slot = plain_slot(instruction);
+        if (opcode_table[instruction->op].destination == OPERAND_PC) {
+            code->notes[slot->d.value].marks |= MARK_LEADER;
+            slot->d.value = (slot->d.value - (int32_t)(pc + 1)) * (int32_t)sizeof *slot;
+        }
+        if (!specialise(&vm->heap, code, function->frame_type, slot, error))
+            return error_set(error, "pc %u: %s", pc, error->text);
+    }
+    return true;
+}
+
+bool decode_module(Vm *vm, Code *code, Error *error)
+{
+    for (uint32_t i = 0; i < code->verified.function_count; i++)
+        if (!decode_function(vm, code, &code->verified.functions[i], error))
+            return false;
+    mark_handlers(code);
+    if (!cases_decode(code, error))
+        return false;
+    for (uint32_t pc = 0; pc < code->module->code_count; pc++) {
+        bool follows = pc > 0 && !(code->notes[pc].marks & MARK_LEADER);
+        order_operands(&code->slots[pc], follows ? &code->slots[pc - 1] : NULL);
+    }
+    return true;
+}

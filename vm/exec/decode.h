@@ -1,0 +1,6 @@
+/* From a verified module's instructions to slots, with all that can be worked out beforehand. */
+#pragma once
+
+#include "exec/code.h"
+
+bool decode_module(Vm *vm, Code *code, Error *error);

@@ -1,0 +1,9 @@
+/* Collecting while no thread wants the machine, as GcSettings.idle says. */
+#pragma once
+
+#include "exec/vm.h"
+
+/* No thread is ready, and some wait for the host. */
+void idle_collect(Vm *vm);
+/* A builtin that released the interpreter at `released_ns` wants it back. */
+void idle_acquire(Vm *vm, uint64_t released_ns);

@@ -1,0 +1,216 @@
+/*
+ * A dispatch loop: a small function for each variant in handlers.tab, which finds its operands,
+ * does its instructions' meanings, and jumps to the next handler. A loop's file defines COUNTING,
+ * TIMED and LOOP, and includes this.
+ */
+#pragma once
+
+#include "exec/registers.h"
+
+#include "exec/ops_number.h"
+
+#include "exec/ops_control.h"
+#include "exec/ops_object.h"
+#include "exec/ops_string.h"
+#include "exec/ops_thread.h"
+#include "exec/variant.h"
+
+#if defined(__has_attribute) && __has_attribute(musttail)
+#define TAIL_CALL __attribute__((musttail)) return
+#else
+#define TAIL_CALL return
+#endif
+
+#define HANDLER(name)                                                                              \
+    __attribute__((section("dis_handlers"), noinline)) static Outcome name(HANDLER_PARAMETERS)
+
+/* Takes the outcome in `word`. */
+HANDLER(op_leave)
+{
+    Registers registers = RECEIVED_REGISTERS;
+    Registers *r = &registers;
+    Vm *vm = VM(r);
+    if (TIMED)
+        vm->next_stamp->ticks = clock_ticks_isolated(&vm->clock);
+    vm->run_left_bytes = FENCE(r) - (intptr_t)IP(r);
+    if (vm->current) {
+        vm->current->ip = IP(r);
+        vm->current->fp = FP(r);
+    }
+    return (Outcome)r->word;
+}
+
+#if TIMED
+/* Reads the clock once between two instructions. */
+HANDLER(op_stamp)
+{
+    Registers registers = RECEIVED_REGISTERS;
+    Registers *r = &registers;
+    Vm *vm = VM(r);
+    Stamp *stamp = vm->next_stamp;
+    if (stamp == vm->last_stamp) {
+        r->word = LEFT_BURST_ENDED;
+        TAIL_CALL op_leave(PASSED_REGISTERS(r));
+    }
+    Handler next = timed_loop.handlers[slot_note(vm, IP(r))->step_variant];
+    vm->next_stamp = stamp + 1;
+    stamp->address = slot_address(vm, IP(r));
+    stamp->ticks = clock_ticks_isolated(&vm->clock);
+    TAIL_CALL next(PASSED_REGISTERS(r));
+}
+#define NEXT_HANDLER op_stamp
+#else
+#define NEXT_HANDLER IP(r)->handler
+
+HANDLER(op_trap)
+{
+    Registers registers = RECEIVED_REGISTERS;
+    Registers *r = &registers;
+    if (variant_still_trapped(VM(r), IP(r))) {
+        r->word = LEFT_TRAPPED;
+        TAIL_CALL op_leave(PASSED_REGISTERS(r));
+    }
+    TAIL_CALL NEXT_HANDLER(PASSED_REGISTERS(r));
+}
+#endif
+
+/* Tells the compiler that a value need not be kept for the next handler. */
+#if defined(__x86_64__)
+#define FORGET_REAL(value) __asm__ volatile("" : "=x"(value))
+#elif defined(__aarch64__)
+#define FORGET_REAL(value) __asm__ volatile("" : "=w"(value))
+#else
+#define FORGET_REAL(value) (value) = 0
+#endif
+
+#define DISPATCH(keep_word, keep_real)                                                             \
+    do {                                                                                           \
+        if (!(keep_word))                                                                          \
+            __asm__ volatile("" : "=r"(r->word));                                                  \
+        if (!(keep_real))                                                                          \
+            FORGET_REAL(r->real);                                                                  \
+        TAIL_CALL NEXT_HANDLER(PASSED_REGISTERS(r));                                               \
+    } while (0)
+
+#define LEAVE(outcome)                                                                             \
+    do {                                                                                           \
+        if ((outcome) >= FAULT_NIL)                                                                \
+            IP(r) = HERE(r) + 1;                                                                   \
+        r->word = (outcome);                                                                       \
+        FORGET_REAL(r->real);                                                                      \
+        TAIL_CALL op_leave(PASSED_REGISTERS(r));                                                   \
+    } while (0)
+
+/* NULL for a field of nil. */
+INLINE Place locate(Registers *r, AddressMode mode, SlotOperand *operand)
+{
+    Place base = mode == ADDRESS_FP || mode == ADDRESS_FP_INDIRECT ? FP(r) : MP(r);
+    if (mode == ADDRESS_FP || mode == ADDRESS_MP)
+        return base + operand->offset;
+    if (mode == ADDRESS_IMMEDIATE)
+        return (Place)operand;
+    Address object = UNSIGNED(base + operand->base);
+    return object ? MEMORY(r) + object + operand->field : NULL;
+}
+
+/* The modes that handlers.tab explains. Each declares the place `x`. */
+#define THROUGH(x, address)                                                                        \
+    Address x##_object = address;                                                                  \
+    if (UNLIKELY(x##_object == NIL))                                                               \
+        LEAVE(FAULT_NIL);                                                                          \
+    r->base = MEMORY(r) + x##_object;                                                              \
+    Place x = r->base + HERE(r)->x.field
+#define PLACE__(x) Place x = NULL
+#define PLACE_F(x) Place x = FP(r) + HERE(r)->x.offset
+#define PLACE_M(x) Place x = MP(r) + HERE(r)->x.offset
+#define PLACE_I(x) Place x = (Place)&HERE(r)->x
+#define PLACE_X(x) THROUGH(x, UNSIGNED(FP(r) + HERE(r)->x.base))
+#define PLACE_Y(x) THROUGH(x, UNSIGNED(MP(r) + HERE(r)->x.base))
+#define PLACE_P(x) THROUGH(x, (Address)r->word)
+#define PLACE_E(x) Place x = MEMORY(r) + (Address)r->word
+#define PLACE_B(x) Place x = base + HERE(r)->x.field
+#define PLACE_D(x) Place x = d
+#define PLACE_A(x)                                                                                 \
+    uint64_t x##_value = r->word;                                                                  \
+    Place x = (Place)&x##_value
+#define PLACE_R(x)                                                                                 \
+    double x##_value = r->real;                                                                    \
+    Place x = (Place)&x##_value
+#define PLACE_N(x)                                                                                 \
+    Address x##_value = (Address)(base - MEMORY(r));                                               \
+    Place x = (Place)&x##_value
+#define PLACE_G(x)                                                                                 \
+    Place x = locate(r, HERE(r)->x##_mode, &HERE(r)->x);                                           \
+    if (UNLIKELY(!x))                                                                              \
+    LEAVE(FAULT_NIL)
+
+#define BEGIN_VARIANT(name)                                                                        \
+    HANDLER(op_##name)                                                                             \
+    {                                                                                              \
+        Registers registers = RECEIVED_REGISTERS;                                                  \
+        Registers *r = &registers;                                                                 \
+        if (COUNTING)                                                                              \
+            VM(r)->probe.ip = IP(r);
+
+/* With `through`, the group goes on at the target of this jump. */
+#define MEMBER(index, name, S, M, D, through)                                                      \
+    {                                                                                              \
+        r->member = index;                                                                         \
+        Place base __attribute__((unused)) = r->base;                                              \
+        PLACE_##S(s);                                                                              \
+        PLACE_##D(d);                                                                              \
+        PLACE_##M(m);                                                                              \
+        Outcome outcome = do_##name(r, s, m, d);                                                   \
+        if (outcome == JUMPED && !(through))                                                       \
+            DISPATCH(false, false);                                                                \
+        if (UNLIKELY(outcome > JUMPED))                                                            \
+            LEAVE(outcome);                                                                        \
+        if (COUNTING && (through))                                                                 \
+            VM(r)->probe.ip = IP(r);                                                               \
+    }
+
+#define END_VARIANT(keep_word, keep_real)                                                          \
+    IP(r) = HERE(r) + 1;                                                                           \
+    DISPATCH(keep_word, keep_real);                                                                \
+    }
+
+#if TIMED
+#define STEPS_ONLY
+#endif
+#include "exec/variants.inc"
+
+static Outcome enter(Vm *vm, intptr_t run_bytes)
+{
+    Registers *r = &(Registers){0};
+#if PINNED_REGISTERS
+    /* The compiler leaves these to us, and the caller expects them back. */
+    Slot *const callers_ip = IP(r);
+    uint8_t *const callers[] = {FP(r), MEMORY(r), MP(r)};
+    const intptr_t callers_fence = FENCE(r);
+#endif
+    MEMORY(r) = heap_base(&vm->heap);
+    IP(r) = vm->current->ip;
+    FP(r) = vm->current->fp;
+    MP(r) = MEMORY(r) + vm->current->data;
+    FENCE(r) = (intptr_t)IP(r) + run_bytes;
+    Outcome outcome = NEXT_HANDLER(PASSED_REGISTERS(r));
+#if PINNED_REGISTERS
+    IP(r) = callers_ip;
+    FP(r) = callers[0];
+    MEMORY(r) = callers[1];
+    MP(r) = callers[2];
+    FENCE(r) = callers_fence;
+#endif
+    return outcome;
+}
+
+static const Handler handlers[] = {
+#define VARIANT_HANDLER(name) op_##name,
+#include "exec/variant_list.inc"
+};
+
+#if TIMED
+const DispatchLoop LOOP = {enter, NULL, handlers};
+#else
+const DispatchLoop LOOP = {enter, op_trap, handlers};
+#endif

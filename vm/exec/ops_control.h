@@ -1,0 +1,261 @@
+/* The meanings of the instructions that jump, call and return. */
+#pragma once
+
+#include "exec/cases.h"
+#include "exec/instance.h"
+#include "exec/registers.h"
+#include "exec/scheduler.h"
+#include "exec/stack.h"
+
+// clang-format off
+MEANING(nop) { return GO_ON; }
+MEANING(runt) { return GO_ON; }
+MEANING(eclr) { return GO_ON; }
+MEANING(jmp) { return jump(r); }
+// clang-format on
+
+MEANING(case_dense)
+{
+    const CaseTable *table = HERE(r)->cases;
+    uint32_t index = UNSIGNED(s) - (uint32_t)table->low;
+    if (LIKELY(index < table->count))
+        return jump_by(r, table->jumps[index]);
+    return table->default_jump == NO_JUMP ? FAULT_BAD_JUMP : jump_by(r, table->default_jump);
+}
+
+MEANING(case)
+{
+    const CaseTable *table = HERE(r)->cases;
+    const CaseRange *range = table->ranges;
+    for (uint32_t count = table->count; count > 1; count -= count / 2)
+        range += WORD(s) >= range[count / 2].low ? count / 2 : 0;
+    bool inside = UNSIGNED(s) - (uint32_t)range->low < range->width;
+    int32_t bytes = inside ? range->jump : table->default_jump;
+    return UNLIKELY(bytes == NO_JUMP) ? FAULT_BAD_JUMP : jump_by(r, bytes);
+}
+
+/* A program could have overwritten the table that the pc came from. */
+INLINE Outcome jump_to_pc(Registers *r, uint32_t pc)
+{
+    const Code *code = HERE(r)->code;
+    if (UNLIKELY(pc >= code->module->code_count) ||
+        UNLIKELY(!(slot_note(VM(r), code->slots + pc)->marks & MARK_LEADER)))
+        return FAULT_BAD_JUMP;
+    return jump_by(r, (uint8_t *)(code->slots + pc) - (uint8_t *)(HERE(r) + 1));
+}
+
+// clang-format off
+MEANING(goto) { return jump_to_pc(r, UNSIGNED(d + (size_t)(UNSIGNED(s) & 0xFFFFFF) * 4)); }
+MEANING(casel) { show_position(r); return jump_to_pc(r, case_of_big(d, BIG(s))); }
+MEANING(casec) { show_position(r); return jump_to_pc(r, case_of_string(HEAP(r), d, PTR(s))); }
+// clang-format on
+
+INLINE Outcome push_frame(Registers *r, Place d, FrameShape shape)
+{
+    uint8_t *frame = VM(r)->sp;
+    if (LIKELY(frame + shape.size <= VM(r)->stack_limit)) {
+        VM(r)->sp = frame + shape.size;
+        frame_prepare(frame, shape);
+    } else {
+        show_position(r);
+        Outcome outcome = stack_extend(VM(r), shape.type);
+        if (outcome != GO_ON)
+            return outcome;
+        frame = stack_bottom(VM(r));
+    }
+    r->base = frame;
+    return put_word(r, d, (Address)(frame - MEMORY(r)));
+}
+
+/* decode.c spreads the shape over the slot. */
+MEANING(frame)
+{
+    const Slot *slot = HERE(r);
+    return push_frame(r, d,
+                      (FrameShape){slot->s.offset, slot->m.offset, slot->clear_bytes, slot->type});
+}
+
+/* nil reads as a module without functions. */
+INLINE const Link *find_link(Registers *r, Ptr module, int32_t index)
+{
+    const Instance *instance = instance_at(VM(r), module);
+    if (LIKELY((uint32_t)index < instance->link_count))
+        return &instance->links[index];
+    return instance_export(VM(r), instance, index);
+}
+
+INLINE Outcome link_fault(Ptr module)
+{
+    return module == NIL ? FAULT_NO_MODULE : FAULT_BAD_LINK;
+}
+
+MEANING(mframe)
+{
+    const Link *link = find_link(r, PTR(s), WORD(m));
+    return LIKELY(link) ? push_frame(r, d, link->frame) : link_fault(PTR(s));
+}
+
+INLINE void note_caller(Registers *r, uint8_t *frame)
+{
+    frame_header(frame)->return_offset = (int32_t)((uint8_t *)(HERE(r) + 1) - MEMORY(r));
+    frame_header(frame)->caller = (Address)(FP(r) - MEMORY(r));
+}
+
+MEANING(call)
+{
+    uint8_t *frame = MEMORY(r) + UNSIGNED(s);
+    note_caller(r, frame);
+    if (COUNTING)
+        HERE(r)->taken++;
+    move_ip(r, HERE(r)->d.value);
+    move_fp(r, frame);
+    return arrive(r);
+}
+
+/* The reference to the old data moves between the thread and a frame, so it must be shaded. */
+INLINE Ptr change_data(Registers *r, Ptr data, Ptr moved)
+{
+    Ptr old = (Ptr)(MP(r) - MEMORY(r));
+    VM(r)->current->data = data;
+    MP(r) = MEMORY(r) + data;
+    if (UNLIKELY(HEAP(r)->marking)) {
+        show_position(r);
+        heap_shade(HEAP(r), moved);
+    }
+    return old;
+}
+
+/* The running thread has blocked: hand the machine straight to the next. */
+INLINE Outcome switch_thread(Registers *r)
+{
+    move_ip(r, 0);
+    const Thread *next = scheduler_hand_over(VM(r), IP(r), FP(r));
+    if (UNLIKELY(!next))
+        return LEFT_FOR_SCHEDULER;
+    FENCE(r) += (uint8_t *)next->ip - (uint8_t *)IP(r);
+    IP(r) = next->ip;
+    MP(r) = MEMORY(r) + next->data;
+    move_fp(r, next->fp);
+    if (UNLIKELY(VM(r)->probe.wanted & EVENT_BIT(EVENT_SWITCH))) {
+        show_position(r);
+        probe_announce(&VM(r)->probe, EVENT_SWITCH, next->id, 0);
+    }
+    Outcome outcome = arrive(r);
+    return TIMED && outcome == JUMPED ? LEFT_BURST_ENDED : outcome;
+}
+
+/* After a function out of line that may have blocked the thread. */
+INLINE Outcome go_on_or_switch(Registers *r, Outcome outcome)
+{
+    return outcome == BLOCKED ? switch_thread(r) : outcome;
+}
+
+INLINE Outcome call_native(Registers *r, const Link *link, uint8_t *frame)
+{
+    show_progress(r);
+    Outcome outcome = native_call(VM(r), VM(r)->natives.at[link->entry], frame);
+    if (UNLIKELY(outcome == LEFT_FOR_SCHEDULER))
+        move_ip(r, 0);
+    return go_on_or_switch(r, outcome);
+}
+
+MEANING(mcall)
+{
+    const Link *link = find_link(r, PTR(d), WORD(m));
+    if (UNLIKELY(!link))
+        return link_fault(PTR(d));
+    uint8_t *frame = MEMORY(r) + UNSIGNED(s);
+    Ptr data = instance_at(VM(r), PTR(d))->data;
+    if (data == NIL)
+        return call_native(r, link, frame);
+    if (UNLIKELY(frame_header(frame)->type != link->frame.type))
+        return FAULT_BAD_LINK;
+
+    Slot *entry = slot_from_offset(VM(r), link->entry);
+    note_caller(r, frame);
+    if (MEMORY(r) + data != MP(r)) {
+        Ptr old = (Ptr)(MP(r) - MEMORY(r));
+        frame_header(frame)->caller_data |= change_data(r, heap_retain(HEAP(r), data), old);
+    }
+    if (COUNTING)
+        slot_note(VM(r), entry)->entries++;
+    move_ip_to(r, entry);
+    move_fp(r, frame);
+    return arrive(r);
+}
+
+/* With the frame's pointers released. The counts take it for granted that a call comes back. */
+INLINE Outcome leave_frame(Registers *r)
+{
+    uint8_t *frame = FP(r);
+    FrameHeader header = *frame_header(frame);
+    if (LIKELY(header.caller_data == NIL)) {
+        VM(r)->sp = frame;
+    } else if (UNLIKELY(header.caller == 0)) {
+        VM(r)->sp = frame;
+        move_ip(r, 0);
+        return LEFT_THREAD_DONE;
+    } else {
+        Ptr data = frame_caller_data(frame);
+        if (data != NIL)
+            release(r, change_data(r, data, data));
+        show_position(r);
+        stack_pop(VM(r), frame);
+        header = *frame_header(frame);
+    }
+    move_ip_to(r, slot_from_offset(VM(r), header.return_offset));
+    move_fp(r, MEMORY(r) + header.caller);
+    return arrive(r);
+}
+
+MEANING(ret_bare)
+{
+    return leave_frame(r);
+}
+
+MEANING(ret_few)
+{
+    uint64_t mask = HERE(r)->pointer_mask;
+    do {
+        release(r, PTR(FP(r) + FRAME_TEMPORARIES + (size_t)__builtin_ctzll(mask) * 4));
+        mask &= mask - 1;
+    } while (mask);
+    return leave_frame(r);
+}
+
+MEANING(ret)
+{
+    show_position(r);
+    freeptrs(HEAP(r), FP(r), frame_header(FP(r))->type);
+    return leave_frame(r);
+}
+
+MEANING(exit)
+{
+    move_ip(r, 0);
+    return LEFT_THREAD_DONE;
+}
+
+MEANING(raise)
+{
+    if (PTR(s) == NIL)
+        return FAULT_NIL;
+    VM(r)->fault_value = heap_retain(HEAP(r), PTR(s));
+    return FAULT_RAISED;
+}
+
+MEANING(load)
+{
+    Code *code = HERE(r)->code;
+    show_progress(r);
+    Outcome outcome =
+        instance_load(VM(r), code, PTR(s), &code->module->imports[HERE(r)->m.value], (Ptr *)d);
+    r->word = PTR(d);
+    return outcome;
+}
+
+MEANING(self)
+{
+    show_position(r);
+    return stored(r, d, instance_self(VM(r), HERE(r)->code, (Ptr *)d) == GO_ON);
+}

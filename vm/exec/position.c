@@ -1,0 +1,79 @@
+#include "exec/position.h"
+
+#include "exec/stack.h"
+
+/* The linker marks out the section that loop.h puts the handlers in. */
+extern const char handlers_start[] __asm__("__start_dis_handlers");
+extern const char handlers_end[] __asm__("__stop_dis_handlers");
+
+bool position_in_handler(uintptr_t native_pc)
+{
+    return native_pc >= (uintptr_t)handlers_start && native_pc < (uintptr_t)handlers_end;
+}
+
+/* 0 for anything but an instruction of a module: a signal may find registers half set. */
+static CodeAddress checked_address(const Vm *vm, uintptr_t slot)
+{
+    uintptr_t index = (slot - (uintptr_t)slot_at(vm, 0)) / sizeof(Slot);
+    return index >= IDLE_SLOTS && index < vm->code_end ? (CodeAddress)index : 0;
+}
+
+CodeAddress position_now(const Vm *vm)
+{
+    return checked_address(vm, (uintptr_t)vm->probe.ip);
+}
+
+uint64_t position_progress(const Vm *vm)
+{
+    return vm->executed * 0x9E3779B97F4A7C15U + (uint64_t)vm->probe.fence;
+}
+
+static size_t walk(const Vm *vm, uintptr_t ip, uintptr_t fp, CodeAddress *stack, size_t most)
+{
+    const Heap *heap = &vm->heap;
+    uintptr_t frame = fp - (uintptr_t)heap_base(heap);
+    size_t depth = 0;
+    for (CodeAddress address = checked_address(vm, ip); address && depth < most;) {
+        stack[depth++] = address;
+        if (frame == 0 || frame % 8 || frame > UINT32_MAX ||
+            !heap_contains(heap, heap_base(heap) + frame, sizeof(FrameHeader)))
+            break;
+        const FrameHeader *header = HEAP_AT(heap, FrameHeader, frame);
+        frame = header->caller;
+        address =
+            frame
+                ? checked_address(vm, (uintptr_t)(slot_from_offset(vm, header->return_offset) - 1))
+                : 0;
+    }
+    return depth;
+}
+
+/* The registers are those that registers.h pins. */
+size_t position_stack(const Vm *vm, const ucontext_t *context, CodeAddress *stack, size_t most)
+{
+    uintptr_t ip = (uintptr_t)vm->probe.ip;
+    uintptr_t fp = (uintptr_t)vm->probe.fp;
+    if (PINNED_REGISTERS && context && vm->loop == LOOP_PLAIN) {
+#if defined(__x86_64__)
+        if (position_in_handler((uintptr_t)context->uc_mcontext.gregs[REG_RIP])) {
+            ip = (uintptr_t)context->uc_mcontext.gregs[REG_RBX];
+            fp = (uintptr_t)context->uc_mcontext.gregs[REG_R14];
+        }
+#elif defined(__aarch64__)
+        if (position_in_handler(context->uc_mcontext.pc)) {
+            ip = context->uc_mcontext.regs[24];
+            fp = context->uc_mcontext.regs[25];
+        }
+#endif
+    }
+    return walk(vm, ip, fp, stack, most);
+}
+
+size_t position_thread_stack(const Vm *vm, const Thread *thread, CodeAddress *stack, size_t most)
+{
+    if (thread == vm->current && vm->run_length)
+        return position_stack(vm, NULL, stack, most);
+    bool waiting = thread->state != THREAD_READY || thread->in_builtin;
+    const Slot *ip = thread->interrupted_at ? thread->interrupted_at : thread->ip - waiting;
+    return walk(vm, (uintptr_t)ip, (uintptr_t)thread->fp, stack, most);
+}

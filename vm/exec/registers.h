@@ -1,0 +1,204 @@
+/*
+ * The machine's registers, as an instruction's meaning sees them. A loop's file defines COUNTING
+ * and TIMED, as 0 or 1, and includes this before anything else.
+ *
+ * `fence` is where ip would stand if the run's remaining instructions all lay straight ahead. A
+ * jump moves it as far as it moves ip, so straight code is charged for nothing, and yet the count
+ * is exact.
+ */
+#pragma once
+
+#if defined(__GNUC__) && !defined(__clang__)
+/* Each path out of a handler keeps a jump of its own, for the branch predictor. */
+#pragma GCC optimize("optimize-sibling-calls", "no-crossjumping", "no-tree-tail-merge")
+#pragma GCC optimize("no-tree-slp-vectorize", "no-stack-protector", "align-functions=32")
+#pragma GCC optimize("no-strict-aliasing", "fp-contract=off")
+#if defined(__x86_64__)
+register struct Slot *pinned_ip __asm__("rbx");
+register unsigned char *pinned_fp __asm__("r14");
+register unsigned char *pinned_memory __asm__("r15");
+register long pinned_fence __asm__("r12");
+register unsigned char *pinned_mp __asm__("r13");
+#elif defined(__aarch64__)
+register struct Slot *pinned_ip __asm__("x24");
+register unsigned char *pinned_fp __asm__("x25");
+register unsigned char *pinned_memory __asm__("x26");
+register long pinned_fence __asm__("x27");
+register unsigned char *pinned_mp __asm__("x28");
+#endif
+#endif
+
+#include "exec/slot.h"
+#include "exec/values.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+/* With pinned registers, many functions have no use for `r`. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+/* Inlining dissolves it. */
+typedef struct Registers {
+#if !PINNED_REGISTERS
+    Slot *ip;
+    uint8_t *fp, *memory;
+    intptr_t fence;
+    uint8_t *mp;
+#endif
+    uint64_t word; /* the last instruction's result, which the next may take from here */
+    double real;
+    int member;    /* in a fused group, how far this instruction lies past ip */
+    uint8_t *base; /* in a fused group, the last frame or object made or pointed through */
+} Registers;
+
+#if PINNED_REGISTERS
+#define REGISTER(r, name) pinned_##name
+#define RECEIVED_REGISTERS                                                                         \
+    {                                                                                              \
+        .word = word, .real = real                                                                 \
+    }
+#define PASSED_REGISTERS(r) (r)->word, (r)->real
+#else
+#define REGISTER(r, name) (r)->name
+#define RECEIVED_REGISTERS                                                                         \
+    {                                                                                              \
+        ip, fp, memory, fence, mp, word, real, 0, NULL                                             \
+    }
+#define PASSED_REGISTERS(r) (r)->ip, (r)->fp, (r)->memory, (r)->fence, (r)->mp, (r)->word, (r)->real
+#endif
+
+#define IP(r) REGISTER(r, ip)
+#define FP(r) REGISTER(r, fp)
+#define MP(r) REGISTER(r, mp)
+#define MEMORY(r) REGISTER(r, memory)
+#define FENCE(r) REGISTER(r, fence)
+#define HERE(r) (IP(r) + (r)->member)
+#define HEAP(r) ((Heap *)MEMORY(r) - 1)
+#define VM(r) ((Vm *)MEMORY(r) - 1)
+
+/* Defines what an instruction does, given the places of its operands. */
+#define MEANING(name) INLINE Outcome do_##name(Registers *r, Place s, Place m, Place d)
+
+INLINE Outcome put_byte(Registers *r, Place place, uint32_t value)
+{
+    r->word = BYTE(place) = (uint8_t)value;
+    return GO_ON;
+}
+
+INLINE Outcome put_word(Registers *r, Place place, uint32_t value)
+{
+    r->word = UNSIGNED(place) = value;
+    return GO_ON;
+}
+
+INLINE Outcome put_big(Registers *r, Place place, uint64_t value)
+{
+    BIG(place) = (int64_t)value;
+    r->word = value;
+    return GO_ON;
+}
+
+INLINE Outcome put_real(Registers *r, Place place, double value)
+{
+    r->real = REAL(place) = value;
+    return GO_ON;
+}
+
+/* Before any call out of line, so that samplers and listeners know who made it. */
+INLINE void show_position(Registers *r)
+{
+    VM(r)->probe.ip = HERE(r);
+    if (!COUNTING)
+        VM(r)->probe.fp = FP(r);
+}
+
+/* Before a call that may need the count of instructions. */
+INLINE void show_progress(Registers *r)
+{
+    show_position(r);
+    VM(r)->run_left_bytes = FENCE(r) - (intptr_t)(HERE(r) + 1);
+}
+
+INLINE Outcome arrive(Registers *r)
+{
+    if (COUNTING)
+        VM(r)->probe.fence = FENCE(r);
+    return LIKELY((intptr_t)IP(r) < FENCE(r)) ? JUMPED : LEFT_RUN_ENDED;
+}
+
+INLINE void move_ip(Registers *r, intptr_t bytes)
+{
+    IP(r) = (Slot *)((uint8_t *)(HERE(r) + 1) + bytes);
+    FENCE(r) += bytes;
+    r->member = 0;
+}
+
+/* To the slot's own target. */
+INLINE Outcome jump(Registers *r)
+{
+    if (COUNTING)
+        HERE(r)->taken++;
+    move_ip(r, HERE(r)->d.value);
+    return arrive(r);
+}
+
+/* To a target that differs from time to time. */
+INLINE Outcome jump_by(Registers *r, intptr_t bytes)
+{
+    move_ip(r, bytes);
+    if (COUNTING)
+        slot_note(VM(r), IP(r))->entries++;
+    return arrive(r);
+}
+
+INLINE void move_ip_to(Registers *r, Slot *target)
+{
+    FENCE(r) += (uint8_t *)target - (uint8_t *)(HERE(r) + 1);
+    IP(r) = target;
+    r->member = 0;
+}
+
+/* With ip already moved. The sampler must see the two change together. */
+INLINE void move_fp(Registers *r, uint8_t *frame)
+{
+    FP(r) = frame;
+    if (COUNTING) {
+        __asm__ volatile("" ::: "memory");
+        VM(r)->probe.fp = frame;
+        VM(r)->probe.ip = IP(r);
+    }
+}
+
+/* heap_release, but showing the position first if it has to call out. */
+INLINE void release(Registers *r, Ptr object)
+{
+    if (object == NIL)
+        return;
+    if (UNLIKELY(--heap_header(HEAP(r), object)->references == 0)) {
+        show_position(r);
+        destroy(HEAP(r), object);
+    } else if (UNLIKELY(HEAP(r)->marking)) {
+        show_position(r);
+        heap_shade_slowly(HEAP(r), object);
+    }
+}
+
+/* Hands over a reference. */
+INLINE Outcome put_pointer(Registers *r, Place place, Ptr object)
+{
+    Ptr old = PTR(place);
+    put_word(r, place, object);
+    release(r, old);
+    return GO_ON;
+}
+
+/* After a function out of line has stored a pointer, or found the heap full. */
+INLINE Outcome stored(Registers *r, Place place, bool done)
+{
+    r->word = PTR(place);
+    return done ? GO_ON : FAULT_HEAP;
+}
+
+INLINE Outcome put_new(Registers *r, Place place, Ptr object)
+{
+    return UNLIKELY(object == NIL) ? FAULT_HEAP : put_pointer(r, place, object);
+}

@@ -1,0 +1,173 @@
+#include "exec/run.h"
+
+#include "exec/counts.h"
+#include "exec/scheduler.h"
+#include "exec/variant.h"
+#include "heap/gc.h"
+
+/* A compiler that does not turn the handlers' last calls into jumps must not run out of stack. */
+#ifdef __OPTIMIZE__
+enum { LONGEST_RUN = 1 << 15 };
+#else
+enum { LONGEST_RUN = 1 << 9 };
+#endif
+
+static int64_t least(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+uint64_t run_executed(const Vm *vm)
+{
+    return vm->executed + (uint64_t)(vm->run_length - vm->run_left_bytes / (intptr_t)sizeof(Slot));
+}
+
+static Outcome enter(Vm *vm, const DispatchLoop *loop, int64_t length)
+{
+    vm->run_length = length;
+    vm->run_left_bytes = length * (intptr_t)sizeof(Slot);
+    vm->probe.fp = vm->current->fp;
+    vm->probe.ip = vm->current->ip;
+    vm->probe.fence = 0;
+    probe_enter(&vm->probe, ACTIVITY_INTERPRETING);
+    Outcome outcome = loop->enter(vm, vm->run_left_bytes);
+    probe_enter(&vm->probe, ACTIVITY_SCHEDULING);
+
+    uint64_t executed = run_executed(vm);
+    vm->quantum_left -= (int64_t)(executed - vm->executed);
+    vm->run_length = vm->run_left_bytes = 0;
+    vm->executed = executed;
+    return outcome;
+}
+
+static void handle_fault(Vm *vm, Outcome fault)
+{
+    Thread *thread = vm->current;
+    vm->probe.fp = thread->fp;
+    vm->probe.ip = thread->ip - 1;
+    probe_enter(&vm->probe, ACTIVITY_INTERPRETING);
+    if (fault == FAULT_HEAP && gc_collect_all(&vm->heap)) {
+        thread->ip--;
+    } else {
+        counts_stop_after(vm, thread);
+        exception_raise(vm, fault, thread->ip - 1);
+    }
+    probe_enter(&vm->probe, ACTIVITY_SCHEDULING);
+}
+
+static RunStop settle(Vm *vm, Outcome outcome)
+{
+    switch (outcome) {
+    case LEFT_BURST_ENDED:
+        return RUN_PAUSED;
+    case LEFT_TRAPPED:
+        return RUN_TRAPPED;
+    case LEFT_FOR_SCHEDULER:
+        return RUN_OVER;
+    case LEFT_THREAD_DONE:
+        counts_stop_after(vm, vm->current);
+        vm->current->interrupted_at = vm->current->ip - 1;
+        thread_end(vm, "");
+        return RUN_OVER;
+    case LEFT_RUN_ENDED:
+        break;
+    default:
+        handle_fault(vm, outcome);
+    }
+    vm->quantum_over = vm->quantum_left <= 0;
+    bool needs_scheduler = !vm->current || vm->current->has_errand || vm->pause_wanted;
+    return vm->quantum_over || needs_scheduler ? RUN_OVER : RUN_PAUSED;
+}
+
+RunStop run_burst(Vm *vm, Stamp *stamps, size_t most, size_t *count)
+{
+    vm->next_stamp = stamps;
+    vm->last_stamp = stamps + least((int64_t)most, LONGEST_RUN);
+    Outcome outcome = enter(vm, &timed_loop, vm->quantum_left);
+    Stamp *last = vm->next_stamp;
+    *count = (size_t)(last - stamps);
+    RunStop stop = settle(vm, outcome);
+    if (outcome >= FAULT_NIL)
+        last->ticks = clock_ticks_isolated(&vm->clock);
+    return stop;
+}
+
+void run_empty_burst(Vm *vm, Stamp *stamps, size_t count)
+{
+    const Probe shown = vm->probe;
+    Thread *current = vm->current;
+    Thread idler = {.ip = slot_at(vm, 0), .id = current ? current->id : 0};
+    vm->next_stamp = stamps;
+    vm->last_stamp = stamps + least((int64_t)count, EMPTY_BURST_MAX);
+    vm->current = &idler;
+    timed_loop.enter(vm, 0);
+    vm->current = current;
+    vm->run_left_bytes = 0;
+    vm->probe.ip = shown.ip;
+}
+
+RunStop run_step(Vm *vm, StepTime *time)
+{
+    Stamp stamps[2];
+    size_t count = 0;
+    RunStop stop = run_burst(vm, stamps, 1, &count);
+    *time = (StepTime){stamps[0].ticks, stamps[1].ticks};
+    return stop;
+}
+
+void run_empty_step(Vm *vm, StepTime *time)
+{
+    Stamp stamps[2];
+    run_empty_burst(vm, stamps, 1);
+    *time = (StepTime){stamps[0].ticks, stamps[1].ticks};
+}
+
+RunStop run_loop(Vm *vm, int64_t at_least)
+{
+    uint64_t start = vm->executed;
+    for (;;) {
+        /* A handler that expects a value in a register cannot be entered from here. */
+        uint8_t marks = slot_note(vm, vm->current->ip)->marks;
+        int64_t wanted = at_least - (int64_t)(vm->executed - start);
+        RunStop stop = RUN_TRAPPED;
+        if (!(marks & MARK_NEEDS_VALUE)) {
+            int64_t length = least(least(wanted, vm->quantum_left), LONGEST_RUN);
+            stop = settle(vm, enter(vm, chosen_loop(vm), length));
+        } else if (!(marks & MARK_TRAP)) {
+            StepTime unused;
+            stop = run_step(vm, &unused);
+        }
+        bool enough = (int64_t)(vm->executed - start) >= at_least && !(marks & MARK_NEEDS_VALUE);
+        if (stop != RUN_PAUSED || enough)
+            return stop;
+    }
+}
+
+CodeAddress run_next(const Vm *vm)
+{
+    return slot_address(vm, vm->current->ip);
+}
+
+void run_choose_loop(Vm *vm, Loop loop)
+{
+    vm->loop = loop;
+    VEC_EACH (code, &vm->codes)
+        variant_install(vm, *code);
+}
+
+void run_set_traps(Vm *vm, Code *code, const uint32_t *pcs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        code->notes[pcs[i]].marks |= MARK_TRAP;
+    variant_install(vm, code);
+}
+
+void run_clear_trap(Code *code, uint32_t pc)
+{
+    code->notes[pc].marks &= (uint8_t)~MARK_TRAP;
+}
+
+void run_request_pause(Vm *vm)
+{
+    vm->pause_wanted = true;
+}

@@ -1,0 +1,115 @@
+#include "exec/scheduler.h"
+
+#include "exec/idle.h"
+#include "exec/run.h"
+#include "exec/waits.h"
+#include "heap/gc.h"
+
+static void wait_for_host(Vm *vm)
+{
+    waits_check(vm, false);
+    if (!vm->ready.first)
+        idle_collect(vm);
+    if (vm->ready.first)
+        return;
+    probe_enter(&vm->probe, ACTIVITY_WAITING);
+    probe_event(&vm->probe, EVENT_IDLE_BEGIN, 0, 0);
+    waits_sleep(vm);
+    probe_event(&vm->probe, EVENT_IDLE_END, 0, 0);
+    probe_enter(&vm->probe, ACTIVITY_SCHEDULING);
+}
+
+static void show_thread(Vm *vm, const Thread *thread)
+{
+    vm->probe.fp = thread->fp;
+    vm->probe.ip = thread->in_builtin ? thread->ip - 1 : thread->ip;
+}
+
+static void switch_to_next(Vm *vm)
+{
+    const Thread *next = scheduler_take_next(vm);
+    show_thread(vm, next);
+    probe_event(&vm->probe, EVENT_SWITCH, next->id, 0);
+}
+
+static void run_errand(Vm *vm)
+{
+    Thread *thread = vm->current;
+    thread->has_errand = false;
+    if (thread->killed) {
+        thread_end(vm, "killed");
+    } else if (thread->interruption) {
+        error_set(&vm->raised, "%s", thread->interruption);
+        free(thread->interruption);
+        thread->interruption = NULL;
+        thread->in_builtin = false;
+        vm->fault_text = vm->raised.text;
+        exception_raise(vm, FAULT_RAISED, thread->interrupted_at);
+    } else {
+        Outcome outcome = native_resume(vm);
+        if (outcome == BLOCKED)
+            scheduler_set_aside(vm);
+        else if (outcome == FAULT_RAISED)
+            exception_raise(vm, outcome, thread->ip - 1);
+    }
+}
+
+/* The quantum belongs to the machine: a thread that takes over from a blocked one has the rest. */
+static void end_quantum(Vm *vm)
+{
+    vm->quantum_over = false;
+    vm->quantum_left = vm->config.gc.quantum;
+    if (vm->current) {
+        show_thread(vm, vm->current);
+        probe_event(&vm->probe, EVENT_QUANTUM, vm->current->id, 0);
+    }
+    gc_after_quantum(&vm->heap);
+    waits_check(vm, false);
+    if (vm->current && vm->ready.first) {
+        scheduler_enqueue(vm, vm->current);
+        scheduler_set_aside(vm);
+    }
+}
+
+static void run_current(Vm *vm)
+{
+    vm->pause_wanted = vm->interrupted;
+    if (vm->driver) {
+        vm->driver->run(vm->driver, vm);
+        return;
+    }
+    for (RunStop stop = RUN_PAUSED; stop != RUN_OVER;) {
+        StepTime unused;
+        stop = stop == RUN_TRAPPED ? run_step(vm, &unused) : run_loop(vm, INT64_MAX);
+    }
+}
+
+VmOutcome vm_run(Vm *vm)
+{
+    probe_enter(&vm->probe, ACTIVITY_SCHEDULING);
+    while (vm->first_thread) {
+        if (vm->interrupted) {
+            vm->interrupted = false;
+            return VM_STOPPED;
+        }
+        if (vm->quantum_over || (!vm->current && vm->quantum_left <= 0))
+            end_quantum(vm);
+        else if (vm->current && vm->current->has_errand)
+            run_errand(vm);
+        else if (vm->current)
+            run_current(vm);
+        else if (vm->ready.first)
+            switch_to_next(vm);
+        else if (waits_any(vm))
+            wait_for_host(vm);
+        else
+            return VM_DEADLOCKED;
+    }
+    return vm->outcome;
+}
+
+void vm_interrupt(Vm *vm)
+{
+    vm->interrupted = true;
+    vm->pause_wanted = true;
+}

@@ -1,0 +1,162 @@
+/*
+ * Translated code: one Slot for each Dis instruction, so that a pc and a slot are the same thing in
+ * every loop. Slots lie at a fixed distance below the region, which lets a frame hold a return
+ * address as a negative 32-bit offset.
+ *
+ *     | notes | slots | Vm, ending with its Heap | region ... |
+ */
+#pragma once
+
+#include "exec/code.h"
+
+/* gcc can keep the machine's registers in the processor's across calls; others pass them along. */
+#if defined(__GNUC__) && !defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define PINNED_REGISTERS 1
+#define HANDLER_PARAMETERS uint64_t word, double real
+#else
+#define PINNED_REGISTERS 0
+#define HANDLER_PARAMETERS                                                                         \
+    Slot *ip, uint8_t *fp, uint8_t *memory, intptr_t fence, uint8_t *mp, uint64_t word, double real
+#endif
+
+enum {
+    CODE_LIMIT = 1 << 21,
+    NO_JUMP = 1,
+    IDLE_SLOTS = 128, /* the first slots do nothing, so that nothing can be timed */
+};
+
+/* What follows an instruction. */
+typedef enum Outcome {
+    GO_ON,
+    JUMPED,
+    BLOCKED, /* from a function out of line: the thread waits, so switch to another */
+    /* These leave the loop, with ip at the next instruction. */
+    LEFT_RUN_ENDED,
+    LEFT_BURST_ENDED,
+    LEFT_TRAPPED,
+    LEFT_FOR_SCHEDULER,
+    LEFT_THREAD_DONE,
+    /* These raise an exception, with ip just past the instruction. */
+    FAULT_NIL,
+    FAULT_BOUNDS,
+    FAULT_ZERO_DIVIDE,
+    FAULT_NEGATIVE_SIZE,
+    FAULT_NO_MODULE,
+    FAULT_BAD_LINK,
+    FAULT_BAD_JUMP,
+    FAULT_TYPE,
+    FAULT_STACK,
+    FAULT_HEAP,   /* the instruction has had no effect, and can be tried again */
+    FAULT_RAISED, /* see Vm.fault_text */
+} Outcome;
+
+typedef Outcome (*Handler)(HANDLER_PARAMETERS);
+
+/* An opcode, or a special case of one. */
+typedef enum Form {
+    FORM_LAST_OPCODE = OPCODE_COUNT - 1,
+#define FORM(NAME, ...) FORM_##NAME,
+#include "exec/forms.def"
+#undef FORM
+    FORM_COUNT
+} Form;
+
+typedef union SlotOperand {
+    int32_t value; /* an immediate; for a jump, the bytes from the next slot to the target */
+    uint32_t offset;
+    struct {
+        uint16_t base, field;
+    };
+} SlotOperand;
+
+/* What `frame` needs to know. Its pointers lie in `clear_bytes` from `clear_from`. */
+typedef struct FrameShape {
+    uint32_t size;
+    uint32_t clear_from, clear_bytes;
+    TypeId type;
+} FrameShape;
+
+typedef struct CaseRange {
+    int32_t low;
+    uint32_t width;
+    int32_t jump;
+} CaseRange;
+
+typedef struct CaseTable {
+    int32_t low;          /* of a dense table */
+    uint32_t count;       /* of its jumps, or else of the ranges */
+    int32_t default_jump; /* or NO_JUMP */
+    const CaseRange *ranges;
+    int32_t jumps[];
+} CaseTable;
+
+struct Slot {
+    Handler handler;
+    SlotOperand s, m, d;
+    uint8_t form;
+    uint8_t s_mode, m_mode, d_mode; /* AddressModes */
+    union {
+        int64_t taken; /* a jump's or a call's counter */
+        uint64_t reciprocal;
+        uint64_t pointer_mask; /* a bit for each word, from FRAME_TEMPORARIES on */
+        struct {
+            TypeId type;
+            union {
+                uint32_t pool;
+                uint32_t clear_bytes;
+            };
+        };
+        const CaseTable *cases;
+        Code *code;
+    };
+};
+
+typedef enum SlotMark {
+    MARK_LEADER = 1,      /* control can arrive from elsewhere */
+    MARK_TRAP = 2,        /* see run_set_traps */
+    MARK_NEEDS_VALUE = 4, /* its handler takes a value from the one before */
+} SlotMark;
+
+/* What the loops seldom need of an instruction. */
+struct SlotNote {
+    int64_t entries; /* arrivals, less departures, that no jump's own counter holds */
+    uint16_t variant, step_variant;
+    uint8_t group_length;
+    uint8_t marks; /* SlotMarks */
+};
+
+#define VM_BYTES ((sizeof(Vm) + 63) & ~(size_t)63)
+#define SLOT_BYTES ((size_t)CODE_LIMIT * sizeof(Slot))
+#define NOTE_BYTES ((size_t)CODE_LIMIT * sizeof(SlotNote))
+
+static inline Slot *slot_at(const Vm *vm, CodeAddress address)
+{
+    return (Slot *)(heap_base(&vm->heap) - VM_BYTES - SLOT_BYTES) + address;
+}
+
+static inline CodeAddress slot_address(const Vm *vm, const Slot *slot)
+{
+    return (CodeAddress)(slot - slot_at(vm, 0));
+}
+
+static inline SlotNote *slot_note(const Vm *vm, const Slot *slot)
+{
+    return (SlotNote *)((uint8_t *)slot_at(vm, 0) - NOTE_BYTES) + (slot - slot_at(vm, 0));
+}
+
+static inline int32_t slot_offset(const Vm *vm, const Slot *slot)
+{
+    return (int32_t)((const uint8_t *)slot - heap_base(&vm->heap));
+}
+
+static inline Slot *slot_from_offset(const Vm *vm, int32_t offset)
+{
+    return (Slot *)(heap_base(&vm->heap) + offset);
+}
+
+static inline Slot *slot_after_jump(const Slot *slot, int32_t jump)
+{
+    return (Slot *)((uint8_t *)(slot + 1) + jump);
+}
+
+Opcode form_opcode(Form form);

@@ -1,0 +1,31 @@
+/* Choosing each slot's handler among the variants that handlers.tab describes. */
+#pragma once
+
+#include "exec/run.h"
+#include "exec/slot.h"
+
+typedef struct DispatchLoop {
+    /* Runs vm->current until the first jump past `run_bytes` worth of slots, or another outcome. */
+    Outcome (*enter)(Vm *vm, intptr_t run_bytes);
+    Handler trap;
+    const Handler *handlers; /* by variant */
+} DispatchLoop;
+
+extern const DispatchLoop plain_loop, counting_loop, timed_loop;
+
+static inline const DispatchLoop *chosen_loop(const Vm *vm)
+{
+    return vm->loop == LOOP_COUNTING ? &counting_loop : &plain_loop;
+}
+
+/* Whether the next instruction finds the result of this one in a register, and where else it is. */
+const SlotOperand *slot_result(const Slot *slot, AddressMode *mode);
+
+/* Finds the cheapest way through each stretch of the module's decoded slots. */
+void variant_choose(Vm *vm, const Code *code);
+/* For a slot that belongs to no module. */
+void variant_choose_step(Vm *vm, Slot *slot);
+/* Sets the handlers of the chosen loop, or the trap where a member of the group has one. */
+void variant_install(Vm *vm, const Code *code);
+/* Puts the real handler back if the traps have been cleared since. */
+bool variant_still_trapped(Vm *vm, Slot *slot);
