@@ -1,0 +1,175 @@
+#include "cost/collect/atlas.h"
+
+#include "module/symbols.h"
+#include "probe/map.h"
+
+static bool is_simple(Opcode op)
+{
+    const OpcodeInfo *info = &opcode_table[op];
+    switch (op) {
+    case OP_LEA:
+    case OP_CASE:
+    case OP_GOTO:
+    case OP_INDX:
+    case OP_INDB:
+    case OP_INDW:
+    case OP_INDL:
+    case OP_INDF:
+    case OP_INDC:
+    case OP_LENA:
+    case OP_LENC:
+    case OP_HEADB:
+    case OP_HEADW:
+    case OP_HEADL:
+    case OP_HEADF:
+        return true;
+    case OP_SPAWN:
+        return false;
+    default:
+        break;
+    }
+    const OperandKind kinds[] = {info->source, info->middle, info->destination};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (kinds[i] == OPERAND_PTR || kinds[i] == OPERAND_OUT_PTR || kinds[i] == OPERAND_MEMORY)
+            return false;
+    return info->flow != FLOW_STOP;
+}
+
+static uint32_t line_at(Atlas *atlas, Map *known, const Code *code, uint32_t pc)
+{
+    const Symbols *symbols = code->module->symbols;
+    if (!symbols || symbols->spans[pc].start.line == 0)
+        return NO_INDEX;
+    SourcePoint point = symbols->spans[pc].start;
+    uint32_t line = map_get(known, map_pair(point.file, point.line));
+    if (line == MAP_ABSENT) {
+        line = (uint32_t)atlas->lines.count;
+        VEC_PUSH(&atlas->lines, (AtlasLine){code->index, point.file, point.line});
+        map_put(known, map_pair(point.file, point.line), line);
+    }
+    return line;
+}
+
+static void add_function(Atlas *atlas, Map *lines, const Code *code, const FunctionExtent *extent)
+{
+    for (uint32_t pc = extent->first_pc; pc < extent->end_pc; pc++) {
+        const Instruction *instruction = &code->module->code[pc];
+        const OpcodeInfo *info = &opcode_table[instruction->op];
+        Site site = {.line = line_at(atlas, lines, code, pc),
+                     .function = (uint32_t)atlas->functions.count,
+                     .op = instruction->op,
+                     .flow = info->flow,
+                     .begins_line = true,
+                     .is_simple = is_simple(instruction->op)};
+        if (info->destination == OPERAND_PC)
+            site.target = code->first + (uint32_t)instruction->destination.value;
+        VEC_PUSH(&atlas->sites, site);
+    }
+    VEC_PUSH(&atlas->functions, (AtlasFunction){code, extent, code->first + extent->first_pc});
+}
+
+static bool can_fall(const Site *site)
+{
+    return site->flow == FLOW_NEXT || site->flow == FLOW_BRANCH || site->flow == FLOW_CALL;
+}
+
+static bool can_jump(const Site *site)
+{
+    return site->flow == FLOW_BRANCH || site->flow == FLOW_JUMP;
+}
+
+/* Each turn of a loop that lies wholly on one line is an execution of that line. */
+static void join_lines(Site *sites, CodeAddress first, CodeAddress end)
+{
+    CodeAddress run_start = first; /* of the instructions in a row that share this one's line */
+    for (CodeAddress at = first; at < end; at++) {
+        Site *site = &sites[at];
+        if (site->line != sites[run_start].line)
+            run_start = at;
+        if (site->line == NO_INDEX)
+            continue;
+        if (can_fall(site) && at + 1 < end && sites[at + 1].line == site->line) {
+            site->falls_in_line = true;
+            sites[at + 1].begins_line = false;
+        }
+        bool loops = site->target <= at && site->target >= run_start;
+        if (can_jump(site) && sites[site->target].line == site->line && !loops) {
+            site->jumps_in_line = true;
+            sites[site->target].begins_line = false;
+        }
+    }
+}
+
+void atlas_add(Atlas *atlas, const Code *code)
+{
+    if (atlas->sites.count == 0)
+        atlas->first = code->first;
+    while (atlas->sites.count < code->first)
+        VEC_PUSH(&atlas->sites, (Site){.line = NO_INDEX, .function = NO_INDEX});
+    Map lines = {0};
+    for (uint32_t i = 0; i < code->verified.function_count; i++)
+        add_function(atlas, &lines, code, &code->verified.functions[i]);
+    map_free(&lines);
+    join_lines(atlas->sites.at, code->first, (CodeAddress)atlas->sites.count);
+}
+
+void atlas_free(Atlas *atlas)
+{
+    VEC_FREE(&atlas->sites);
+    VEC_FREE(&atlas->lines);
+    VEC_FREE(&atlas->functions);
+}
+
+static int64_t between(int64_t value, int64_t low, int64_t high)
+{
+    return value < low ? low : value > high ? high : value;
+}
+
+/*
+ * Control is conserved: what did not jump to the next instruction fell into it. A branch is known
+ * once the jumps to its next instruction are, so a few passes settle all that structured code makes.
+ */
+static void find_jumps(const Atlas *atlas, const int64_t *counts, int64_t *taken, int64_t *arrived)
+{
+    enum { MOST_PASSES = 16 };
+    bool changed = true;
+    for (int pass = 0; changed && pass < MOST_PASSES; pass++) {
+        changed = false;
+        for (CodeAddress at = atlas->first; at < atlas->sites.count; at++) {
+            const Site *site = &atlas->sites.at[at];
+            if (!can_jump(site))
+                continue;
+            int64_t jumps = counts[at];
+            if (site->flow == FLOW_BRANCH && site->target != at + 1 && atlas_has(atlas, at + 1))
+                jumps -= between(counts[at + 1] - arrived[at + 1], 0, counts[at]);
+            changed |= jumps != taken[at];
+            arrived[site->target] += jumps - taken[at];
+            taken[at] = jumps;
+        }
+    }
+}
+
+void atlas_count_entries(const Atlas *atlas, const int64_t *counts, int64_t *line_entries,
+                         int64_t *function_calls)
+{
+    int64_t *taken = NEW_ARRAY(int64_t, atlas->sites.count);
+    int64_t *arrived = NEW_ARRAY(int64_t, atlas->sites.count);
+    find_jumps(atlas, counts, taken, arrived);
+    for (CodeAddress at = atlas->first; at < atlas->sites.count; at++) {
+        const Site *site = &atlas->sites.at[at];
+        if (site->line == NO_INDEX)
+            continue;
+        line_entries[site->line] += counts[at];
+        if (site->jumps_in_line)
+            line_entries[site->line] -= taken[at];
+        if (site->falls_in_line)
+            line_entries[site->line] -=
+                between(counts[at + 1] - arrived[at + 1], 0, counts[at] - taken[at]);
+    }
+    for (size_t i = 0; i < atlas->functions.count; i++) {
+        CodeAddress entry = atlas->functions.at[i].entry;
+        function_calls[i] = between(counts[entry] - arrived[entry], 0, counts[entry]);
+    }
+    free(arrived);
+    free(taken);
+}

@@ -1,0 +1,63 @@
+/*
+ * The loaded code as the instruments see it: for each instruction its line and function, and how
+ * control reaches it. Instructions, lines and functions are numbered as in the profile.
+ */
+#pragma once
+
+#include "cost/profile.h"
+#include "exec/code.h"
+
+typedef struct Site {
+    uint32_t line; /* or NO_INDEX */
+    uint32_t function;
+    CodeAddress target; /* of a branch, a jump, a call or a spawn */
+    Opcode op : 8;
+    ControlFlow flow : 8;
+    bool falls_in_line : 1; /* going on to the next instruction goes on with this line */
+    bool jumps_in_line : 1; /* and likewise going to `target` */
+    bool begins_line : 1;   /* nothing goes on with its line here */
+    bool is_simple : 1;     /* it has a fixed, small amount of work */
+} Site;
+
+typedef struct AtlasLine {
+    uint32_t module, file; /* the file's number in the module's symbols */
+    uint32_t number;
+} AtlasLine;
+
+typedef struct AtlasFunction {
+    const Code *code;
+    const FunctionExtent *extent;
+    CodeAddress entry;
+} AtlasFunction;
+
+/* A zeroed one is empty. */
+typedef struct Atlas {
+    VEC(Site) sites; /* by CodeAddress, so that some at the start are no instructions */
+    VEC(AtlasLine) lines;
+    VEC(AtlasFunction) functions;
+    CodeAddress first; /* of the first instruction; the others follow without a gap */
+} Atlas;
+
+/* In the order of loading. */
+void atlas_add(Atlas *atlas, const Code *code);
+void atlas_free(Atlas *atlas);
+
+static inline bool atlas_has(const Atlas *atlas, CodeAddress address)
+{
+    return address >= atlas->first && address < atlas->sites.count;
+}
+
+/* Whether going from one instruction to the next continues one execution of a line. */
+static inline bool site_continues(const Site *site, CodeAddress address, CodeAddress next)
+{
+    if (next == address + 1)
+        return site->falls_in_line;
+    return next == site->target && site->jumps_in_line;
+}
+
+/*
+ * From how often each instruction ran, by address, how often each line was entered and each
+ * function called. Both arrays must be zeroed.
+ */
+void atlas_count_entries(const Atlas *atlas, const int64_t *counts, int64_t *line_entries,
+                         int64_t *function_calls);

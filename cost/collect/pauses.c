@@ -1,0 +1,287 @@
+#include "cost/collect/pauses.h"
+
+#include "exec/position.h"
+#include "heap/gc.h"
+
+#define LONG_BUILTIN_NS 30e3
+
+/* No stamp has this value, so the thread's waking is always announced. */
+#define ALWAYS_LATE UINT64_MAX
+
+static uint64_t now_of(const Pauses *pauses)
+{
+    return clock_ticks(&pauses->vm->clock);
+}
+
+static void enter_collected(Pauses *pauses)
+{
+    if (pauses->collected.address)
+        ledger_add_singular(pauses->ledger, pauses->collected.address,
+                            (double)pauses->collected.ticks);
+    pauses->collected.address = 0;
+}
+
+/* One execution may take several steps, and its time is at least their sum. */
+static void add_step_in_loop(Pauses *pauses, CodeAddress address, uint64_t ticks)
+{
+    uint64_t progress = position_progress(pauses->vm);
+    if (pauses->collected.address != address || pauses->collected.progress != progress) {
+        enter_collected(pauses);
+        pauses->collected.ticks = 0;
+    }
+    pauses->ledger->tallies.at[address].collector_ticks += (double)ticks;
+    pauses->collected.address = sampler_sees_stall(pauses->sampler) ? 0 : address;
+    pauses->collected.progress = progress;
+    pauses->collected.ticks += ticks;
+}
+
+static void end_collector_step(Pauses *pauses, GcCause cause)
+{
+    Ledger *ledger = pauses->ledger;
+    uint64_t end = now_of(pauses);
+    uint64_t ticks = clock_elapsed(pauses->collector_start, end);
+    if (pauses->burst.running) {
+        VEC_PUSH(&pauses->recorder->interludes, (Interlude){.at = end, .collector = ticks});
+        return;
+    }
+    if (pauses->idle)
+        pauses->idle_start += ticks;
+    else
+        ledger->collector_in_window += (double)ticks;
+    bool in_instruction = pauses->vm->current && cause != GC_BY_QUANTUM &&
+                          (pauses->sampler->in_loop || pauses->vm->probe.activity == ACTIVITY_BUILTIN);
+    CodeAddress address = in_instruction ? position_now(pauses->vm) : 0;
+    if (atlas_has(ledger->atlas, address))
+        add_step_in_loop(pauses, address, ticks);
+    else
+        timing_add(&ledger->collector_steps, STRATUM_SINGULAR, ticks, 1);
+}
+
+/* The timer stops too, or it would wake the machine for nothing. */
+static void begin_idle(Pauses *pauses)
+{
+    pauses->idle_start = pauses->vm->probe.stamp = sampler_close_window(pauses->sampler);
+    pauses->idle = true;
+    ticker_pause(&pauses->sampler->ticker);
+}
+
+static void end_idle(Pauses *pauses)
+{
+    if (!pauses->idle)
+        return;
+    pauses->idle = false;
+    pauses->sampler->host = (HostWait){.last = host_read()};
+    ticker_resume(&pauses->sampler->ticker);
+    pauses->unblamed_idle += clock_elapsed(pauses->idle_start, sampler_open_window(pauses->sampler));
+}
+
+static void blame_idle(Pauses *pauses, const Thread *thread)
+{
+    CodeAddress address = 0;
+    NodeId callers = thread ? walker_enter_thread(pauses->recorder->walker, thread, &address) : NO_NODE;
+    if (callers == NO_NODE)
+        pauses->ledger->machine_waiting += (double)pauses->unblamed_idle;
+    else
+        ledger_time_at(pauses->ledger, callers, address)->waiting += (double)pauses->unblamed_idle;
+    pauses->unblamed_idle = 0;
+}
+
+static Blocked *find_blocked(const Pauses *pauses, uint32_t thread)
+{
+    uint32_t index = map_get(&pauses->blocked_index, thread);
+    return index == MAP_ABSENT ? NULL : &pauses->blocked.at[index];
+}
+
+static Blocked *add_blocked(Pauses *pauses, uint32_t thread)
+{
+    Blocked *known = find_blocked(pauses, thread);
+    if (known)
+        return known;
+    map_put(&pauses->blocked_index, thread, (uint32_t)pauses->blocked.count);
+    VEC_PUSH(&pauses->blocked, (Blocked){.thread = thread});
+    return &VEC_LAST(&pauses->blocked);
+}
+
+static void remove_blocked(Pauses *pauses, Blocked *blocked)
+{
+    map_remove(&pauses->blocked_index, blocked->thread);
+    Blocked *last = &VEC_POP(&pauses->blocked);
+    if (blocked == last)
+        return;
+    *blocked = *last;
+    map_put(&pauses->blocked_index, blocked->thread, (uint32_t)(blocked - pauses->blocked.at));
+}
+
+static void add_if_stall(Pauses *pauses, CodeAddress address, uint64_t ticks, uint64_t least)
+{
+    if (ticks >= least && atlas_has(pauses->ledger->atlas, address))
+        ledger_add_singular(pauses->ledger, address, (double)ticks);
+}
+
+static void end_blocked(Pauses *pauses, Blocked *blocked)
+{
+    uint64_t now = now_of(pauses);
+    if (blocked->stepped)
+        recorder_add_blocked(pauses->recorder, &blocked->step, now);
+    else
+        add_if_stall(pauses, blocked->step.next.address - 1, clock_elapsed(blocked->step.start, now),
+                     pauses->recorder->stall);
+    remove_blocked(pauses, blocked);
+}
+
+/* The thread blocked between the tick that `blocked_at` names and the next. */
+static void end_channel_wait(Pauses *pauses, const Thread *thread)
+{
+    if (thread->blocked_at == ALWAYS_LATE || thread->blocked_at < pauses->measured_since)
+        return;
+    uint64_t half_period = pauses->sampler->period / 2;
+    uint64_t longest = clock_elapsed(thread->blocked_at, now_of(pauses));
+    CodeAddress address = 0;
+    if (longest >= pauses->recorder->stall && longest >= pauses->sampler->least_stall &&
+        position_thread_stack(pauses->vm, thread, &address, 1) == 1)
+        add_if_stall(pauses, address, longest - half_period, 0);
+}
+
+/* An idle machine was waiting for whichever thread it wakes first. */
+static void wake_late(Pauses *pauses, const Thread *thread)
+{
+    end_idle(pauses);
+    if (pauses->unblamed_idle > 0 && !pauses->sampler->in_loop)
+        blame_idle(pauses, thread);
+    if (thread->in_builtin)
+        return;
+    Blocked *blocked = find_blocked(pauses, thread->id);
+    if (blocked)
+        end_blocked(pauses, blocked);
+    else
+        end_channel_wait(pauses, thread);
+}
+
+static void end_builtin_in_burst(Pauses *pauses, NativeStatus status)
+{
+    uint64_t now = now_of(pauses);
+    uint64_t span = clock_elapsed(pauses->burst.last_builtin_end, now);
+    pauses->burst.last_builtin_end = now;
+    pauses->burst.builtin_blocked = status == NATIVE_BLOCKED;
+    pauses->ledger->tallies.at[position_now(pauses->vm)].builtin =
+        pauses->vm->current->call.function->name;
+    if (span < pauses->long_builtin)
+        return;
+    uint64_t asleep = sampler_claim_sleep(pauses->sampler, span);
+    if (asleep > 0)
+        VEC_PUSH(&pauses->recorder->interludes, (Interlude){.at = now, .waiting = asleep});
+}
+
+static void end_builtin(Pauses *pauses, uint32_t thread, NativeStatus status)
+{
+    if (pauses->burst.running) {
+        end_builtin_in_burst(pauses, status);
+        return;
+    }
+    Blocked *blocked = find_blocked(pauses, thread);
+    if (blocked && status != NATIVE_BLOCKED) {
+        end_blocked(pauses, blocked);
+    } else if (!blocked && status == NATIVE_BLOCKED) {
+        BlockedStep *step = &add_blocked(pauses, thread)->step;
+        step->start = now_of(pauses);
+        step->next.address = position_now(pauses->vm) + 1;
+    }
+}
+
+static void end_thread(Pauses *pauses, uint32_t thread)
+{
+    pauses->burst.thread_ended |= thread == pauses->burst.thread;
+    Blocked *blocked = find_blocked(pauses, thread);
+    if (blocked)
+        end_blocked(pauses, blocked);
+}
+
+static void notice(Listener *listener, const Event *event)
+{
+    Pauses *pauses = CONTAINER_OF(listener, Pauses, listener);
+    switch (event->kind) {
+    case EVENT_BUILTIN_END:
+        end_builtin(pauses, event->subject, (NativeStatus)event->amount);
+        break;
+    case EVENT_GC_BEGIN:
+        pauses->collector_start = now_of(pauses);
+        break;
+    case EVENT_GC_END:
+        end_collector_step(pauses, (GcCause)event->subject);
+        break;
+    case EVENT_IDLE_BEGIN:
+        begin_idle(pauses);
+        break;
+    case EVENT_IDLE_END:
+        end_idle(pauses);
+        break;
+    case EVENT_LATE_WAKE:
+        wake_late(pauses, pauses->vm->threads.at[event->amount]);
+        break;
+    default:
+        end_thread(pauses, event->subject);
+        break;
+    }
+}
+
+void pauses_init(Pauses *pauses, Sampler *sampler, Recorder *recorder)
+{
+    uint32_t wanted = EVENT_BIT(EVENT_BUILTIN_END) | EVENT_BIT(EVENT_GC_BEGIN) |
+                      EVENT_BIT(EVENT_GC_END) | EVENT_BIT(EVENT_IDLE_BEGIN) |
+                      EVENT_BIT(EVENT_IDLE_END) | EVENT_BIT(EVENT_LATE_WAKE) |
+                      EVENT_BIT(EVENT_THREAD_END);
+    *pauses = (Pauses){.listener = {.wanted = wanted, .notice = notice},
+                       .vm = sampler->vm,
+                       .ledger = sampler->ledger,
+                       .sampler = sampler,
+                       .recorder = recorder,
+                       .long_builtin = clock_from_ns(&sampler->vm->clock, LONG_BUILTIN_NS)};
+}
+
+/* One that waits for the host: the first thread, if that does. */
+static const Thread *waiting_thread(const Vm *vm)
+{
+    const Thread *first = vm->first_thread;
+    if (first && (first->state == THREAD_SLEEPING || first->state == THREAD_POLLING))
+        return first;
+    if (vm->sleepers.count > 0)
+        return vm->sleepers.at[0];
+    return vm->pollers.count > 0 ? vm->pollers.at[0] : NULL;
+}
+
+void pauses_settle(Pauses *pauses)
+{
+    enter_collected(pauses);
+    if (pauses->unblamed_idle > 0)
+        blame_idle(pauses, waiting_thread(pauses->vm));
+}
+
+void pauses_forget(Pauses *pauses)
+{
+    VEC_FREE(&pauses->blocked);
+    map_free(&pauses->blocked_index);
+    pauses->measured_since = now_of(pauses);
+}
+
+void pauses_begin_burst(Pauses *pauses, const Thread *thread, uint64_t now)
+{
+    pauses->burst.running = true;
+    pauses->burst.thread = thread->id;
+    pauses->burst.thread_ended = pauses->burst.builtin_blocked = false;
+    pauses->burst.last_builtin_end = now;
+}
+
+void pauses_end_burst(Pauses *pauses, Thread *thread, Burst *burst)
+{
+    pauses->burst.running = false;
+    if (pauses->burst.thread_ended)
+        return;
+    if (thread->state == THREAD_READY && !pauses->burst.builtin_blocked) {
+        position_thread_stack(pauses->vm, thread, &burst->next, 1);
+        return;
+    }
+    Blocked *blocked = add_blocked(pauses, thread->id);
+    blocked->stepped = true;
+    thread->blocked_at = ALWAYS_LATE;
+    burst->blocked = &blocked->step;
+}

@@ -1,0 +1,55 @@
+/*
+ * Listens for what holds an instruction up: collector steps, blocked threads and an idle machine.
+ * These are measured with the clock, each time, whichever loop is running.
+ */
+#pragma once
+
+#include "cost/collect/recorder.h"
+#include "cost/collect/sampler.h"
+
+/* A thread that is blocked in an instruction whose start is known. */
+typedef struct Blocked {
+    uint32_t thread;
+    bool stepped; /* if not, `step` has only the start and the address */
+    BlockedStep step;
+} Blocked;
+
+typedef struct Pauses {
+    Listener listener;
+    Vm *vm;
+    Ledger *ledger;
+    Sampler *sampler;
+    Recorder *recorder;
+    uint64_t long_builtin; /* a length, in ticks, that is worth asking the host about */
+
+    uint64_t collector_start;
+    struct {
+        CodeAddress address; /* 0 if none is waiting to be entered */
+        uint64_t progress, ticks;
+    } collected; /* the last execution outside the timed loop that ran collector steps */
+
+    bool idle;
+    uint64_t idle_start, unblamed_idle;
+
+    VEC(Blocked) blocked;
+    Map blocked_index; /* by thread */
+    uint64_t measured_since;
+
+    struct {
+        bool running;
+        uint32_t thread;
+        bool thread_ended, builtin_blocked;
+        uint64_t last_builtin_end;
+    } burst;
+} Pauses;
+
+void pauses_init(Pauses *pauses, Sampler *sampler, Recorder *recorder);
+/* Enters what is pending in the ledger. Call it when measuring stops, with the window open. */
+void pauses_settle(Pauses *pauses);
+/* Drops the blocked instructions that are being timed. */
+void pauses_forget(Pauses *pauses);
+
+/* Round each burst of the timed loop. `thread` is the one that runs. */
+void pauses_begin_burst(Pauses *pauses, const Thread *thread, uint64_t now);
+/* Sets `next` and `blocked`. */
+void pauses_end_burst(Pauses *pauses, Thread *thread, Burst *burst);

@@ -1,0 +1,219 @@
+#include "cost/collect/stepper.h"
+
+enum {
+    CENSUS_LEAST = 4,
+    CENSUS_MOST = 2000,
+    SHORTEST_BURST = 8,
+    /* A random burst starts up to so far after a tick, or it would follow the quanta. */
+    DRAW_SPREAD = 2048,
+    DRAW_WARM_UP = 32, /* steps that run with cold caches, and describe nothing */
+    DRAW_STEPS = 128,
+    FIRST_FLOOR_READINGS = 100,
+    FLOOR_READINGS = 8,
+    STEPS_PER_FLOOR = 1024,
+};
+
+/* What the probes may cost: so long, and such a share of the run. */
+typedef struct Budget {
+    double ns, share;
+} Budget;
+
+static const Budget census_budget = {5e6, 0.02};
+static const Budget long_call_budget = {5e6, 0.03};
+static const Budget draw_budget = {0.3e6, 0.005};
+
+/* A call that is this long on average costs little to time, so that goes on past the census. */
+#define LONG_CALL_NS 50e3
+/* No tick should land in a timed execution: the timer stops if one is due within this. */
+#define TICK_MARGIN_NS 30e3
+
+static void measure_floor(Stepper *stepper, size_t count)
+{
+    double readings[FIRST_FLOOR_READINGS];
+    /* The first steps are cold. */
+    enum { SKIPPED = 2 };
+    run_empty_burst(stepper->vm, stepper->stamps, count + SKIPPED);
+    const Stamp *stamps = stepper->stamps + SKIPPED;
+    for (size_t i = 0; i < count; i++)
+        readings[i] = (double)clock_elapsed(stamps[i].ticks, stamps[i + 1].ticks);
+    floor_add(&stepper->ledger->floor, readings, count);
+    stepper->steps_since_floor = 0;
+}
+
+void stepper_init(Stepper *stepper, Pauses *pauses, bool exact)
+{
+    *stepper = (Stepper){.vm = pauses->vm,
+                         .ledger = pauses->ledger,
+                         .sampler = pauses->sampler,
+                         .recorder = pauses->recorder,
+                         .pauses = pauses,
+                         .exact = exact,
+                         .ticks_per_ns = 1 / pauses->sampler->ns_per_tick,
+                         .draw.random = pauses->sampler->ticker.random};
+    for (int i = 0; i < 4; i++)
+        measure_floor(stepper, FIRST_FLOOR_READINGS);
+}
+
+void stepper_begin(Stepper *stepper, uint64_t now)
+{
+    stepper->measured_since = now - (uint64_t)stepper->ledger->elapsed_ticks;
+    stepper->left_at = now;
+    stepper->draw.last = run_executed(stepper->vm);
+    stepper->draw.due = stepper->draw.left = 0;
+    if (stepper->ledger->elapsed_ticks == 0)
+        stepper->draw.cost_ticks = 0;
+}
+
+void stepper_set_traps(const Stepper *stepper, Code *code, bool wanted)
+{
+    if (stepper->exact)
+        return;
+    VEC(uint32_t) pcs = {0};
+    for (uint32_t pc = 0; pc < code->module->code_count; pc++) {
+        if (!stepper->ledger->tallies.at[code->first + pc].in_census)
+            continue;
+        if (wanted)
+            VEC_PUSH(&pcs, pc);
+        else
+            run_clear_trap(stepper->vm, code, pc);
+    }
+    if (pcs.count > 0)
+        run_set_traps(stepper->vm, code, pcs.at, pcs.count);
+    VEC_FREE(&pcs);
+}
+
+static bool is_within(const Stepper *stepper, Budget budget, double cost_ticks, uint64_t now)
+{
+    double run_ticks = (double)clock_elapsed(stepper->measured_since, now);
+    return cost_ticks < budget.ns * stepper->ticks_per_ns + budget.share * run_ticks;
+}
+
+void stepper_plan(Stepper *stepper, uint64_t now)
+{
+    if (stepper->draw.due == 0 && is_within(stepper, draw_budget, stepper->draw.cost_ticks, now))
+        stepper->draw.due =
+            run_executed(stepper->vm) + 1 + random_below(&stepper->draw.random, DRAW_SPREAD);
+}
+
+/* A burst stands for all the instructions since the one before. */
+static void begin_draw_if_due(Stepper *stepper)
+{
+    uint64_t executed = run_executed(stepper->vm);
+    if (stepper->draw.due == 0 || executed < stepper->draw.due)
+        return;
+    stepper->draw.weight = (float)(executed - stepper->draw.last) / DRAW_STEPS;
+    stepper->draw.last = executed;
+    stepper->draw.due = 0;
+    stepper->draw.left = DRAW_WARM_UP + DRAW_STEPS;
+    stepper->steps_since_floor = STEPS_PER_FLOOR;
+}
+
+static bool makes_long_calls(const Stepper *stepper, const Tally *call)
+{
+    return call->call_ticks > LONG_CALL_NS * stepper->ticks_per_ns * call->calls_timed;
+}
+
+static void end_censuses(Stepper *stepper, size_t count, uint64_t now)
+{
+    Ledger *ledger = stepper->ledger;
+    uint64_t most = is_within(stepper, census_budget, ledger->probe_ticks, now) ? CENSUS_MOST
+                                                                                 : CENSUS_LEAST;
+    bool keep_calls = is_within(stepper, long_call_budget, ledger->probe_ticks, now);
+    for (size_t i = 0; i < count; i++) {
+        CodeAddress address = stepper->stamps[i].address;
+        Tally *tally = &ledger->tallies.at[address];
+        if (!tally->in_census || tally->steps < most)
+            continue;
+        /* Timing a call takes a trap on it, and one where it returns. */
+        if (keep_calls && (makes_long_calls(stepper, tally) || makes_long_calls(stepper, tally - 1)))
+            continue;
+        tally->in_census = false;
+        const Atlas *atlas = ledger->atlas;
+        Code *code = stepper->vm->codes.at[atlas->functions.at[atlas->sites.at[address].function].code->index];
+        run_clear_trap(stepper->vm, code, address - code->first);
+    }
+}
+
+static RunStop run_one_burst(Stepper *stepper, size_t most, Draw draw, uint64_t *now)
+{
+    Vm *vm = stepper->vm;
+    Thread *thread = vm->current;
+    Burst burst = {.stamps = stepper->stamps, .thread = thread->id, .draw = draw};
+    CodeAddress first = 0;
+    walker_enter_thread(stepper->recorder->walker, thread, &first);
+    pauses_begin_burst(stepper->pauses, thread, *now);
+    RunStop stop = run_burst(vm, stepper->stamps, most, &burst.count);
+    pauses_end_burst(stepper->pauses, thread, &burst);
+    double program_ticks = burst.count > 0 ? recorder_add_burst(stepper->recorder, &burst) : 0;
+    if (!stepper->exact)
+        end_censuses(stepper, burst.count, *now);
+    stepper->steps_since_floor += burst.count;
+    if (stepper->steps_since_floor >= STEPS_PER_FLOOR)
+        measure_floor(stepper, FLOOR_READINGS);
+
+    uint64_t start = *now;
+    *now = clock_ticks(&vm->clock);
+    double cost_ticks = (double)clock_elapsed(start, *now) - program_ticks;
+    stepper->ledger->probe_ticks += cost_ticks;
+    if (stepper->draw.left > 0) {
+        stepper->draw.left -= (uint32_t)burst.count;
+        stepper->draw.cost_ticks += cost_ticks;
+    }
+    return stop;
+}
+
+static RunStop run_next_burst(Stepper *stepper, size_t census_steps, uint64_t *now)
+{
+    const Draw passing = {STRATUM_COUNT, 0};
+    uint32_t left = stepper->draw.left;
+    if (left > DRAW_STEPS)
+        return run_one_burst(stepper, left - DRAW_STEPS, passing, now);
+    if (left > 0)
+        return run_one_burst(stepper, left, (Draw){STRATUM_RANDOM, stepper->draw.weight}, now);
+    return run_one_burst(stepper, census_steps, passing, now);
+}
+
+/*
+ * Stopping the timer costs microseconds, so a short stay in the timed loop does without. A long one
+ * must stop it: ticks are to fall evenly on the time in the counting loop.
+ */
+static void keep_ticks_away(Stepper *stepper, uint64_t start, uint64_t now)
+{
+    Ticker *ticker = &stepper->sampler->ticker;
+    if (!ticker->running)
+        return;
+    Clock *clock = &stepper->vm->clock;
+    if ((double)clock_elapsed(start, now) > TICK_MARGIN_NS * stepper->ticks_per_ns ||
+        (double)clock_to_monotonic_ns(clock, now) + TICK_MARGIN_NS > (double)ticker->due_ns)
+        ticker_pause(ticker);
+}
+
+static bool has_reason_to_step(const Stepper *stepper)
+{
+    return stepper->exact || stepper->draw.left > 0 ||
+           stepper->ledger->tallies.at[run_next(stepper->vm)].in_census;
+}
+
+RunStop stepper_run(Stepper *stepper)
+{
+    Sampler *sampler = stepper->sampler;
+    uint64_t start = sampler_close_window(sampler);
+    stepper->recorder->program_ticks += (double)clock_elapsed(stepper->left_at, start);
+    begin_draw_if_due(stepper);
+
+    uint64_t now = start;
+    size_t steps = stepper->exact ? LONGEST_BURST : SHORTEST_BURST;
+    RunStop stop;
+    do {
+        keep_ticks_away(stepper, start, now);
+        stop = run_next_burst(stepper, steps, &now);
+        steps = steps < LONGEST_BURST ? 2 * steps : steps;
+        if (ledger_thin(stepper->ledger, TREE_SLACK))
+            walker_forget(stepper->recorder->walker);
+    } while (stop != RUN_OVER && has_reason_to_step(stepper));
+
+    ticker_resume(&sampler->ticker);
+    stepper->left_at = sampler_open_window(sampler);
+    stepper->ledger->probe_ticks += (double)clock_elapsed(now, stepper->left_at);
+    return stop;
+}
