@@ -83,6 +83,11 @@ bool system_is_builtin_path(const char *path)
     return path[0] == '$' || strncmp(path, FOREIGN_PREFIX, strlen(FOREIGN_PREFIX)) == 0;
 }
 
+static bool wants_only_md5(const ImportTable *imports)
+{
+    return imports && imports->count == 1 && strcmp(imports->functions[0].name, "md5") == 0;
+}
+
 const NativeModule *system_load(System *system, const char *path, const ImportTable *imports,
                                 Error *error)
 {
@@ -91,6 +96,8 @@ const NativeModule *system_load(System *system, const char *path, const ImportTa
     for (size_t i = 0; i < COUNT_OF(modules); i++)
         if (strcmp(modules[i]->name, path) == 0)
             return modules[i];
+    if (strcmp(path, crypt_module.name) == 0 && wants_only_md5(imports))
+        return &crypt_module;
     error_set(error, "the builtin module %s is not provided", path);
     return NULL;
 }

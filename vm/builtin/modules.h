@@ -3,7 +3,7 @@
 
 #include "exec/native.h"
 
-extern const NativeModule sys_module, math_module, bench_module;
+extern const NativeModule sys_module, math_module, bench_module, crypt_module;
 
 NativeStatus sys_aprint(NativeCall *call);
 NativeStatus sys_bind(NativeCall *call);
