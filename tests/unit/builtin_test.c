@@ -1,0 +1,83 @@
+/* The builtins' tables against the library's declarations, and paths as text. */
+#include "builtin/modules.h"
+#include "builtin/name_space.h"
+#include "library/bundle.h"
+#include "limbo/compile.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static bool read_bundled(const IncludeFinder *finder, const char *name, const char *includer,
+                         Buffer *path, Buffer *text)
+{
+    (void)finder, (void)includer;
+    const BundledFile *file = bundle_find(name);
+    buffer_add_text(path, name);
+    buffer_add(text, file->text, file->length);
+    return true;
+}
+
+/* A module that goes to code that we cannot see is loaded with all its functions. */
+static void check_table(const NativeModule *native, const char *header)
+{
+    const char *name = native->name + 1;
+    char *source = xsprintf("implement T; include \"%s\"; T: module { f: fn(): %s; };"
+                            "f(): %s { return load %s %s->PATH; }",
+                            header, name, name, name, name);
+    IncludeFinder finder = {read_bundled};
+    Buffer diagnostics = {0};
+    Module *module = limbo_compile("t.b", source, strlen(source),
+                                   &(CompileOptions){.includes = &finder}, &diagnostics);
+    assert_string_equal(buffer_text(&diagnostics), "");
+    assert_int_equal(module->import_count, 1);
+    assert_int_equal(module->imports[0].count, native->count);
+    for (size_t i = 0; i < native->count; i++) {
+        const Import *import = &module->imports[0].functions[i];
+        uint32_t signature = 0;
+        for (size_t j = 0; j < native->count; j++)
+            if (strcmp(native->functions[j].name, import->name) == 0)
+                signature = native->functions[j].signature;
+        if (signature != import->signature)
+            fail_msg("%s->%s should have the signature 0x%08x", name, import->name,
+                     import->signature);
+    }
+    module_free(module);
+    buffer_free(&diagnostics);
+    free(source);
+}
+
+static void signatures_are_those_of_the_declarations(void **state)
+{
+    (void)state;
+    check_table(&sys_module, "sys.m");
+    check_table(&math_module, "math.m");
+    check_table(&bench_module, "bench.m");
+}
+
+static void paths_are_made_absolute_and_clean(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"/a/b", "c", "/a/b/c"},    {"/a/b", ".", "/a/b"},
+        {"/a/b", "../../..", ""},   {"/a", "//x/./y//", "/x/y"},
+        {"", "..a/...", "/..a/..."}, {"/a", "#c/../cons", "#c/cons"},
+        {"#p/1", "../../2", "#p/2"}, {"/a", "#//..", "#/"},
+        {"/a", "./#c", "/a/#c"},    {"/a", "#", "#"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        NameSpace space = {.folder = xstrdup(cases[i][0])};
+        char *name = name_absolute(&space, cases[i][1]);
+        assert_string_equal(name, cases[i][2]);
+        free(name);
+        free(space.folder);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(signatures_are_those_of_the_declarations),
+                                       cmocka_unit_test(paths_are_made_absolute_and_clean)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
