@@ -29,8 +29,9 @@ SCRIPT_TESTS =
 TESTS = $(check_PROGRAMS) $(SCRIPT_TESTS)
 
 # A script test finds the programs on its PATH, and the source tree in $top_srcdir.
-AM_TESTS_ENVIRONMENT = PATH='$(abs_builddir)/bin':"$$PATH"; top_srcdir='$(abs_srcdir)'; \
+AM_TESTS_ENVIRONMENT = PATH='$(TESTED_PROGRAMS)':"$$PATH"; top_srcdir='$(abs_srcdir)'; \
 	DEVBENCH_INSTRUMENTED='$(INSTRUMENTED)'; export PATH top_srcdir DEVBENCH_INSTRUMENTED;
+TESTED_PROGRAMS = $(abs_builddir)/bin
 INSTRUMENTED = $(findstring -fsanitize,$(CFLAGS))$(EMULATOR)
 
 .PHONY: built-sources print-compile-flags
@@ -58,4 +59,6 @@ include bench/local.am
 include bench/plot/local.am
 include bench/suite/local.am
 include bench/explain/local.am
+include completion/local.am
+include docs/local.am
 include tests/local.am

@@ -25,13 +25,11 @@ static Launch *launch_of(VmHost *host)
     return CONTAINER_OF(host, Launch, host);
 }
 
-/* Prints and frees. */
 static void report(const Launch *launch, Buffer *message)
 {
     if (message->length && message->bytes[message->length - 1] == '\n')
         message->bytes[--message->length] = '\0';
     cli_fail(launch->loader.command, "%s", buffer_text(message));
-    buffer_free(message);
 }
 
 static bool host_load(VmHost *host, Vm *vm, const char *path, const ImportTable *imports,
@@ -77,7 +75,9 @@ static void host_thread_ended(VmHost *host, Thread *thread, const char *exceptio
         launch->exception = xstrdup(buffer_text(&message));
     buffer_add_byte(&message, '\n');
     thread_backtrace(launch->vm, thread, &message);
-    report(launch, &message);
+    if (strcmp(exception, "write on closed pipe") != 0)
+        report(launch, &message);
+    buffer_free(&message);
 }
 
 Launch *launch_open(const char *command, const LaunchOptions *options)
@@ -172,6 +172,7 @@ static void report_deadlock(const Launch *launch)
         buffer_printf(&message, "and %zu more\n", count - DEADLOCK_THREADS_SHOWN);
     free((void *)threads);
     report(launch, &message);
+    buffer_free(&message);
 }
 
 VmOutcome launch_run(Launch *launch)

@@ -1,0 +1,45 @@
+#!/bin/bash
+# Every way that a program can end is explained, and has its status.
+. "$top_srcdir/tests/lib.sh"
+
+program dies.b 'divide(n: int): int { return 1 / n; }' <<<'	divide(len argv - 1);'
+refuses 1 'uncaught exception: zero divide' dis run dies.b
+expect_err 'divide.*dies.b:4'
+expect_err 'init.*dies.b:9'
+
+program others.b 'die(text: string) { raise text; }' <<'END'
+	spawn die("fail:quietly");
+	spawn die("loudly");
+	sys->sleep(20);
+END
+succeeds dis run others.b
+expect_err 'uncaught exception in thread [0-9]+: loudly'
+refute_err quietly
+
+program stuck.b 'give(c: chan of int) { c <-= 1; }' <<'END'
+	for(i := 0; i < 30; i++) spawn give(chan of int);
+	<-chan of int;
+END
+refuses 1 'deadlock' dis run stuck.b
+expect_err 'thread 1 is receiving'
+expect_err 'stuck.b:10'
+expect_err 'and 11 more'
+
+program endless.b <<<'	for(;;) sys->print("more\n");'
+run bash -c 'dis run endless.b | head -n 1'
+expect_output <<<more
+[ ! -s "$err" ] || fail "a closed pipe was not quiet"
+
+program spins.b <<<'	sys->create("ready", Sys->OWRITE, 8r666); for(;;) ;'
+dis run --stats spins.b 2>stats &
+until [ -e ready ] || ! kill -0 $!; do sleep 0.05; done
+kill -TERM $!
+wait $!
+expect_equal $? 143
+grep -q peak stats || fail "no statistics after SIGTERM"
+
+program wild.b 'C: module { strlen: fn(address: big): int; };' <<'END'
+	c := load C "c:libc.so.6";
+	c->strlen(big 8);
+END
+refuses 1 'memory fault.*misused a pointer' dis run wild.b
