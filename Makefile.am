@@ -29,9 +29,9 @@ SCRIPT_TESTS =
 TESTS = $(check_PROGRAMS) $(SCRIPT_TESTS)
 
 # A script test finds the programs on its PATH, and the source tree in $top_srcdir.
-AM_TESTS_ENVIRONMENT = PATH='$(TESTED_PROGRAMS)':"$$PATH"; top_srcdir='$(abs_srcdir)'; \
+AM_TESTS_ENVIRONMENT = PATH='$(TESTED_BIN)':"$$PATH"; top_srcdir='$(abs_srcdir)'; \
 	DEVBENCH_INSTRUMENTED='$(INSTRUMENTED)'; export PATH top_srcdir DEVBENCH_INSTRUMENTED;
-TESTED_PROGRAMS = $(abs_builddir)/bin
+TESTED_BIN = $(abs_builddir)/bin
 INSTRUMENTED = $(findstring -fsanitize,$(CFLAGS))$(EMULATOR)
 
 .PHONY: built-sources print-compile-flags

@@ -25,5 +25,5 @@ case $1 in
 esac
 END
 chmod +x emulated/*
-make -s -j"$(nproc)" check EMULATOR=qemu-aarch64 TESTED_PROGRAMS="$PWD/emulated" \
+make -s -j"$(nproc)" check EMULATOR=qemu-aarch64 TESTED_BIN="$PWD/emulated" \
     LOG_COMPILER="$PWD/emulated/run-test" "$@"
