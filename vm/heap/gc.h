@@ -3,8 +3,6 @@
 
 #include "heap/heap.h"
 
-typedef enum GcCause { GC_BY_ALLOCATION, GC_BY_QUANTUM, GC_BY_IDLENESS, GC_BY_REQUEST } GcCause;
-
 void gc_safe_point_slowly(Heap *heap);
 
 /* Call where every live object can be reached from a root; begins a cycle if one is due. */

@@ -99,6 +99,7 @@ typedef struct PageSpace {
     PageNumber bins[RUN_BIN_COUNT];
 } PageSpace;
 
+typedef enum GcCause { GC_BY_ALLOCATION, GC_BY_QUANTUM, GC_BY_IDLENESS, GC_BY_REQUEST } GcCause;
 typedef enum GcPhase { GC_RESTING, GC_ROOTS, GC_MARKING, GC_SWEEPING } GcPhase;
 
 /* An object whose pointers the collector has yet to visit, from the element `next` on. */
@@ -110,6 +111,7 @@ typedef struct GcWork {
 typedef struct Collector {
     GcSettings settings;
     GcPhase phase;
+    volatile GcCause cause; /* of the latest step */
     bool disabled;
     VEC(GcWork) work;
     uint32_t next_root, root_end;

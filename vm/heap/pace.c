@@ -13,7 +13,6 @@ enum {
 
 /* The program stands still from pause_begin to pause_end. */
 typedef struct Pause {
-    GcCause cause;
     Activity outer;
     uint64_t start_ticks, visited;
 } Pause;
@@ -49,8 +48,9 @@ static Pause pause_begin(Heap *heap, GcCause cause)
                                               [GC_SWEEPING] = ACTIVITY_SWEEPING};
     Activity activity = first_activity[heap->collector.phase];
     probe_event(heap->probe, EVENT_GC_BEGIN, cause, activity);
+    heap->collector.cause = cause;
     uint64_t now = clock_ticks(heap->clock);
-    return (Pause){cause, probe_enter(heap->probe, activity), now, 0};
+    return (Pause){probe_enter(heap->probe, activity), now, 0};
 }
 
 static void pause_end(Heap *heap, const Pause *pause)
@@ -64,7 +64,7 @@ static void pause_end(Heap *heap, const Pause *pause)
     if (ticks > collector->longest_ticks)
         collector->longest_ticks = ticks;
     histogram_add(&collector->pause_ticks, ticks, 1);
-    probe_event(heap->probe, EVENT_GC_END, pause->cause, pause->visited);
+    probe_event(heap->probe, EVENT_GC_END, collector->cause, pause->visited);
 }
 
 /* Begins a cycle if none is under way, so call it then only at a safe point. True if one ended. */

@@ -1,0 +1,14 @@
+/* The phases of the machine's work, which are its activities as the user is told of them. */
+#pragma once
+
+#include "heap/gc.h"
+
+static inline bool phase_is_collector(Activity phase)
+{
+    return phase == ACTIVITY_ROOTS || phase == ACTIVITY_MARKING || phase == ACTIVITY_SWEEPING;
+}
+
+const char *phase_name(Activity phase);
+const char *cause_name(GcCause cause);
+/* The heap's short paths do not stop to announce themselves, and are known by their symbols. */
+Activity phase_of(Activity announced, const char *symbol);

@@ -1,0 +1,41 @@
+#include "kprof/sampler.h"
+
+#include "exec/position.h"
+#include "kprof/phase.h"
+#include "probe/native_text.h"
+
+enum { SITE_CAPACITY = 1 << 20, LATE_PERIODS = 2 };
+
+static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elapsed_ns)
+{
+    Sampler *sampler = CONTAINER_OF(ticker, Sampler, ticker);
+    const Vm *vm = sampler->vm;
+    Activity activity = vm->probe.activity;
+    SampleKey key = {.native_pc = native_pc(context), .activity = (uint16_t)activity};
+    if (phase_is_collector(activity))
+        key.cause = (uint16_t)vm->heap.collector.cause;
+    CodeAddress stack[SAMPLER_DEPTH];
+    size_t depth = vm->current ? position_stack(vm, context, stack, SAMPLER_DEPTH) : 0;
+    if (depth == 0 && phase_is_collector(activity)) {
+        stack[0] = position_now(vm);
+        depth = stack[0] != 0;
+    }
+    samples_add(&sampler->samples, key, stack, depth, elapsed_ns);
+    if (activity != ACTIVITY_WAITING && elapsed_ns > LATE_PERIODS * ticker->mean_period_ns)
+        sampler->late_ns += elapsed_ns - ticker->mean_period_ns;
+}
+
+bool sampler_start(Sampler *sampler, const Vm *vm, uint32_t hz, Error *error)
+{
+    *sampler = (Sampler){.vm = vm};
+    if (!ticker_open(&sampler->ticker, hz, take_sample, error))
+        return false;
+    sampler->samples = samples_new(SITE_CAPACITY);
+    ticker_resume(&sampler->ticker);
+    return true;
+}
+
+void sampler_stop(Sampler *sampler)
+{
+    ticker_close(&sampler->ticker);
+}

@@ -1,0 +1,20 @@
+/* Samples a running machine: its native pc, what it is doing, and the Limbo stack. */
+#pragma once
+
+#include "exec/vm.h"
+#include "kprof/samples.h"
+#include "probe/ticker.h"
+
+enum { SAMPLER_DEPTH = 128 };
+
+/* It must not move while it runs. */
+typedef struct Sampler {
+    Ticker ticker;
+    const Vm *vm;
+    Samples samples;
+    uint64_t late_ns; /* by which ticks were overdue, while the machine was not waiting */
+} Sampler;
+
+bool sampler_start(Sampler *sampler, const Vm *vm, uint32_t hz, Error *error);
+/* The caller frees the samples. */
+void sampler_stop(Sampler *sampler);

@@ -1,0 +1,94 @@
+/* The device #T: kpctl starts and stops sampling of the machine's own code; kpdata is the result.
+ */
+#include "builtin/device.h"
+#include "probe/kpdata.h"
+#include "probe/native_text.h"
+#include "probe/ticker.h"
+
+#include <string.h>
+
+enum { TICK_US = 1000 };
+
+typedef struct KprofState {
+    DeviceState base;
+    Ticker ticker;
+    NativeText text;
+    Kpdata data;
+} KprofState;
+
+static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elapsed_ns)
+{
+    KprofState *state = CONTAINER_OF(ticker, KprofState, ticker);
+    kpdata_add(&state->data, native_pc(context) - state->text.start, elapsed_ns);
+}
+
+static void close_state(DeviceState *base, Vm *vm)
+{
+    (void)vm;
+    KprofState *state = CONTAINER_OF(base, KprofState, base);
+    ticker_close(&state->ticker);
+    kpdata_free(&state->data);
+    free(state);
+}
+
+/* NULL, with the request failed, if the machine cannot be sampled. */
+static KprofState *state_of(Request *request)
+{
+    DeviceState **place = device_state(request->vm, &kprof_device);
+    if (*place)
+        return CONTAINER_OF(*place, KprofState, base);
+    KprofState *state = NEW(KprofState);
+    Error error;
+    if (!native_text_find(&state->text, &error) ||
+        !ticker_open(&state->ticker, 1000000 / TICK_US, take_sample, &error)) {
+        request_fail(request, "%s", error.text);
+        free(state);
+        return NULL;
+    }
+    state->data = kpdata_new(state->text.end - state->text.start, TICK_US);
+    state->base.close = close_state;
+    *place = &state->base;
+    return state;
+}
+
+static int64_t write_control(Request *request)
+{
+    KprofState *state = state_of(request);
+    if (!state)
+        return IO_FAILED;
+    const char *command = request_command(request);
+    if (strcmp(command, "startclr") == 0) {
+        ticker_pause(&state->ticker);
+        ticker_take_rest(&state->ticker);
+        kpdata_clear(&state->data);
+        ticker_resume(&state->ticker);
+    } else if (strcmp(command, "start") == 0) {
+        ticker_resume(&state->ticker);
+    } else if (strcmp(command, "stop") == 0) {
+        ticker_pause(&state->ticker);
+    } else {
+        return request_fail(request,
+                            "unknown control message: kpctl takes start, startclr or stop");
+    }
+    return (int64_t)request->count;
+}
+
+static bool dump(Request *request, Buffer *contents)
+{
+    KprofState *state = state_of(request);
+    if (!state)
+        return false;
+    /* A tick in the middle would leave the header at odds with the buckets. */
+    ticker_hold_all();
+    kpdata_encode(&state->data, contents);
+    ticker_release_all();
+    return true;
+}
+
+static const DeviceFile files[] = {
+    {.name = "kpctl", .permissions = 0600, .write = write_control},
+    {.name = "kpdata", .permissions = 0400, .contents = dump},
+};
+
+const Device kprof_device = {
+    .letter = 'T', .name = "kprof", .files = files, .file_count = COUNT_OF(files)};
