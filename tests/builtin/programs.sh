@@ -4,7 +4,7 @@
 . "${top_srcdir:?}/tests/lib.sh"
 
 export FROM_HOST=a=b
-for collector in default inferno stress=on; do
+for collector in default inferno stress; do
     for name in text files names pipes threads numbers; do
         mkdir "$scratch/$collector.$name" && cd "$scratch/$collector.$name" || exit 99
         succeeds dis run --gc "$collector" "$top_srcdir/tests/builtin/$name.b"

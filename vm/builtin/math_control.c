@@ -74,6 +74,7 @@ NativeStatus math_control(NativeCall *call)
     Process *process = call_process(call);
     uint16_t old = process->real_control;
     exchange_bits(call, &process->real_control, REAL_EXCEPTIONS | ROUNDING_MASK);
+    call->thread->zero_divide_masked = !(process->real_control & REAL_ZERO_DIVIDE);
     if ((old ^ process->real_control) & ROUNDING_MASK)
         keep_apart(process);
     return NATIVE_DONE;
