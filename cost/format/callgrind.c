@@ -16,6 +16,7 @@ typedef struct Callgrind {
     const Profile *profile;
     FILE *out;
     Event events;
+    const char *file;            /* that the costs being written are in */
     double *below_calls[EVENTS]; /* for each of the profile's calls; time is in the call itself */
     double written_ns, exact_ns; /* sums, so that rounding does not add up */
 } Callgrind;
@@ -48,13 +49,14 @@ static uint32_t number_of(const Profile *profile, uint32_t line)
     return line == NO_INDEX ? 0 : profile->lines.at[line].number;
 }
 
-static void write_function_name(const Callgrind *writer, const char *file_key, const char *key,
-                                uint32_t function)
+static const char *home_of(const Profile *profile, uint32_t function)
 {
-    const Profile *profile = writer->profile;
-    write_name(writer->out, file_key,
-               file_of(profile, function, profile->functions.at[function].first_line));
-    char *name = label_qualified(profile, function);
+    return file_of(profile, function, profile->functions.at[function].first_line);
+}
+
+static void write_function_name(const Callgrind *writer, const char *key, uint32_t function)
+{
+    char *name = label_qualified(writer->profile, function);
     write_name(writer->out, key, name);
     free(name);
 }
@@ -78,7 +80,9 @@ static void write_call(const Callgrind *writer, size_t index, uint32_t line_numb
         return;
     /* Readers add up a function's incoming calls, so time within recursion must not come twice. */
     bool recursive = profile->instructions.at[call->instruction].function == call->callee;
-    write_function_name(writer, "cfi=", "cfn=", call->callee);
+    if (home_of(profile, call->callee) != writer->file)
+        write_name(writer->out, "cfi=", home_of(profile, call->callee));
+    write_function_name(writer, "cfn=", call->callee);
     fprintf(writer->out, "calls=%" PRIu64 " %u\n%u %.0f", call->count,
             number_of(profile, profile->functions.at[call->callee].first_line), line_number,
             recursive ? 0 : spent_ns(call->total));
@@ -91,7 +95,6 @@ static void write_code(Callgrind *writer, const View *view)
 {
     const Profile *profile = writer->profile;
     uint32_t function = NO_INDEX;
-    const char *file = NULL;
     size_t call = 0;
     for (uint32_t i = 0; i < profile->instructions.count; i++) {
         const ProfileInstruction *instruction = &profile->instructions.at[i];
@@ -100,13 +103,13 @@ static void write_code(Callgrind *writer, const View *view)
             continue;
         if (instruction->function != function) {
             function = instruction->function;
-            file = file_of(profile, function, profile->functions.at[function].first_line);
-            fputc('\n', writer->out);
-            write_function_name(writer, "fl=", "fn=", function);
+            writer->file = home_of(profile, function);
+            write_name(writer->out, "\nfl=", writer->file);
+            write_function_name(writer, "fn=", function);
         }
-        if (file_of(profile, function, instruction->line) != file) {
-            file = file_of(profile, function, instruction->line);
-            write_name(writer->out, "fi=", file);
+        if (file_of(profile, function, instruction->line) != writer->file) {
+            writer->file = file_of(profile, function, instruction->line);
+            write_name(writer->out, "fi=", writer->file);
         }
         write_costs(writer, number_of(profile, instruction->line), &row.totals);
         for (; call < profile->calls.count && profile->calls.at[call].instruction <= i; call++)
