@@ -3,5 +3,9 @@
 #include <stddef.h>
 
 const BenchCommand bench_commands[] = {
+    {"call", "time single calls of a C function", bench_call_main},
+    {"clocks", "show what each clock costs and resolves", bench_clocks_main},
+    {"noise", "show the time that the system takes from a running thread", bench_noise_main},
+    {"compare", "compare two saved results", bench_compare_main},
     {NULL, NULL, NULL},
 };

@@ -74,6 +74,7 @@ bool series_convert(Series *series, const char *unit)
         return false;
     VEC_EACH (value, &series->values)
         *value = *value * from / to;
+    series->resolution *= from / to;
     series->unit = unit;
     return true;
 }

@@ -20,6 +20,8 @@ typedef struct Series {
     const char *name;
     const char *x_label, *y_label, *unit;
     ChartKind kind;
+    double resolution; /* these two are known only of saved results */
+    bool higher_is_better;
     VEC(double) values; /* at least one; finite */
 } Series;
 

@@ -1,0 +1,54 @@
+/*
+ * Comparing two results, series by series.
+ *
+ * Neighbouring observations are not independent: a disturbance lasts for many. A test on a million
+ * of them would call any two runs different. So the test is made on a few figures that are nearer
+ * to independent: one for each run if both files hold several, else one for each part of a long
+ * series. A short series is taken as it is.
+ */
+#pragma once
+
+#include "base/stats.h"
+#include "bench/compare/result.h"
+
+enum { COMPARE_PARTS = 20, COMPARE_SHORT = 100, COMPARE_FEWEST_RUNS = 4 };
+
+#define COMPARE_LEVEL 0.05
+
+typedef enum Statistic { STATISTIC_MEDIAN, STATISTIC_MEAN, STATISTIC_P99 } Statistic;
+
+typedef enum Verdict {
+    VERDICT_SAME,       /* the test finds no difference */
+    VERDICT_NEGLIGIBLE, /* it finds one, but below the resolution or the threshold */
+    VERDICT_TOO_FEW,    /* with so few values it could not find any */
+    VERDICT_BETTER,
+    VERDICT_WORSE,
+} Verdict;
+
+typedef struct Estimate {
+    double value;
+    Interval interval;
+    size_t count;   /* of values */
+    size_t figures; /* that the test was made on */
+} Estimate;
+
+typedef struct Difference {
+    const char *name, *unit;
+    Estimate older, newer;
+    bool by_runs;
+    double change; /* (new - old) / |old|; not finite if old is 0 and new is not */
+    double p;      /* corrected for the number of series */
+    Verdict verdict;
+} Difference;
+
+typedef struct Comparison {
+    Statistic statistic; /* set these two */
+    double threshold;    /* a fraction */
+
+    VEC(Difference) differences;
+    VEC(const char *) only_old, only_new;
+} Comparison;
+
+/* Converts the new values to the old ones' units. The comparison points into both results. */
+bool compare_results(Comparison *comparison, Result *older, Result *newer, Error *error);
+void comparison_free(Comparison *comparison);

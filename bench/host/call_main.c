@@ -1,0 +1,153 @@
+#include "base/cli.h"
+#include "bench/commands.h"
+#include "bench/host/call.h"
+#include "bench/host/cpus.h"
+#include "bench/interrupt.h"
+#include "bench/output.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static const char help[] =
+    "Usage: bench call [OPTION...] LIBRARY PROTOTYPE [ARGUMENT...]\n"
+    "Times single calls of a C function, net of the same call to an empty function. The\n"
+    "cold first call is shown apart, and real time beside the thread's own time.\n"
+    "\n"
+    "An argument for a pointer is text, NULL, or @SIZE for so many zero bytes. Put --\n"
+    "before arguments that begin with a dash and are not numbers.\n"
+    "\n"
+    "  -n, --count N        make N calls (default: 100000, or as many as fit in 2s)\n"
+    "  -d, --duration T     stop after this long\n"
+    "  -c, --cpu N          run on this CPU (default: the one it starts on)\n"
+    "      --counters KIND  hardware (the default), or software for page faults\n"
+    "      --observations   print each call's time, for plot, in place of the report\n"
+    "  -o, --output FILE    also save the result as JSON\n"
+    "  -h, --help           show this text\n"
+    "      --version        show the version\n"
+    "\n"
+    "Examples:\n"
+    "  bench call libm.so.6 'double sqrt(double)' 2.0\n"
+    "  bench call libc.so.6 'void *memset(void *, int, size_t)' @64k 0 65536\n"
+    "  bench call --observations libc.so.6 'int getppid(void)' | plot --log\n";
+
+enum { OPTION_COUNTERS = CLI_LONG_ONLY, OPTION_OBSERVATIONS };
+enum { USUAL_CALLS = 100000, TIMED_CALLS = 2000000, MOST_CALLS = 20000000 };
+
+static const CliOption options[] = {{'n', "count", "N"},
+                                    {'d', "duration", "T"},
+                                    {'c', "cpu", "N"},
+                                    {OPTION_COUNTERS, "counters", "KIND"},
+                                    {OPTION_OBSERVATIONS, "observations", NULL},
+                                    OUTPUT_OPTION,
+                                    {0}};
+
+typedef struct Request {
+    BenchOutput output;
+    CallRun run;
+    const char *cpu;
+    bool observations;
+} Request;
+
+static void take_option(Request *request, const Cli *cli)
+{
+    switch (cli->option->id) {
+    case 'n':
+        request->run.limit = (size_t)cli_integer(cli, 1, MOST_CALLS);
+        break;
+    case 'd':
+        request->run.duration_ns = cli_duration_ns(cli);
+        break;
+    case 'c':
+        request->cpu = cli->value;
+        break;
+    case OPTION_COUNTERS:
+        if (strcmp(cli->value, "hardware") != 0 && strcmp(cli->value, "software") != 0)
+            cli_usage_error(cli->command, "--counters: '%s' is not hardware or software",
+                            cli->value);
+        request->run.counter_set = *cli->value == 'h' ? COUNTERS_HARDWARE : COUNTERS_SOFTWARE;
+        break;
+    case OPTION_OBSERVATIONS:
+        request->observations = true;
+        break;
+    default:
+        request->output.path = cli->value;
+    }
+}
+
+static void choose_limits(CallRun *run)
+{
+    if (!run->duration_ns)
+        run->duration_ns = run->limit ? UINT64_MAX : 2000000000;
+    else if (!run->limit)
+        run->limit = TIMED_CALLS;
+    if (!run->limit)
+        run->limit = USUAL_CALLS;
+}
+
+static void report_crash(int number)
+{
+    static const char message[] =
+        "bench call: the function crashed; check its prototype and its arguments\n";
+    (void)number;
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(STATUS_FAILED);
+}
+
+static void handle_crashes(void (*handler)(int))
+{
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+    for (size_t i = 0; i < COUNT_OF(crashes); i++)
+        signal(crashes[i], handler);
+}
+
+static int measure(Request *request, ForeignCall *call, CallReport report)
+{
+    Clock clock;
+    clock_open(&clock);
+    report.resolution_ns = clock_resolution_ns(&clock);
+    interrupt_catch();
+    handle_crashes(report_crash);
+    call_measure(&request->run, call, &clock);
+    handle_crashes(SIG_DFL);
+    report.summary = call_summarise(request->run.timings, request->run.count, report.resolution_ns);
+
+    Terminal terminal = terminal_of(stdout);
+    if (request->observations)
+        call_write_observations(&report, stdout);
+    else if (bench_output_wants_report(&request->output))
+        call_write(&report, &terminal);
+    if (interrupt_seen())
+        cli_warn(request->output.name, "interrupted; this is what was measured until then");
+    json_t *document =
+        bench_output_document(&request->output, "devbench-call", &clock, report.summary.empty_ns);
+    call_save(&report, document);
+    free(request->run.timings);
+    return bench_output_end(&request->output, document);
+}
+
+int bench_call_main(int argc, char **argv)
+{
+    Request request = {.output = bench_output_begin("bench call", argc, argv)};
+    Cli cli = cli_begin(request.output.name, help, options, argc, argv);
+    while (cli_next(&cli))
+        take_option(&request, &cli);
+    if (cli.operand_count < 2)
+        cli_usage_error(cli.command, "name a library and give a prototype, as in: "
+                                     "bench call libm.so.6 'double sqrt(double)' 2.0");
+    choose_limits(&request.run);
+    ForeignCall call;
+    CallReport report = {.call = &call, .run = &request.run, .library = cli.operands[0]};
+    Error error;
+    if (!foreign_prepare(&call, cli.operands[1], cli.operands + 2, (unsigned)cli.operand_count - 2,
+                         &error))
+        cli_usage_error(cli.command, "%s", error.text);
+    /* Where no CPU was asked for, a host that forbids pinning is no reason to stop. */
+    if (!cpu_pin(request.cpu, &report.cpu, &error) && request.cpu)
+        cli_usage_error(cli.command, "--cpu: %s", error.text);
+    bench_output_check(&request.output);
+    int status = foreign_bind(&call, report.library, &error)
+                     ? measure(&request, &call, report)
+                     : bench_output_fail(&request.output, &error);
+    foreign_free(&call);
+    return status;
+}

@@ -1,0 +1,174 @@
+/*
+ * Reading the thread's CPU clock is a system call. It disturbs the caches, and it invites the
+ * kernel to switch tasks there and then, which would hide every switch from the calls. So it is
+ * read only after a turn of the loop in which the thread did lose time: real time less CPU time
+ * since the last such reading is then what that turn lost.
+ */
+#include "bench/host/call.h"
+#include "bench/interrupt.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+
+enum {
+    QUICKEST_SWITCH_NS = 1500,
+    STALL_NS = 50000, /* without a switch, as when a hypervisor takes the CPU */
+    WARM_UP_TURNS = 200,
+    CONTROL_TURNS = 10000,
+    PROGRESS_NS = 200000000,
+};
+
+typedef struct Loop {
+    ForeignCall *call;
+    Clock *clock;
+    uint64_t last_end;       /* when the last call ended, in ticks */
+    double quickest_ns;      /* from the end of one call to the end of the next */
+    double least_between_ns; /* from the end of one call to the start of the next */
+    long switches;
+    int64_t away_ns; /* real time less CPU time, when last read */
+} Loop;
+
+typedef struct Stamps {
+    uint64_t start, end;
+} Stamps;
+
+/* One copy of this code times both functions, so they meet the same predictors and alignment. */
+__attribute__((noinline)) static Stamps time_call(const Loop *loop, ForeignFunction *function)
+{
+    __asm__ volatile("" : "+r"(function));
+    Stamps stamps = {.start = clock_ticks_isolated(loop->clock)};
+    foreign_invoke(loop->call, function);
+    stamps.end = clock_ticks_ordered(loop->clock);
+    return stamps;
+}
+
+static double ns_between(const Loop *loop, uint64_t from, uint64_t to)
+{
+    return clock_to_ns(loop->clock, (double)clock_elapsed(from, to));
+}
+
+static bool has_switched(Loop *loop)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    long before = loop->switches;
+    loop->switches = usage.ru_nvcsw + usage.ru_nivcsw;
+    return loop->switches != before;
+}
+
+static double away_since_last_asked(Loop *loop)
+{
+    struct timespec cpu = {0};
+    int64_t real = (int64_t)clock_monotonic_ns(), before = loop->away_ns;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
+    loop->away_ns = real - (cpu.tv_sec * 1000000000 + cpu.tv_nsec);
+    return (double)(loop->away_ns - before);
+}
+
+/* Time that was lost between calls, or while asking, is not the call's. */
+static void account_for_absence(Loop *loop, Stamps stamps, CallTiming *timing)
+{
+    double turn = ns_between(loop, loop->last_end, stamps.end);
+    double between = ns_between(loop, loop->last_end, stamps.start);
+    loop->quickest_ns = fmin(loop->quickest_ns, turn);
+    loop->least_between_ns = fmin(loop->least_between_ns, between);
+    loop->last_end = stamps.end;
+    if (turn < QUICKEST_SWITCH_NS)
+        return;
+    bool switched = has_switched(loop);
+    if (!switched && turn < 2 * loop->quickest_ns + STALL_NS)
+        return;
+    double after = ns_between(loop, stamps.end, clock_ticks(loop->clock));
+    double away = away_since_last_asked(loop);
+    double outside = between - loop->least_between_ns + (after > STALL_NS / 10.0 ? after : 0);
+    if (timing->real_ns >= QUICKEST_SWITCH_NS && away > outside) {
+        timing->away_ns = fmin(away - outside, timing->real_ns);
+        timing->switched = switched;
+    }
+}
+
+static CallTiming take_turn(Loop *loop, ForeignFunction *function, CValue *result)
+{
+    Stamps stamps = time_call(loop, function);
+    *result = loop->call->result;
+    CallTiming timing = {.real_ns = ns_between(loop, stamps.start, stamps.end)};
+    Stamps empty = time_call(loop, loop->call->empty);
+    timing.empty_ns = ns_between(loop, empty.start, empty.end);
+    account_for_absence(loop, stamps, &timing);
+    return timing;
+}
+
+static void begin_turns(Loop *loop)
+{
+    has_switched(loop);
+    away_since_last_asked(loop);
+    loop->last_end = clock_ticks(loop->clock);
+    loop->quickest_ns = loop->least_between_ns = INFINITY;
+}
+
+/* The events in one turn of the loop when it calls only the empty function. */
+static void count_control(Loop *loop, CallRun *run, double *events)
+{
+    double before[COUNTERS_MAX];
+    CValue ignored;
+    counters_read(&run->counters, before);
+    for (int i = 0; i < CONTROL_TURNS; i++)
+        take_turn(loop, loop->call->empty, &ignored);
+    counters_read(&run->counters, events);
+    for (size_t i = 0; i < COUNTERS_MAX; i++)
+        events[i] = (events[i] - before[i]) / CONTROL_TURNS;
+}
+
+static void take_warm_turns(Loop *loop, CallRun *run)
+{
+    Progress progress = progress_start();
+    uint64_t start = loop->last_end;
+    double next_shown = PROGRESS_NS;
+    CValue ignored;
+    while (run->count < run->limit && !interrupt_seen()) {
+        run->timings[run->count++] = take_turn(loop, loop->call->function, &ignored);
+        double spent = ns_between(loop, start, loop->last_end);
+        if (spent >= (double)run->duration_ns)
+            break;
+        if (UNLIKELY(spent >= next_shown)) {
+            progress_update(
+                &progress,
+                fmax(spent / (double)run->duration_ns, (double)run->count / (double)run->limit),
+                loop->call->prototype.name);
+            next_shown = spent + PROGRESS_NS;
+        }
+    }
+    progress_clear(&progress);
+    /* The signal may have cut that call short. */
+    run->count -= interrupt_seen() && run->count > 1;
+}
+
+void call_measure(CallRun *run, ForeignCall *call, Clock *clock)
+{
+    Loop loop = {.call = call, .clock = clock};
+    double control[COUNTERS_MAX], before[COUNTERS_MAX];
+    run->timings = xmalloc(run->limit * sizeof(CallTiming));
+    explicit_bzero(run->timings, run->limit * sizeof(CallTiming));
+    run->counters = counters_open(run->counter_set);
+    clock_calibrate(clock);
+    begin_turns(&loop);
+    for (int i = 0; i < WARM_UP_TURNS; i++)
+        take_turn(&loop, call->empty, &run->first_result);
+    count_control(&loop, run, control);
+
+    /* libffi and the loop are warm by now, so what is cold is the function. */
+    begin_turns(&loop);
+    take_turn(&loop, call->empty, &run->first_result);
+    loop.quickest_ns = INFINITY;
+    run->timings[run->count++] = take_turn(&loop, call->function, &run->first_result);
+    counters_read(&run->counters, before);
+    take_warm_turns(&loop, run);
+    counters_read(&run->counters, run->events);
+    for (size_t i = 0; i < COUNTERS_MAX && run->count > 1; i++)
+        run->events[i] =
+            fmax((run->events[i] - before[i]) / (double)(run->count - 1) - control[i], 0);
+    counters_close(&run->counters);
+}

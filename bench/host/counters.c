@@ -1,0 +1,66 @@
+#include "bench/host/counters.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+typedef struct Event {
+    const char *name;
+    uint32_t type;
+    uint64_t config;
+} Event;
+
+/* Context switches are left out: counted outside the kernel, they are always zero. */
+static const Event events[][COUNTERS_MAX] = {
+    [COUNTERS_HARDWARE] = {{"instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
+                           {"cache misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES}},
+    [COUNTERS_SOFTWARE] = {{"page faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS},
+                           {"major faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ}},
+};
+
+static Counter open_event(Event event)
+{
+    /* A pinned counter counts all the time or fails; it is never shared and scaled. */
+    struct perf_event_attr attributes = {.type = event.type,
+                                         .size = sizeof attributes,
+                                         .config = event.config,
+                                         .pinned = 1,
+                                         .exclude_kernel = 1,
+                                         .exclude_hv = 1};
+    Counter counter = {.name = event.name};
+    counter.descriptor =
+        (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (counter.descriptor < 0 && (errno == EACCES || errno == EPERM || errno == ENOSYS))
+        counter.problem = "perf_event_open is not allowed here";
+    else if (counter.descriptor < 0)
+        counter.problem = "the kernel offers none on this machine";
+    return counter;
+}
+
+Counters counters_open(CounterSet set)
+{
+    Counters counters;
+    for (size_t i = 0; i < COUNTERS_MAX; i++)
+        counters.at[i] = open_event(events[set][i]);
+    return counters;
+}
+
+void counters_read(Counters *counters, double counts[COUNTERS_MAX])
+{
+    for (size_t i = 0; i < COUNTERS_MAX; i++) {
+        Counter *counter = &counters->at[i];
+        uint64_t count = 0;
+        if (!counter->problem && read(counter->descriptor, &count, sizeof count) != sizeof count)
+            counter->problem = "another program holds the counters";
+        counts[i] = (double)count;
+    }
+}
+
+void counters_close(Counters *counters)
+{
+    for (size_t i = 0; i < COUNTERS_MAX; i++)
+        if (counters->at[i].descriptor >= 0)
+            close(counters->at[i].descriptor);
+}

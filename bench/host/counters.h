@@ -1,0 +1,24 @@
+/* The kernel's event counters, for this thread's work outside the kernel. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { COUNTERS_MAX = 2 };
+
+typedef enum CounterSet { COUNTERS_HARDWARE, COUNTERS_SOFTWARE } CounterSet;
+
+typedef struct Counter {
+    const char *name;    /* "instructions" */
+    const char *problem; /* why it does not count, or NULL */
+    int descriptor;
+} Counter;
+
+typedef struct Counters {
+    Counter at[COUNTERS_MAX];
+} Counters;
+
+Counters counters_open(CounterSet set);
+/* Each one's count so far. One that cannot be read gets a problem. */
+void counters_read(Counters *counters, double counts[COUNTERS_MAX]);
+void counters_close(Counters *counters);
