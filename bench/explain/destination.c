@@ -23,3 +23,13 @@ void destinations_check(Destinations *destinations, const char *command, const c
             exit(cli_fail(command, "%s", error.text));
     }
 }
+
+FILE *destination_begin(const Destination *destination, OutputFile *file)
+{
+    return destination_is_standard_output(destination) ? stdout : output_begin(file);
+}
+
+bool destination_commit(const Destination *destination, OutputFile *file, Error *error)
+{
+    return destination_is_standard_output(destination) || output_commit(file, destination->path, error);
+}

@@ -1,6 +1,7 @@
 /* The files that -o names, and their formats. */
 #pragma once
 
+#include "base/file.h"
 #include "base/vec.h"
 #include "report/format.h"
 
@@ -18,3 +19,7 @@ typedef VEC(Destination) Destinations;
 void destinations_check(Destinations *destinations, const char *command, const char *format_name,
                         FormatSet allowed);
 bool destination_is_standard_output(const Destination *destination);
+
+/* As output_begin and output_commit, but standard output is written directly, as a terminal. */
+FILE *destination_begin(const Destination *destination, OutputFile *file);
+bool destination_commit(const Destination *destination, OutputFile *file, Error *error);

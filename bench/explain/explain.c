@@ -36,25 +36,9 @@ static const Writer writers[] = {[FORMAT_TEXT] = report_text,
                                  [FORMAT_HTML] = report_html,
                                  [FORMAT_SVG] = report_svg,
                                  [FORMAT_TRACE] = report_trace};
-
-static FormatSet known_formats(void)
-{
-    FormatSet formats = 0;
-    for (unsigned format = 0; format < COUNT_OF(writers); format++)
-        formats |= writers[format] ? FORMAT_BIT(format) : 0;
-    return formats;
-}
-
-static bool write_report(const Findings *findings, const Destination *destination, Error *error)
-{
-    if (destination_is_standard_output(destination)) {
-        writers[destination->format](findings, stdout);
-        return true;
-    }
-    OutputFile file;
-    writers[destination->format](findings, output_begin(&file));
-    return output_commit(&file, destination->path, error);
-}
+#define EXPLAIN_FORMATS \
+    (FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML) | \
+     FORMAT_BIT(FORMAT_SVG) | FORMAT_BIT(FORMAT_TRACE))
 
 static int report(const Trial *trial, const char *typed, const Destinations *destinations)
 {
@@ -84,9 +68,12 @@ static int report(const Trial *trial, const char *typed, const Destinations *des
         .nested_calls = trial->observer.nested_calls,
         .cut_short = launch_failure(trial->launch),
     };
-    VEC_EACH (destination, destinations)
-        if (!write_report(&findings, destination, &error))
+    VEC_EACH (destination, destinations) {
+        OutputFile file;
+        writers[destination->format](&findings, destination_begin(destination, &file));
+        if (!destination_commit(destination, &file, &error))
             status = cli_fail(command, "%s", error.text);
+    }
     analysis_free(&analysis);
     return status;
 }
@@ -107,7 +94,7 @@ int bench_explain_main(int argc, char **argv)
         else
             trial_option(&plan, &cli);
     trial_take_program(&plan, &cli);
-    destinations_check(&destinations, command, format, known_formats());
+    destinations_check(&destinations, command, format, EXPLAIN_FORMATS);
 
     Trial trial;
     int status = trial_run(&trial, command, &plan) ? report(&trial, typed, &destinations) : STATUS_FAILED;

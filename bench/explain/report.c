@@ -217,17 +217,10 @@ static void print_heading(const Terminal *terminal, const char *title)
             terminal_style(terminal, STYLE_PLAIN));
 }
 
-static void print_sentences(const Terminal *terminal, Sentences sentences)
-{
-    VEC_EACH (sentence, &sentences)
-        terminal_paragraph(terminal, *sentence);
-    sentences_free(&sentences);
-}
-
 void report_text(const Findings *findings, FILE *out)
 {
     Terminal terminal = terminal_of(out);
-    print_sentences(&terminal, story_opening(findings));
+    sentences_print(story_opening(findings), &terminal);
     for (const Section *section = sections; section < sections + COUNT_OF(sections); section++) {
         Table table;
         if (!fill_section(&table, section, findings, (Room){.culprits = 3, .worst = 5}))
@@ -244,7 +237,7 @@ void report_text(const Findings *findings, FILE *out)
         plot_free(&plot);
     }
     fputc('\n', out);
-    print_sentences(&terminal, story_notes(findings));
+    sentences_print(story_notes(findings), &terminal);
 }
 
 void report_svg(const Findings *findings, FILE *out)
@@ -255,20 +248,13 @@ void report_svg(const Findings *findings, FILE *out)
     plot_free(&plot);
 }
 
-static void write_sentences(FILE *out, const char *tag, Sentences sentences)
-{
-    VEC_EACH (sentence, &sentences)
-        html_element(out, tag, *sentence);
-    sentences_free(&sentences);
-}
-
 void report_html(const Findings *findings, FILE *out)
 {
     char *title = xsprintf("The outliers of %s", findings->function ? findings->function : findings->program);
     html_begin(out, title, "p{max-width:48rem}");
     free(title);
     html_element(out, "p class=muted", findings->command);
-    write_sentences(out, "p", story_opening(findings));
+    sentences_write_html(story_opening(findings), "p", out);
     for (const Section *section = sections; section < sections + COUNT_OF(sections); section++) {
         Table table;
         if (!fill_section(&table, section, findings, (Room){.culprits = 8, .worst = 20}))
@@ -282,6 +268,6 @@ void report_html(const Findings *findings, FILE *out)
         report_svg(findings, out);
     }
     html_element(out, "h2", "How it was measured");
-    write_sentences(out, "p class=muted", story_notes(findings));
+    sentences_write_html(story_notes(findings), "p class=muted", out);
     html_end(out, NULL);
 }

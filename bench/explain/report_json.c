@@ -6,15 +6,6 @@
 
 #include <math.h>
 
-static json_t *sentences_json(Sentences sentences)
-{
-    json_t *array = json_array();
-    VEC_EACH (sentence, &sentences)
-        json_array_append_new(array, document_text(*sentence));
-    sentences_free(&sentences);
-    return array;
-}
-
 static void set_description(json_t *object, const Findings *findings, const Culprit *culprit)
 {
     char *text = culprit ? describe_culprit(findings->vm, culprit) : NULL;

@@ -11,8 +11,6 @@
 #define NOISY_SHARE 0.2
 #define WORTH_NAMING_SHARE 0.05
 
-#define SAY(sentences, ...) VEC_PUSH(sentences, xsprintf(__VA_ARGS__))
-
 static Figure whole(double count)
 {
     return units_count((uint64_t)llround(count));
@@ -307,9 +305,3 @@ Sentences story_notes(const Findings *findings)
     return notes;
 }
 
-void sentences_free(Sentences *sentences)
-{
-    VEC_EACH (sentence, sentences)
-        free(*sentence);
-    VEC_FREE(sentences);
-}

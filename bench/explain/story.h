@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/explain/analysis.h"
+#include "bench/explain/sentences.h"
 #include "exec/vm.h"
 
 /* A finished run, as every report of it needs it. */
@@ -18,13 +19,10 @@ typedef struct Findings {
     const char *cut_short; /* why the program did not run to its end, or NULL */
 } Findings;
 
-typedef VEC(char *) Sentences;
-
 /* How noisy; the main cause and its share; whether it is periodic; what to try. */
 Sentences story_opening(const Findings *findings);
 /* How it was measured, and all that limits the figures. */
 Sentences story_notes(const Findings *findings);
-void sentences_free(Sentences *sentences);
 
 /* Such as "freeing 400,000 objects at x.b:52 in step". The caller frees it. */
 char *describe_culprit(const Vm *vm, const Culprit *culprit);

@@ -55,7 +55,8 @@ static bool run_test(const LaunchOptions *options, const SuiteRun *run, uint64_t
     if (ending == VM_STOPPED) {
         Vm *vm = launch_vm(launch);
         outcome->timed_out = !interrupt_seen();
-        if (vm->first_thread)
+        bool is_printing = lseek(STDOUT_FILENO, 0, SEEK_CUR) > 0;
+        if (vm->first_thread && !is_printing)
             thread_interrupt(vm, vm->first_thread, "fail:interrupted");
         ending = launch_run(launch);
     }

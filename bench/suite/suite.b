@@ -384,6 +384,7 @@ report(out: ref Iobuf, test: string, s: ref Sample, summary: int)
 		out.puts(test + ":1d:Observation:n:Time:us ");
 	else
 		out.puts(test + ":1l:Observation:n:Time:us ");
+	out.flush();	# shows whoever would interrupt that the test is over
 
 	if(test == "BASE" && summary)
 		out.puts(s.str());
