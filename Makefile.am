@@ -52,6 +52,7 @@ include vm/builtin/local.am
 include vm/launch/local.am
 include vm/library/local.am
 include vm/report/local.am
+include vm/dis/local.am
 include cost/local.am
 include cost/collect/local.am
 include kprof/local.am
