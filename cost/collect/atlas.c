@@ -50,12 +50,13 @@ static uint32_t line_at(Atlas *atlas, Map *known, const Code *code, uint32_t pc)
     return line;
 }
 
-static void add_function(Atlas *atlas, Map *lines, const Code *code, const FunctionExtent *extent)
+static void add_function(Atlas *atlas, Map *lines, Code *code, const FunctionExtent *extent)
 {
     for (uint32_t pc = extent->first_pc; pc < extent->end_pc; pc++) {
         const Instruction *instruction = &code->module->code[pc];
         const OpcodeInfo *info = &opcode_table[instruction->op];
-        Site site = {.line = line_at(atlas, lines, code, pc),
+        Site site = {.instruction = atlas->instruction_count++,
+                     .line = line_at(atlas, lines, code, pc),
                      .function = (uint32_t)atlas->functions.count,
                      .op = instruction->op,
                      .flow = info->flow,
@@ -100,12 +101,11 @@ static void join_lines(Site *sites, CodeAddress first, CodeAddress end)
     }
 }
 
-void atlas_add(Atlas *atlas, const Code *code)
+void atlas_add(Atlas *atlas, Code *code)
 {
-    if (atlas->sites.count == 0)
-        atlas->first = code->first;
     while (atlas->sites.count < code->first)
-        VEC_PUSH(&atlas->sites, (Site){.line = NO_INDEX, .function = NO_INDEX});
+        VEC_PUSH(&atlas->sites,
+                 (Site){.instruction = NO_INDEX, .line = NO_INDEX, .function = NO_INDEX});
     Map lines = {0};
     for (uint32_t i = 0; i < code->verified.function_count; i++)
         add_function(atlas, &lines, code, &code->verified.functions[i]);
@@ -127,7 +127,8 @@ static int64_t between(int64_t value, int64_t low, int64_t high)
 
 /*
  * Control is conserved: what did not jump to the next instruction fell into it. A branch is known
- * once the jumps to its next instruction are, so a few passes settle all that structured code makes.
+ * once the jumps to its next instruction are, so a few passes settle all that structured code
+ * makes.
  */
 static void find_jumps(const Atlas *atlas, const int64_t *counts, int64_t *taken, int64_t *arrived)
 {
@@ -135,7 +136,7 @@ static void find_jumps(const Atlas *atlas, const int64_t *counts, int64_t *taken
     bool changed = true;
     for (int pass = 0; changed && pass < MOST_PASSES; pass++) {
         changed = false;
-        for (CodeAddress at = atlas->first; at < atlas->sites.count; at++) {
+        for (CodeAddress at = 0; at < atlas->sites.count; at++) {
             const Site *site = &atlas->sites.at[at];
             if (!can_jump(site))
                 continue;
@@ -155,7 +156,7 @@ void atlas_count_entries(const Atlas *atlas, const int64_t *counts, int64_t *lin
     int64_t *taken = NEW_ARRAY(int64_t, atlas->sites.count);
     int64_t *arrived = NEW_ARRAY(int64_t, atlas->sites.count);
     find_jumps(atlas, counts, taken, arrived);
-    for (CodeAddress at = atlas->first; at < atlas->sites.count; at++) {
+    for (CodeAddress at = 0; at < atlas->sites.count; at++) {
         const Site *site = &atlas->sites.at[at];
         if (site->line == NO_INDEX)
             continue;

@@ -8,8 +8,8 @@
 #include "exec/code.h"
 
 typedef struct Site {
-    uint32_t line; /* or NO_INDEX */
-    uint32_t function;
+    uint32_t instruction; /* these three are NO_INDEX where there is none */
+    uint32_t line, function;
     CodeAddress target; /* of a branch, a jump, a call or a spawn */
     Opcode op : 8;
     ControlFlow flow : 8;
@@ -25,26 +25,26 @@ typedef struct AtlasLine {
 } AtlasLine;
 
 typedef struct AtlasFunction {
-    const Code *code;
+    Code *code;
     const FunctionExtent *extent;
     CodeAddress entry;
 } AtlasFunction;
 
 /* A zeroed one is empty. */
 typedef struct Atlas {
-    VEC(Site) sites; /* by CodeAddress, so that some at the start are no instructions */
+    VEC(Site) sites; /* by CodeAddress, so that some between modules are no instructions */
     VEC(AtlasLine) lines;
     VEC(AtlasFunction) functions;
-    CodeAddress first; /* of the first instruction; the others follow without a gap */
+    uint32_t instruction_count;
 } Atlas;
 
 /* In the order of loading. */
-void atlas_add(Atlas *atlas, const Code *code);
+void atlas_add(Atlas *atlas, Code *code);
 void atlas_free(Atlas *atlas);
 
 static inline bool atlas_has(const Atlas *atlas, CodeAddress address)
 {
-    return address >= atlas->first && address < atlas->sites.count;
+    return address < atlas->sites.count && atlas->sites.at[address].instruction != NO_INDEX;
 }
 
 /* Whether going from one instruction to the next continues one execution of a line. */

@@ -7,8 +7,9 @@ enum { FITTING_ROUNDS = 50 };
 static void add_call(Profile *profile, const Atlas *atlas, CodeAddress site, uint32_t callee,
                      uint64_t count)
 {
-    VEC_PUSH(&profile->calls,
-             (ProfileCall){.instruction = site - atlas->first, .callee = callee, .count = count});
+    VEC_PUSH(&profile->calls, (ProfileCall){.instruction = atlas->sites.at[site].instruction,
+                                            .callee = callee,
+                                            .count = count});
 }
 
 /* `unexplained` is, for each function, its calls that did not come from `call` or `spawn`. */
@@ -17,7 +18,7 @@ static void add_direct_calls(Profile *profile, const Ledger *ledger, double *une
     const Atlas *atlas = ledger->atlas;
     for (size_t i = 0; i < profile->functions.count; i++)
         unexplained[i] = (double)profile->functions.at[i].calls;
-    for (CodeAddress at = atlas->first; at < atlas->sites.count; at++) {
+    for (CodeAddress at = 0; at < atlas->sites.count; at++) {
         const Site *site = &atlas->sites.at[at];
         if ((site->op != OP_CALL && site->op != OP_SPAWN) || ledger->counts.at[at] <= 0)
             continue;

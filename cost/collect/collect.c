@@ -85,7 +85,7 @@ static void end_measuring(Collection *collection)
     collection->off_processor_ns += (double)(host.wall_ns - collection->host_began.wall_ns) -
                                     (double)(host.cpu_ns - collection->host_began.cpu_ns);
     collection->ledger.elapsed_ticks += (double)clock_elapsed(collection->began, now);
-    collection->recorder.program_ticks += (double)clock_elapsed(collection->stepper.left_at, now);
+    collection->recorder.program_ticks = recorder_program_clock(&collection->recorder, now);
     collection->measuring = collection->allocations.counting = false;
     probe_unlisten(&vm->probe, &collection->pauses.listener);
     sampler_drain(&collection->sampler, &collection->walker);
@@ -137,7 +137,8 @@ static void run_measured(Collection *collection)
     Sampler *sampler = &collection->sampler;
     RunStop stop = RUN_PAUSED;
     while (stop != RUN_OVER) {
-        int64_t leeway = stop == RUN_TRAPPED ? 0 : stepper_leeway(&collection->stepper, LONGEST_RUN);
+        int64_t leeway =
+            stop == RUN_TRAPPED ? 0 : stepper_leeway(&collection->stepper, LONGEST_RUN);
         sampler->in_loop = true;
         stop = leeway > 0 ? run_loop(collection->vm, leeway) : stepper_run(&collection->stepper);
         sampler->in_loop = false;
@@ -152,7 +153,8 @@ static void drive(Driver *driver, Vm *vm)
     if (LIKELY(collection->measuring))
         run_measured(collection);
     else
-        while (run_loop(vm, LONGEST_RUN) != RUN_OVER) {}
+        while (run_loop(vm, LONGEST_RUN) != RUN_OVER) {
+        }
     if (UNLIKELY(collection->clearing || collection->wanted != collection->measuring))
         obey_timer(collection);
 }

@@ -192,8 +192,9 @@ static void add_code(Description *description)
     add_modules(description);
     add_lines(description, entries);
     add_functions(description, calls);
-    for (CodeAddress at = atlas->first; at < atlas->sites.count; at++)
-        add_instruction(description, at);
+    for (CodeAddress at = 0; at < atlas->sites.count; at++)
+        if (atlas_has(atlas, at))
+            add_instruction(description, at);
     free(calls);
     free(entries);
 }
@@ -220,7 +221,8 @@ static void add_caveats(Description *description)
                               "take shares from a run without --exact.");
     double stall_ns = sampler_surest_stall_ns(&collection->sampler);
     if (!collection->options.exact && stall_ns > STALL_NS)
-        add_note(description, "At %u Hz, an execution shorter than %.0f ms may be missing from max.",
+        add_note(description,
+                 "At %u Hz, an execution shorter than %.0f ms may be missing from max.",
                  collection->options.hz, ceil(stall_ns / 1e6));
 
     double lost_ns = collection->off_processor_ns - profile->machine.waiting_ns;

@@ -1,4 +1,5 @@
-/* All that has been measured, in clock ticks. The instruments write it; a profile is made from it. */
+/* All that has been measured, in clock ticks. The instruments write it; a profile is made from it.
+ */
 #pragma once
 
 #include "cost/collect/atlas.h"
@@ -10,13 +11,13 @@
 
 /* What is known of one instruction. */
 typedef struct Tally {
-    Timing *timing; /* or NULL */
+    Timing *timing;       /* or NULL */
     NodeId callers, node; /* the last place in the tree that it was found at */
     uint64_t steps;       /* its executions in the timed loop */
     double collector_ticks;
     uint64_t blocks;       /* how many of those steps blocked */
     double blocking_ticks; /* and ran for, up to that */
-    double call_ticks; /* of its callees, over `calls_timed` calls */
+    double call_ticks;     /* of its callees, over `calls_timed` calls */
     uint32_t calls_timed;
     bool in_census; /* every execution so far was timed, and the next will be */
     const char *builtin;
@@ -54,11 +55,11 @@ typedef struct Ledger {
     Floor floor;
     uint64_t samples;
     double elapsed_ticks;
-    double probe_ticks;     /* in the instruments' own code, and in clock reads */
-    double loop_ticks;      /* open to the sampler: not idle, in the timed loop or in a probe */
-    double unsampled_ticks; /* the part of that which was measured in another way */
+    double probe_ticks;         /* in the instruments' own code, and in clock reads */
+    double loop_ticks;          /* open to the sampler: not idle, in the timed loop or in a probe */
+    double unsampled_ticks;     /* the part of that which was measured in another way */
     double collector_in_window; /* and the part in collector steps */
-    double machine_sampled; /* the sampler's time in the scheduler */
+    double machine_sampled;     /* the sampler's time in the scheduler */
     double machine_waiting;
     Timing collector_steps; /* those that no instruction began */
 

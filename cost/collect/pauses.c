@@ -48,8 +48,9 @@ static void end_collector_step(Pauses *pauses, GcCause cause)
         pauses->idle_start += ticks;
     else
         ledger->collector_in_window += (double)ticks;
-    bool in_instruction = pauses->vm->current && cause != GC_BY_QUANTUM &&
-                          (pauses->sampler->in_loop || pauses->vm->probe.activity == ACTIVITY_BUILTIN);
+    bool in_instruction =
+        pauses->vm->current && cause != GC_BY_QUANTUM &&
+        (pauses->sampler->in_loop || pauses->vm->probe.activity == ACTIVITY_BUILTIN);
     CodeAddress address = in_instruction ? position_now(pauses->vm) : 0;
     if (atlas_has(ledger->atlas, address))
         add_step_in_loop(pauses, address, ticks);
@@ -72,13 +73,15 @@ static void end_idle(Pauses *pauses)
     pauses->idle = false;
     pauses->sampler->host = (HostWait){.last = host_read()};
     ticker_resume(&pauses->sampler->ticker);
-    pauses->unblamed_idle += clock_elapsed(pauses->idle_start, sampler_open_window(pauses->sampler));
+    pauses->unblamed_idle +=
+        clock_elapsed(pauses->idle_start, sampler_open_window(pauses->sampler));
 }
 
 static void blame_idle(Pauses *pauses, const Thread *thread)
 {
     CodeAddress address = 0;
-    NodeId callers = thread ? walker_enter_thread(pauses->recorder->walker, thread, &address) : NO_NODE;
+    NodeId callers =
+        thread ? walker_enter_thread(pauses->recorder->walker, thread, &address) : NO_NODE;
     if (callers == NO_NODE)
         pauses->ledger->machine_waiting += (double)pauses->unblamed_idle;
     else
@@ -112,34 +115,43 @@ static void remove_blocked(Pauses *pauses, Blocked *blocked)
     map_put(&pauses->blocked_index, blocked->thread, (uint32_t)(blocked - pauses->blocked.at));
 }
 
-static void add_if_stall(Pauses *pauses, CodeAddress address, uint64_t ticks, uint64_t least)
-{
-    if (ticks >= least && atlas_has(pauses->ledger->atlas, address))
-        ledger_add_singular(pauses->ledger, address, (double)ticks);
-}
-
+/*
+ * A builtin waits for the outside world, by the wall clock. A channel waits for other threads, and
+ * so for their probes, which are left out.
+ */
 static void end_blocked(Pauses *pauses, Blocked *blocked)
 {
+    const BlockedStep *step = &blocked->step;
+    CodeAddress address = step->next.address - 1;
     uint64_t now = now_of(pauses);
+    double ticks = (double)clock_elapsed(step->start, now) - pauses->ledger->floor.ticks;
+    if (pauses->ledger->atlas->sites.at[address].op != OP_MCALL)
+        ticks = recorder_program_clock(pauses->recorder, now) - step->program_start;
     if (blocked->stepped)
-        recorder_add_blocked(pauses->recorder, &blocked->step, now);
-    else
-        add_if_stall(pauses, blocked->step.next.address - 1, clock_elapsed(blocked->step.start, now),
-                     pauses->recorder->stall);
+        recorder_add_blocked(pauses->recorder, step, ticks);
+    else if (ticks >= (double)pauses->recorder->stall)
+        ledger_add_singular(pauses->ledger, address, ticks);
     remove_blocked(pauses, blocked);
+}
+
+/* The stamp of the instruction that the timed loop is running. */
+static const Stamp *running_step(const Pauses *pauses)
+{
+    return pauses->vm->next_stamp - 1;
 }
 
 /* The thread blocked between the tick that `blocked_at` names and the next. */
 static void end_channel_wait(Pauses *pauses, const Thread *thread)
 {
-    if (thread->blocked_at == ALWAYS_LATE || thread->blocked_at < pauses->measured_since)
+    if (thread->blocked_at < pauses->measured_since)
         return;
+    uint64_t now = pauses->burst.running ? running_step(pauses)->ticks : now_of(pauses);
     uint64_t half_period = pauses->sampler->period / 2;
-    uint64_t longest = clock_elapsed(thread->blocked_at, now_of(pauses));
+    uint64_t longest = clock_elapsed(thread->blocked_at, now);
     CodeAddress address = 0;
     if (longest >= pauses->recorder->stall && longest >= pauses->sampler->least_stall &&
         position_thread_stack(pauses->vm, thread, &address, 1) == 1)
-        add_if_stall(pauses, address, longest - half_period, 0);
+        ledger_add_singular(pauses->ledger, address, (double)(longest - half_period));
 }
 
 /* An idle machine was waiting for whichever thread it wakes first. */
@@ -150,18 +162,21 @@ static void wake_late(Pauses *pauses, const Thread *thread)
         blame_idle(pauses, thread);
     if (thread->in_builtin)
         return;
-    Blocked *blocked = find_blocked(pauses, thread->id);
-    if (blocked)
-        end_blocked(pauses, blocked);
-    else
+    if (thread->blocked_at != ALWAYS_LATE) {
         end_channel_wait(pauses, thread);
+    } else if (pauses->burst.running) {
+        VEC_PUSH(&pauses->burst.woken, (Woken){thread->id, running_step(pauses)});
+    } else {
+        Blocked *blocked = find_blocked(pauses, thread->id);
+        if (blocked)
+            end_blocked(pauses, blocked);
+    }
 }
 
 static void end_builtin_in_burst(Pauses *pauses, NativeStatus status)
 {
     uint64_t now = now_of(pauses);
-    uint64_t span = clock_elapsed(pauses->burst.last_builtin_end, now);
-    pauses->burst.last_builtin_end = now;
+    uint64_t span = clock_elapsed(running_step(pauses)->ticks, now);
     pauses->burst.builtin_blocked = status == NATIVE_BLOCKED;
     pauses->ledger->tallies.at[position_now(pauses->vm)].builtin =
         pauses->vm->current->call.function->name;
@@ -259,16 +274,16 @@ void pauses_settle(Pauses *pauses)
 void pauses_forget(Pauses *pauses)
 {
     VEC_FREE(&pauses->blocked);
+    VEC_FREE(&pauses->burst.woken);
     map_free(&pauses->blocked_index);
     pauses->measured_since = now_of(pauses);
 }
 
-void pauses_begin_burst(Pauses *pauses, const Thread *thread, uint64_t now)
+void pauses_begin_burst(Pauses *pauses, const Thread *thread)
 {
     pauses->burst.running = true;
     pauses->burst.thread = thread->id;
     pauses->burst.thread_ended = pauses->burst.builtin_blocked = false;
-    pauses->burst.last_builtin_end = now;
 }
 
 void pauses_end_burst(Pauses *pauses, Thread *thread, Burst *burst)
@@ -284,4 +299,21 @@ void pauses_end_burst(Pauses *pauses, Thread *thread, Burst *burst)
     blocked->stepped = true;
     thread->blocked_at = ALWAYS_LATE;
     burst->blocked = &blocked->step;
+}
+
+void pauses_add_woken(Pauses *pauses, const Burst *burst)
+{
+    const Stamp *end = &burst->stamps[burst->count];
+    VEC_EACH (woken, &pauses->burst.woken) {
+        Blocked *blocked = find_blocked(pauses, woken->thread);
+        if (!blocked)
+            continue;
+        double since = (double)clock_elapsed(woken->step->ticks, end->ticks) -
+                       (double)(end - woken->step) * pauses->ledger->floor.ticks;
+        double woken_at = pauses->recorder->program_ticks - since;
+        recorder_add_blocked(pauses->recorder, &blocked->step,
+                             woken_at - blocked->step.program_start);
+        remove_blocked(pauses, blocked);
+    }
+    pauses->burst.woken.count = 0;
 }

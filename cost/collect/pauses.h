@@ -14,6 +14,12 @@ typedef struct Blocked {
     BlockedStep step;
 } Blocked;
 
+/* A timed wait that ended in a burst. Entering it there would lengthen the step that ended it. */
+typedef struct Woken {
+    uint32_t thread;
+    const Stamp *step;
+} Woken;
+
 typedef struct Pauses {
     Listener listener;
     Vm *vm;
@@ -39,17 +45,19 @@ typedef struct Pauses {
         bool running;
         uint32_t thread;
         bool thread_ended, builtin_blocked;
-        uint64_t last_builtin_end;
+        VEC(Woken) woken;
     } burst;
 } Pauses;
 
 void pauses_init(Pauses *pauses, Sampler *sampler, Recorder *recorder);
 /* Enters what is pending in the ledger. Call it when measuring stops, with the window open. */
 void pauses_settle(Pauses *pauses);
-/* Drops the blocked instructions that are being timed. */
+/* Drops the blocked instructions that are being timed, and frees all its memory. */
 void pauses_forget(Pauses *pauses);
 
 /* Round each burst of the timed loop. `thread` is the one that runs. */
-void pauses_begin_burst(Pauses *pauses, const Thread *thread, uint64_t now);
+void pauses_begin_burst(Pauses *pauses, const Thread *thread);
 /* Sets `next` and `blocked`. */
 void pauses_end_burst(Pauses *pauses, Thread *thread, Burst *burst);
+/* Once the burst has been recorded. */
+void pauses_add_woken(Pauses *pauses, const Burst *burst);

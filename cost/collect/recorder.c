@@ -166,7 +166,8 @@ static inline void end_line(Ledger *ledger, const Site *site, OpenLine *line)
 static bool take_interludes(Pass *pass, uint64_t end, Tally *tally, NodeTime *time)
 {
     bool collected = false;
-    for (; pass->interlude < pass->interludes_end && pass->interlude->at <= end; pass->interlude++) {
+    for (; pass->interlude < pass->interludes_end && pass->interlude->at <= end;
+         pass->interlude++) {
         double collector = (double)pass->interlude->collector;
         double waiting = (double)pass->interlude->waiting;
         tally->collector_ticks += collector;
@@ -180,9 +181,10 @@ static bool take_interludes(Pass *pass, uint64_t end, Tally *tally, NodeTime *ti
 
 static void follow(Pass *pass, const Site *site, CodeAddress address, CodeAddress next, Draw draw)
 {
-    bool calls = site->flow == FLOW_CALL && next != address + 1 && next != 0 &&
-                 pass->ledger->atlas->functions.at[pass->ledger->atlas->sites.at[next].function]
-                         .entry == next;
+    bool calls =
+        site->flow == FLOW_CALL && next != address + 1 && next != 0 &&
+        pass->ledger->atlas->functions.at[pass->ledger->atlas->sites.at[next].function].entry ==
+            next;
     if (!site_continues(site, address, calls ? address + 1 : next))
         end_line(pass->ledger, site, &pass->line);
     if (calls) {
@@ -220,7 +222,8 @@ static void add_step(Pass *pass, const Stamp *stamp, CodeAddress next, BlockedSt
     if (UNLIKELY(blocked)) {
         tally->blocks++;
         tally->blocking_ticks += net_ticks;
-        *blocked = (BlockedStep){resumption(pass, address + 1), stamp->ticks, draw, pass->line};
+        *blocked = (BlockedStep){resumption(pass, address + 1), stamp->ticks,
+                                 recorder->program_ticks - net_ticks, draw, pass->line};
         return;
     }
     if (UNLIKELY(reading >= (site->is_simple ? recorder->blip : recorder->stall)))
@@ -265,15 +268,15 @@ double recorder_add_burst(Recorder *recorder, const Burst *burst)
     return recorder->program_ticks - start;
 }
 
-void recorder_add_blocked(Recorder *recorder, const BlockedStep *step, uint64_t end)
+void recorder_add_blocked(Recorder *recorder, const BlockedStep *step, double net_ticks)
 {
     Ledger *ledger = recorder->ledger;
     CodeAddress address = step->next.address - 1;
     const Site *site = &ledger->atlas->sites.at[address];
-    uint64_t reading = clock_elapsed(step->start, end);
+    uint64_t reading = to_reading(net_ticks, ledger->floor.ticks);
     Draw draw = reading >= recorder->stall ? (Draw){STRATUM_SINGULAR, 1} : step->draw;
     OpenLine line = step->line;
-    add_execution(ledger, address, draw, reading, &line, (double)reading - ledger->floor.ticks);
+    add_execution(ledger, address, draw, reading, &line, net_ticks);
     if (!site->falls_in_line)
         end_line(ledger, site, &line);
     if (line.state != LINE_UNSEEN)

@@ -32,6 +32,7 @@ typedef struct Resumption {
 typedef struct BlockedStep {
     Resumption next;
     uint64_t start;
+    double program_start; /* by the recorder's clock */
     Draw draw;
     OpenLine line; /* without this instruction */
 } BlockedStep;
@@ -55,9 +56,10 @@ typedef struct Recorder {
     Ledger *ledger;
     Walker *walker;
     bool raw;
-    uint64_t stall, blip;     /* in ticks: see recorder_init */
+    uint64_t stall, blip;      /* in ticks: see recorder_init */
     VEC(Interlude) interludes; /* of the burst that is running, in order */
-    double program_ticks;     /* a clock that leaves out the probes */
+    double program_ticks;      /* a clock that leaves out the probes, as it stood at `left_at` */
+    uint64_t left_at;          /* the timed loop */
     struct Suspended *suspended;
 } Recorder;
 
@@ -66,6 +68,12 @@ void recorder_init(Recorder *recorder, Walker *walker, Clock *clock, bool raw);
 void recorder_forget(Recorder *recorder);
 void recorder_free(Recorder *recorder);
 
+/* Outside the timed loop. */
+static inline double recorder_program_clock(const Recorder *recorder, uint64_t now)
+{
+    return recorder->program_ticks + (double)clock_elapsed(recorder->left_at, now);
+}
+
 /* The walker must stand where the burst began. Returns the program's time in it. */
 double recorder_add_burst(Recorder *recorder, const Burst *burst);
-void recorder_add_blocked(Recorder *recorder, const BlockedStep *step, uint64_t end);
+void recorder_add_blocked(Recorder *recorder, const BlockedStep *step, double net_ticks);

@@ -96,8 +96,8 @@ static bool is_collecting(Activity activity)
 static SampleRecord *find_record(Sampler *sampler, const ucontext_t *context, Activity activity)
 {
     /* The scheduler lets a blocked builtin go on outside the loop. */
-    bool at_instruction = (sampler->in_loop && activity != ACTIVITY_SCHEDULING) ||
-                          activity == ACTIVITY_BUILTIN;
+    bool at_instruction =
+        (sampler->in_loop && activity != ACTIVITY_SCHEDULING) || activity == ACTIVITY_BUILTIN;
     if (!at_instruction || !sampler->vm->current)
         return NULL;
     SampleRecord *record = running_record(sampler);
@@ -202,5 +202,6 @@ void sampler_drain(Sampler *sampler, Walker *walker)
 double sampler_surest_stall_ns(const Sampler *sampler)
 {
     return floor(((double)sampler->least_stall + LONGEST_PERIOD * (double)sampler->period) *
-                 sampler->ns_per_tick / 1e4) * 1e4;
+                 sampler->ns_per_tick / 1e4) *
+           1e4;
 }

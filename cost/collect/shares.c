@@ -50,18 +50,20 @@ static void split_group(Division *division, const StackNode *node, double ticks)
 {
     const Vm *vm = division->collection->vm;
     const Code *code = vm_code_at(vm, node->address);
-    const int64_t *counts = &division->ledger->counts.at[node->address];
-    uint32_t length = code_group(vm, code, node->address - code->first);
+    const int64_t *counts = &division->ledger->counts.at[code->first];
+    uint32_t members[GROUP_MAX];
+    uint32_t length = code_group(code, node->address - code->first, members);
     double weights[GROUP_MAX];
     double sum = 0;
     for (uint32_t i = 0; i < length; i++) {
-        double reached = i == 0 ? 1 : fmin((double)counts[i] / fmax((double)counts[0], 1), 1);
-        sum += weights[i] = reached * usual_ticks(division, node->address + i);
+        double reached =
+            i == 0 ? 1 : fmin((double)counts[members[i]] / fmax((double)counts[members[0]], 1), 1);
+        sum += weights[i] = reached * usual_ticks(division, code->first + members[i]);
     }
     for (uint32_t i = 0; i < length; i++) {
         if (weights[i] <= 0)
             continue;
-        NodeId id = stack_tree_child(&division->tree, node->parent, node->address + i);
+        NodeId id = stack_tree_child(&division->tree, node->parent, code->first + members[i]);
         division->tree.nodes.at[id].time.sampled += ticks * weights[i] / sum;
     }
 }
@@ -79,14 +81,14 @@ static void divide_by_timings(Division *division, double ticks)
 {
     const Ledger *ledger = division->ledger;
     double sum = 0;
-    for (CodeAddress at = ledger->atlas->first; at < ledger->tallies.count; at++) {
+    for (CodeAddress at = 0; at < ledger->tallies.count; at++) {
         const Tally *tally = &ledger->tallies.at[at];
         double untimed = (double)ledger->counts.at[at] - (double)tally->steps;
         if (untimed > 0 && tally->steps > 0)
             sum += division->accounts[at].estimated = untimed * usual_ticks(division, at);
     }
     double scale = sum > 0 ? fmin(ticks / sum, MOST_STRETCH) : 0;
-    for (CodeAddress at = ledger->atlas->first; at < ledger->tallies.count; at++)
+    for (CodeAddress at = 0; at < ledger->tallies.count; at++)
         division->accounts[at].estimated *= scale;
     division->machine = fmax(ticks - sum * scale, 0);
 }
@@ -100,7 +102,8 @@ static ShareSource divide_window(Division *division)
         sampled += node->time.sampled;
         running += node->time.measured;
     }
-    double ticks = fmax(ledger->loop_ticks - ledger->unsampled_ticks - ledger->collector_in_window, 0);
+    double ticks =
+        fmax(ledger->loop_ticks - ledger->unsampled_ticks - ledger->collector_in_window, 0);
     double least = LEAST_PERIODS * (double)division->collection->sampler.period;
     if (sampled > 0 && running >= least) {
         divide_by_samples(division, ticks, sampled);
@@ -151,7 +154,7 @@ static void add_frames(Profile *profile, const Division *division)
 {
     const StackNode *nodes = division->tree.nodes.at;
     size_t count = division->tree.nodes.count;
-    CodeAddress first = division->ledger->atlas->first;
+    const Site *sites = division->ledger->atlas->sites.at;
     bool *needed = NEW_ARRAY(bool, count);
     for (size_t i = count; i-- > 0;) {
         needed[i] = needed[i] || spent_ns(spent_in(division, &nodes[i])) > 0;
@@ -165,7 +168,7 @@ static void add_frames(Profile *profile, const Division *division)
         if (!needed[i] || node->parent == NO_NODE)
             continue;
         ProfileFrame frame = {.parent = frames[node->parent],
-                              .instruction = node->address ? node->address - first : NO_INDEX,
+                              .instruction = sites[node->address].instruction,
                               .thread = node->owner,
                               .self = spent_in(division, node)};
         if (node->address)

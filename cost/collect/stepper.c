@@ -57,7 +57,7 @@ void stepper_init(Stepper *stepper, Pauses *pauses, bool exact)
 void stepper_begin(Stepper *stepper, uint64_t now)
 {
     stepper->measured_since = now - (uint64_t)stepper->ledger->elapsed_ticks;
-    stepper->left_at = now;
+    stepper->recorder->left_at = now;
     stepper->draw.last = run_executed(stepper->vm);
     stepper->draw.due = stepper->draw.left = 0;
     if (stepper->ledger->elapsed_ticks == 0)
@@ -75,7 +75,7 @@ void stepper_set_traps(const Stepper *stepper, Code *code, bool wanted)
         if (wanted)
             VEC_PUSH(&pcs, pc);
         else
-            run_clear_trap(stepper->vm, code, pc);
+            run_clear_trap(code, pc);
     }
     if (pcs.count > 0)
         run_set_traps(stepper->vm, code, pcs.at, pcs.count);
@@ -116,8 +116,8 @@ static bool makes_long_calls(const Stepper *stepper, const Tally *call)
 static void end_censuses(Stepper *stepper, size_t count, uint64_t now)
 {
     Ledger *ledger = stepper->ledger;
-    uint64_t most = is_within(stepper, census_budget, ledger->probe_ticks, now) ? CENSUS_MOST
-                                                                                 : CENSUS_LEAST;
+    uint64_t most =
+        is_within(stepper, census_budget, ledger->probe_ticks, now) ? CENSUS_MOST : CENSUS_LEAST;
     bool keep_calls = is_within(stepper, long_call_budget, ledger->probe_ticks, now);
     for (size_t i = 0; i < count; i++) {
         CodeAddress address = stepper->stamps[i].address;
@@ -125,12 +125,13 @@ static void end_censuses(Stepper *stepper, size_t count, uint64_t now)
         if (!tally->in_census || tally->steps < most)
             continue;
         /* Timing a call takes a trap on it, and one where it returns. */
-        if (keep_calls && (makes_long_calls(stepper, tally) || makes_long_calls(stepper, tally - 1)))
+        if (keep_calls &&
+            (makes_long_calls(stepper, tally) || makes_long_calls(stepper, tally - 1)))
             continue;
         tally->in_census = false;
         const Atlas *atlas = ledger->atlas;
-        Code *code = stepper->vm->codes.at[atlas->functions.at[atlas->sites.at[address].function].code->index];
-        run_clear_trap(stepper->vm, code, address - code->first);
+        Code *code = atlas->functions.at[atlas->sites.at[address].function].code;
+        run_clear_trap(code, address - code->first);
     }
 }
 
@@ -141,10 +142,11 @@ static RunStop run_one_burst(Stepper *stepper, size_t most, Draw draw, uint64_t 
     Burst burst = {.stamps = stepper->stamps, .thread = thread->id, .draw = draw};
     CodeAddress first = 0;
     walker_enter_thread(stepper->recorder->walker, thread, &first);
-    pauses_begin_burst(stepper->pauses, thread, *now);
+    pauses_begin_burst(stepper->pauses, thread);
     RunStop stop = run_burst(vm, stepper->stamps, most, &burst.count);
     pauses_end_burst(stepper->pauses, thread, &burst);
-    double program_ticks = burst.count > 0 ? recorder_add_burst(stepper->recorder, &burst) : 0;
+    double program_ticks = recorder_add_burst(stepper->recorder, &burst);
+    pauses_add_woken(stepper->pauses, &burst);
     if (!stepper->exact)
         end_censuses(stepper, burst.count, *now);
     stepper->steps_since_floor += burst.count;
@@ -198,7 +200,7 @@ RunStop stepper_run(Stepper *stepper)
 {
     Sampler *sampler = stepper->sampler;
     uint64_t start = sampler_close_window(sampler);
-    stepper->recorder->program_ticks += (double)clock_elapsed(stepper->left_at, start);
+    stepper->recorder->program_ticks = recorder_program_clock(stepper->recorder, start);
     begin_draw_if_due(stepper);
 
     uint64_t now = start;
@@ -213,7 +215,7 @@ RunStop stepper_run(Stepper *stepper)
     } while (stop != RUN_OVER && has_reason_to_step(stepper));
 
     ticker_resume(&sampler->ticker);
-    stepper->left_at = sampler_open_window(sampler);
-    stepper->ledger->probe_ticks += (double)clock_elapsed(now, stepper->left_at);
+    stepper->recorder->left_at = sampler_open_window(sampler);
+    stepper->ledger->probe_ticks += (double)clock_elapsed(now, stepper->recorder->left_at);
     return stop;
 }

@@ -18,14 +18,13 @@ typedef struct Stepper {
     bool exact;
     double ticks_per_ns;
     uint64_t measured_since; /* as if measuring had never paused */
-    uint64_t left_at;        /* when the timed loop was last left */
     uint64_t steps_since_floor;
 
     struct {
         Random random;
-        uint64_t due;     /* by run_executed; 0 if none is planned */
-        uint64_t last;    /* likewise, where the last one began */
-        uint32_t left;    /* steps of the one that is under way */
+        uint64_t due;  /* by run_executed; 0 if none is planned */
+        uint64_t last; /* likewise, where the last one began */
+        uint32_t left; /* steps of the one that is under way */
         float weight;
         double cost_ticks;
     } draw;

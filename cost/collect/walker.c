@@ -43,7 +43,8 @@ static void walk_deep(Walker *walker, const Thread *thread, NodeId root)
 static NodeId outer_callers(Walker *walker, uint32_t id, NodeId root, CodeAddress site)
 {
     StackTree *tree = &walker->ledger->tree;
-    NodeId known = walker->deep.thread == id ? find_site(tree, walker->deep.callers, site) : NO_NODE;
+    NodeId known =
+        walker->deep.thread == id ? find_site(tree, walker->deep.callers, site) : NO_NODE;
     if (known != NO_NODE && clock_ticks(&walker->vm->clock) < walker->deep.good_until)
         return known;
     const Thread *thread = walker->vm->current;

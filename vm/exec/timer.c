@@ -104,7 +104,8 @@ static void drive(Driver *driver, Vm *vm)
     own->clearing = false;
     if (own->floor.count == 0 || own->steps_since_floor >= STEPS_PER_FLOOR)
         measure_floor(own, vm);
-    while (time_burst(own, vm) != RUN_OVER) {}
+    while (time_burst(own, vm) != RUN_OVER) {
+    }
     if (!vm->driver)
         forget_unfinished(own);
 }
