@@ -1,7 +1,8 @@
-/* Any bytes are refused or read; what is read prints, and is written back without loss. */
+/* Any bytes are refused or read; what is read prints, and is written back without loss,
+ * and is refused by the verifier or translated. */
+#include "exec/vm.h"
 #include "module/format.h"
 #include "module/print.h"
-#include "module/verify.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +23,18 @@ static void check_round_trip(const Module *module)
     buffer_free(&second);
 }
 
+static void translate(Module *module)
+{
+    VmConfig config = {.gc = gc_default_settings(), .heap_limit = 4 << 20};
+    VmHost host = {0};
+    Error error;
+    Vm *vm = vm_open(&config, &host, &error);
+    if (!vm)
+        abort();
+    vm_add_module(vm, module, "input", &error);
+    vm_close(vm);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     Error error;
@@ -32,8 +45,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     module_print(module, &text);
     buffer_free(&text);
     check_round_trip(module);
-    Verified verified;
-    module_verify(module, &verified, &error);
-    module_free(module);
+    translate(module);
     return 0;
 }

@@ -14,7 +14,8 @@ targets=("$@")
 mkdir -p "$top/build-fuzz" && cd "$top/build-fuzz"
 [ -f Makefile ] || ../configure -q CC=clang \
     CFLAGS='-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
-make -s -j"$(nproc)" LDFLAGS=-fsanitize=fuzzer built-sources "${targets[@]/#/tests/fuzz/}" >/dev/null
+make -s -j"$(nproc)" FEW_HANDLERS=1 LDFLAGS=-fsanitize=fuzzer built-sources \
+    "${targets[@]/#/tests/fuzz/}" >/dev/null
 
 status=0
 for target in "${targets[@]}"; do
