@@ -95,6 +95,8 @@ static CallTiming take_turn(Loop *loop, ForeignFunction *function, CValue *resul
     Stamps stamps = time_call(loop, function);
     *result = loop->call->result;
     CallTiming timing = {.real_ns = ns_between(loop, stamps.start, stamps.end)};
+    /* The first may pay for what the function did to the caches. */
+    time_call(loop, loop->call->empty);
     Stamps empty = time_call(loop, loop->call->empty);
     timing.empty_ns = ns_between(loop, empty.start, empty.end);
     account_for_absence(loop, stamps, &timing);
@@ -103,9 +105,9 @@ static CallTiming take_turn(Loop *loop, ForeignFunction *function, CValue *resul
 
 static void begin_turns(Loop *loop)
 {
+    loop->last_end = clock_ticks(loop->clock);
     has_switched(loop);
     away_since_last_asked(loop);
-    loop->last_end = clock_ticks(loop->clock);
     loop->quickest_ns = loop->least_between_ns = INFINITY;
 }
 
@@ -146,6 +148,19 @@ static void take_warm_turns(Loop *loop, CallRun *run)
     run->count -= interrupt_seen() && run->count > 1;
 }
 
+/* Time off the CPU is known only to some microseconds, as interrupts since the last reading count
+ * with it. But a call that was switched out ran no less than the quickest that was not. */
+static void bound_absences(CallRun *run)
+{
+    double quickest = INFINITY;
+    for (CallTiming *timing = run->timings; timing < run->timings + run->count; timing++)
+        if (timing->away_ns == 0)
+            quickest = fmin(quickest, timing->real_ns);
+    for (CallTiming *timing = run->timings; timing < run->timings + run->count; timing++)
+        if (timing->real_ns - timing->away_ns < quickest && quickest < timing->away_ns)
+            timing->away_ns = timing->real_ns - quickest;
+}
+
 void call_measure(CallRun *run, ForeignCall *call, Clock *clock)
 {
     Loop loop = {.call = call, .clock = clock};
@@ -160,7 +175,6 @@ void call_measure(CallRun *run, ForeignCall *call, Clock *clock)
     count_control(&loop, run, control);
 
     /* libffi and the loop are warm by now, so what is cold is the function. */
-    begin_turns(&loop);
     take_turn(&loop, call->empty, &run->first_result);
     loop.quickest_ns = INFINITY;
     run->timings[run->count++] = take_turn(&loop, call->function, &run->first_result);
@@ -170,5 +184,6 @@ void call_measure(CallRun *run, ForeignCall *call, Clock *clock)
     for (size_t i = 0; i < COUNTERS_MAX && run->count > 1; i++)
         run->events[i] =
             fmax((run->events[i] - before[i]) / (double)(run->count - 1) - control[i], 0);
+    bound_absences(run);
     counters_close(&run->counters);
 }

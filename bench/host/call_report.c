@@ -29,6 +29,12 @@ static size_t row_count(const CallReport *report)
     return report->summary.warm > 0 ? COUNT_OF(rows) : 1;
 }
 
+/* Below this, where the code lies matters more than what it does. */
+static double least_difference_ns(const CallReport *report)
+{
+    return fmax(report->resolution_ns / 10, 1);
+}
+
 static Figure resolved(const CallReport *report, double ns)
 {
     return units_time_resolved(ns, report->resolution_ns);
@@ -50,7 +56,12 @@ static void write_headline(const CallReport *report, const Terminal *terminal)
     foreign_describe(prototype->result, &report->run->first_result, &line);
     terminal_paragraph(terminal, buffer_text(&line));
     buffer_free(&line);
-    if (summary->typical.confidence >= 0.95)
+    if (summary->typical.confidence < 0.95)
+        return;
+    if (summary->typical.high < least_difference_ns(report))
+        terminal_printf(terminal, "A typical warm call takes under %s more than an empty one.",
+                        units_time(least_difference_ns(report)).text);
+    else
         terminal_printf(terminal, "A typical warm call takes %s (95%% interval: %s to %s).",
                         units_time(summary->typical_ns).text, units_time(summary->typical.low).text,
                         units_time(summary->typical.high).text);
@@ -209,10 +220,9 @@ void call_save(const CallReport *report, json_t *document)
     document_set_number(document, "switched_calls", (double)summary->switched);
     document_set_number(document, "off_cpu_ns", round(summary->away_ns));
     json_object_set_new(document, "counters", counters_json(report->run));
-    /* Below a nanosecond or so, where the code lies matters more than what it does. */
     series_save(document, &(SavedSeries){.name = prototype->name,
                                          .unit = "ns",
                                          .values = summary->rounds,
                                          .count = summary->round_count,
-                                         .resolution = report->resolution_ns / 10});
+                                         .resolution = least_difference_ns(report)});
 }

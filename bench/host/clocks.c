@@ -10,7 +10,13 @@
 #include <sys/time.h>
 #include <time.h>
 
-enum { READS = 1000, PATIENCE_NS = 250000000, COARSE_STEPS = 5, EXCHANGES = 2000 };
+enum {
+    READS = 1000,
+    PATIENCE_NS = 250000000,
+    AWAY_NS = 200000,
+    COARSE_STEPS = 5,
+    EXCHANGES = 2000
+};
 
 typedef struct HostClock {
     const char *name;
@@ -82,17 +88,19 @@ static double measure_cost(const HostClock *clock)
     return (double)(clock_monotonic_ns() - start) / READS;
 }
 
-/* For a clock that seldom moves between two readings: the median of the moves that it makes. */
+/* For a clock that seldom moves between two readings: the median of the moves that it makes.
+ * One seen after the thread was away may be several, and does not count. */
 static double measure_coarse_step(const HostClock *clock)
 {
     double steps[COARSE_STEPS];
     size_t count = 0;
-    uint64_t deadline = clock_monotonic_ns() + PATIENCE_NS, before = clock->read(clock->id);
-    while (count < COARSE_STEPS && clock_monotonic_ns() < deadline) {
-        uint64_t now = clock->read(clock->id);
-        if (now > before)
+    uint64_t start = clock_monotonic_ns(), earlier = start, before = clock->read(clock->id);
+    while (count < COARSE_STEPS && earlier - start < PATIENCE_NS) {
+        uint64_t asked = clock_monotonic_ns(), now = clock->read(clock->id);
+        if (now > before && clock_monotonic_ns() - earlier < AWAY_NS)
             steps[count++] = (double)(now - before);
         before = now;
+        earlier = asked;
     }
     stats_sort(steps, count);
     return stats_median(steps, count);

@@ -69,8 +69,8 @@ static void write_survey(const ClockSurvey *survey, const Terminal *terminal)
     VEC_EACH (clock, survey) {
         table_text(&table, clock->name);
         table_time(&table, clock->cost_ns);
-        table_text(&table, clock->resolution_ns > 0 ? units_time(clock->resolution_ns).text
-                                                    : "did not move");
+        table_text(&table,
+                   clock->resolution_ns > 0 ? units_time(clock->resolution_ns).text : "not seen");
         table_printf(&table, "%s MHz", units_number(clock->hz / 1e6, 7).text);
     }
     table_write_text(&table, terminal);
