@@ -8,25 +8,26 @@
  * the run.
  */
 static const double sampling_deviations = 3;
+static const double timed_deviation_ns = 2e6;
 static const double drift = 0.25;
 static const double least_share = 0.01;
 
-static double sampling_variance(const Profile *profile, double ns)
+/* Timed executions have no sampling error, but one pre-emption may add some milliseconds. */
+static double variance_of(const Profile *profile, double ns)
 {
+    if (profile->method.shares == SHARES_TIMED || profile->samples == 0)
+        return timed_deviation_ns * timed_deviation_ns;
     double period_ns = spent_ns(profile->spent) / (double)profile->samples;
     return fmax(ns, period_ns) * period_ns;
 }
 
-/* A run that is too short to sample is mostly cold starts, and says little about time. */
 static bool time_differs(const Diff *diff, const double ns[VERSIONS])
 {
     double variance = 0;
     double whole_ns = 0;
     for (Version side = 0; side < VERSIONS; side++) {
         const Profile *profile = diff->views[side]->profile;
-        if (profile->method.shares != SHARES_SAMPLED || profile->samples == 0)
-            return false;
-        variance += sampling_variance(profile, ns[side]);
+        variance += variance_of(profile, ns[side]);
         whole_ns = fmax(whole_ns, spent_ns(profile->spent));
     }
     double noise_ns = sampling_deviations * sqrt(variance) + drift * fmin(ns[0], ns[1]);

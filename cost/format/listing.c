@@ -122,7 +122,7 @@ static void write_instruction(const Listing *listing, const ProfileInstruction *
     const Method *method = &listing->view->profile->method;
     Style heat = tables_heat(view_share(listing->view, spent_ns(instruction->self)));
     set_style(listing, heat == STYLE_PLAIN ? STYLE_DIM : heat);
-    fprintf(out, "%-*s%-*s %*" PRIu64, op_column(listing), "-", listing->op_width,
+    fprintf(out, "%*s%-*s %*" PRIu64, op_column(listing), "- ", listing->op_width,
             opcode_table[instruction->op].name, listing->count_width, instruction->count);
     for (TimeFigure figure = 0; figure < time_figures_shown(listing->view); figure++)
         fprintf(out, "  %*s", listing->time_widths[figure],

@@ -88,7 +88,9 @@ Sentences prose_warnings(const View *view)
 
 static void add_shares_method(Buffer *text, const Profile *profile)
 {
-    if (profile->method.shares == SHARES_TIMED) {
+    if (profile->method.shares == SHARES_TIMED && profile->method.exact) {
+        buffer_add_text(text, "Shares are from timed executions, which overstate cheap instructions");
+    } else if (profile->method.shares == SHARES_TIMED) {
         buffer_add_text(text, "The run was too short to sample: shares are from timed executions");
     } else {
         /* The 95% interval of a share of one half, which is the widest. */

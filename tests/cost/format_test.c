@@ -45,9 +45,9 @@ static void the_listing_has_the_shape_of_the_papers(void **state)
 {
     (void)state;
     CHECK(fixture_demo(), &(ViewOptions){.listing = true}, FORMAT_TEXT, "^-- demo.b$",
-          "^  11 +30.0% +#+ +if\\(n < 2\\)\n- +blew +1000 +<10 ns +<10 ns +~20 ns +<10 ns$",
-          "^   6 +20.0% +20.0% .*sleep.*\n- +mcall +1 +200.00 ms +200.00 ms +200.00 ms +0 ns$",
-          "^- +consp +100 +~400.15 us +~100 ns +40.00 ms +~3.98 ms$",
+          "^  11 +30.0% +#+ +if\\(n < 2\\)\n *- blew +1000 +<10 ns +<10 ns +~20 ns +<10 ns$",
+          "^   6 +20.0% +20.0% .*sleep.*\n *- mcall +1 +200.00 ms +200.00 ms +200.00 ms +0 ns$",
+          "^ *- consp +100 +~400.15 us +~100 ns +40.00 ms +~3.98 ms$",
           "^   5 +0.0% +50.0% +fib\\(20\\);$", "^  21 +exit;\n  22 ",
           "^ 8.0% .* Lib \\(lib.dis\\)$");
 }
@@ -59,7 +59,7 @@ static void filters_choose_what_is_listed(void **state)
           FORMAT_TEXT, "^   9 +fib\\(n: int\\)", "^  13 ", "!sleep", "!worker",
           "^50.0% .*\\(all else\\)$");
     CHECK(fixture_demo(), (&(ViewOptions){.listing = true, .modules = NAMES("Lib")}), FORMAT_TEXT,
-          "^-- lib.dis$", "^ +put:\n   0 +8.0% +#+ +ret\n- +ret +100 ", "!^-- demo.b");
+          "^-- lib.dis$", "^ +put:\n   0 +8.0% +#+ +ret\n *- ret +100 ", "!^-- demo.b");
     CHECK(fixture_demo(), (&(ViewOptions){.listing = true, .files = NAMES("./demo.src")}),
           FORMAT_TEXT, "^-- demo.b$");
     CHECK(fixture_demo(), (&(ViewOptions){.listing = true, .files = NAMES("emo.b")}), FORMAT_TEXT,
@@ -110,7 +110,7 @@ static void a_stale_source_is_not_shown(void **state)
     profile->partial = "interrupted";
     CHECK(profile, &(ViewOptions){.listing = true}, FORMAT_TEXT,
           "^Changed since it was compiled: demo.b", "^This profile is partial: interrupted.$",
-          "^  11 +30.0% +#+ *\n- +blew", "!sleep");
+          "^  11 +30.0% +#+ *\n *- blew", "!sleep");
 }
 
 static void a_short_run_says_so_and_marks_its_totals(void **state)

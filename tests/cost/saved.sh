@@ -24,7 +24,7 @@ refuses 2 'name a profile' cost report
 # The first version of the format still opens.
 succeeds cost report -s --memory "$top_srcdir/tests/formats/cost-1.json"
 expect_out '^3,303 instructions in 1.00 s: 70.0% running'
-expect_out '^- +consp +100 +~400.15 us'
+expect_out '^ *- consp +100 +~400.15 us'
 
 succeeds cost -o again.json work.b 10
 succeeds cost diff --fail-over 0 small.json again.json

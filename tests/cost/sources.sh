@@ -24,7 +24,7 @@ rm work.sbl
 succeeds cost -s work.dis 10
 expect_out 'No .sbl file for work.dis'
 expect_out '^-- work.dis$'
-expect_out '^- +call +176 '
+expect_out '^ *- call +176 '
 
 # A saved profile keeps its own text.
 succeeds cost -o p.json moved/work.b 10

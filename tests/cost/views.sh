@@ -8,7 +8,7 @@ for name in bench.src bench.b; do
     succeeds cost -f "$name" -s bench
     expect_out '^BASE:summary:Sample:n:Time:us 1000 '
     expect_out '^-- bench.src$'
-    expect_out "^- +cvtcl +2000( +$time){4}$"
+    expect_out "^ *- cvtcl +2000( +$time){4}$"
     expect_out '^ +[0-9]+ +<?[0-9.]+% .*sys->read'
     expect_out '% .* Sample \('
 done
@@ -24,7 +24,7 @@ succeeds cost --hz 1 work.b 10
 expect_out 'too short to sample'
 succeeds cost --exact --raw -s work.b 10
 expect_out 'Times include'
-refute_out '^-.*~'
+refute_out '^ *- .*~'
 
 succeeds cost --callers --threads --top 20 work.b 10
 expect_out 'recursive +176 +called by fib at work.b:34$'
@@ -37,7 +37,7 @@ succeeds cost --coverage work.b 10
 expect_out '^never +work.b:41 '
 refute_out 'work.b:34'
 succeeds cost -s --percentiles --function fib work.b 10
-expect_out "^- +call +176( +$time){6}$"
+expect_out "^ *- call +176( +$time){6}$"
 refute_out 'spawn worker'
 succeeds cost -m Wrok --function fob -f wrok.b work.b 3
 expect_err 'no module Wrok; did you mean Work'
