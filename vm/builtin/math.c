@@ -47,7 +47,6 @@ OF_ONE(j1)
 OF_ONE(log)
 OF_ONE(log10)
 OF_ONE(log1p)
-OF_ONE(rint)
 OF_ONE(sin)
 OF_ONE(sinh)
 OF_ONE(sqrt)
@@ -67,6 +66,13 @@ OF_TWO(pow)
 OF_TWO(remainder)
 OF_ORDER(jn)
 OF_ORDER(yn)
+
+static NativeStatus math_rint(NativeCall *call)
+{
+    ARGUMENTS(call, double x);
+    /* A compiler's inline rint is right only when rounding to the nearest. */
+    return return_real(call, nearbyint(in->x));
+}
 
 static NativeStatus math_pow10(NativeCall *call)
 {

@@ -1,0 +1,150 @@
+#!/bin/bash
+# Holds dis against a tree of Inferno, which it only reads.
+#
+#   tests/inferno/check.sh TREE [PART...]      or: INFERNO_TREE=TREE make check
+#
+#   commands   its prebuilt commands and its shell give the right results
+#   limbo      its compiler compiles the conformance programs, and those run
+#   corpus     our compiler accepts 99% of what its compiler does, and never crashes
+#   rebuilt    `commands` and `limbo` again, with every module compiled by us
+#
+# It uses the dis on PATH, or else the one in build/bin.
+tree=${1:-${INFERNO_TREE:-}}
+top_srcdir=$(cd "$(dirname "$0")/../.." && pwd)
+PATH=$PATH:$top_srcdir/build/bin
+if [ -z "$tree" ]; then
+    echo "skipped: name a tree of Inferno, as an argument or in INFERNO_TREE"
+    exit 77
+fi
+if [ ! -f "$tree/dis/limbo.dis" ] || [ ! -d "$tree/appl" ]; then
+    echo "$tree is not a tree of Inferno: it needs dis/limbo.dis and appl/" >&2
+    exit 2
+fi
+tree=$(cd "$tree" && pwd)
+parts=("${@:2}")
+[ $# -gt 1 ] || parts=(commands limbo corpus rebuilt)
+
+# shellcheck source=tests/lib.sh
+. "$top_srcdir/tests/lib.sh"
+need dis python3
+export TMPDIR=$scratch TZ=UTC
+failures=0
+
+inferno() { timeout 300 dis run --root "$root" "$root/dis/$1.dis" "${@:2}"; }
+
+begin() { passed=0 tried=0; }
+
+# tally NAME STATUS
+tally() {
+    tried=$((tried + 1))
+    if [ "$2" -eq 0 ]; then
+        passed=$((passed + 1))
+    else
+        echo "FAILED: $1"
+        head -n 12 "$err" | sed 's/^/    /'
+    fi
+}
+
+end() {
+    echo "$1: $passed of $tried"
+    [ "$tried" -gt 0 ] && [ "$passed" -eq "$tried" ] || failures=$((failures + 1))
+}
+
+in_fresh_samples() {
+    rm -rf "$scratch/case" && cp -a "$scratch/samples" "$scratch/case" &&
+        (cd "$scratch/case" && eval "$1") </dev/null
+}
+
+# same COMMAND REFERENCE: both are shell text, and must print the same, which must be something.
+same() {
+    in_fresh_samples "$2" >"$scratch/wanted" 2>/dev/null
+    in_fresh_samples "$1" >"$out" 2>"$err"
+    [ -s "$scratch/wanted" ] && diff -a "$scratch/wanted" "$out" >>"$err"
+    tally "$1" $?
+}
+
+# gives COMMAND WORDS: prints those words, with any white space between.
+gives() {
+    same "{ $1; } | words" "echo $(printf %q "$2")"
+}
+
+words() { tr -s ' \t\n' '\n' | grep . | paste -sd ' '; }
+
+check_commands() {
+    begin
+    # shellcheck source=tests/inferno/commands.sh
+    . "$top_srcdir/tests/inferno/commands.sh"
+    end "commands, $1"
+}
+
+run_conformance_case() {
+    local source arguments=() input=/dev/null wanted=0
+    for source in *.b; do
+        inferno limbo -g "$source" >&2 && rm "$source" || return 1
+    done
+    [ ! -f args ] || mapfile -t arguments <args
+    [ ! -f stdin ] || input=stdin
+    [ ! -f fails ] || wanted=1
+    dis run main.dis "${arguments[@]}" <"$input" >"$out"
+    [ $? -eq "$wanted" ] && diff stdout "$out" >&2
+}
+
+check_limbo() {
+    begin
+    for folder in "$top_srcdir"/tests/conformance/run/*/; do
+        rm -rf "$scratch/case" && cp -r "$folder" "$scratch/case" && chmod -R u+w "$scratch/case"
+        (cd "$scratch/case" && run_conformance_case) 2>"$err"
+        tally "limbo on $(basename "$folder")" $?
+    done
+    end "conformance programs through Inferno's compiler, $1"
+}
+
+# compile SOURCE OUTPUT, from the source's own folder, as Inferno's build does.
+compile() {
+    (cd "$(dirname "$1")" && timeout 60 dis compile -I "$tree/module" -o "$2" "$(basename "$1")")
+}
+
+check_corpus() {
+    local source status crashes=0
+    begin
+    while read -r source; do
+        compile "$source" "$scratch/ours.dis" >"$err" 2>&1
+        status=$?
+        if [ "$status" -gt 1 ]; then
+            echo "CRASHED: $source, with status $status"
+            crashes=$((crashes + 1))
+        fi
+        rm -f "$scratch/theirs.dis"
+        (cd "$(dirname "$source")" &&
+            inferno limbo -o "/n/local$scratch/theirs.dis" "$(basename "$source")") &>/dev/null &&
+            [ -f "$scratch/theirs.dis" ] && tally "${source#"$tree/"}" "$status"
+    done < <(find "$tree/appl" -name '*.b' | sort)
+    echo "sources that Inferno's compiler accepts and ours does too: $passed of $tried; $crashes crashes"
+    [ "$tried" -gt 0 ] && [ $((passed * 100)) -ge $((tried * 99)) ] && [ "$crashes" -eq 0 ] ||
+        failures=$((failures + 1))
+}
+
+# A module ends with the name of its source. One that we cannot make is left out.
+rebuild() {
+    local module source total=0 made=0
+    root=$scratch/rebuilt
+    mkdir "$root" && cp -r "$tree/dis" "$tree/lib" "$tree/module" "$tree/man" "$root" &&
+        chmod -R u+w "$root" || exit 99
+    while read -r module; do
+        source=$(tail -c 200 "$module" | tr '\0' '\n' | grep -ao '/appl/.*\.b$' | tail -n 1)
+        rm "$module"
+        total=$((total + 1))
+        [ -f "$tree$source" ] && compile "$tree$source" "$module" &>/dev/null && made=$((made + 1))
+    done < <(find "$root/dis" -name '*.dis' -type f)
+    echo "modules under dis/ made again from their sources: $made of $total"
+}
+
+for part in "${parts[@]}"; do
+    root=$tree
+    case $part in
+    commands | limbo | corpus) "check_$part" prebuilt ;;
+    rebuilt) rebuild && check_commands 'compiled by us' && check_limbo 'compiled by us' ;;
+    *) fail "no such part: $part" ;;
+    esac
+done
+[ "$failures" -eq 0 ]
