@@ -349,6 +349,7 @@ static void load_whole(Loader *loader, const json_t *document)
     profile->runs = get_small(loader, "runs");
     profile->samples = get_count(loader, "samples");
     profile->elapsed_ns = get_number(loader, "elapsed_ns");
+    profile->descheduled_ns = get_number(loader, "descheduled_ns");
     profile->memory = get_memory(loader);
 
     enter(loader, "collector", SIZE_MAX, json_object_get(document, "collector"));

@@ -310,6 +310,7 @@ static void add_whole(Profile *into, const Profile *from)
     into->runs += from->runs;
     into->samples += from->samples;
     into->elapsed_ns += from->elapsed_ns;
+    into->descheduled_ns += from->descheduled_ns;
     times_merge(&into->arena, &into->collector.times, into->collector.steps, &from->collector.times,
                 from->collector.steps);
     into->collector.steps += from->collector.steps;

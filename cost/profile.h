@@ -171,7 +171,8 @@ typedef struct Profile {
     VEC(const char *) notes; /* what else the reader should know, a sentence each */
     uint32_t runs;           /* 1, or how many were merged */
     uint64_t samples;
-    double elapsed_ns; /* by the wall clock while measuring was on, probes included */
+    double elapsed_ns;     /* by the wall clock while measuring was on, probes included */
+    double descheduled_ns; /* the part of that in which the host ran something else */
 
     VEC(ProfileModule) modules;
     VEC(ProfileFile) files;

@@ -211,6 +211,7 @@ static void save_whole(json_t *document, const Profile *profile)
     set_count(document, "runs", profile->runs);
     set_count(document, "samples", profile->samples);
     document_set_number(document, "elapsed_ns", profile->elapsed_ns);
+    document_set_number(document, "descheduled_ns", profile->descheduled_ns);
     document_set_number(document, "total_ns", spent_ns(profile->spent));
     set_spent(document, profile->spent);
     set_count(document, "executed", profile->executed);

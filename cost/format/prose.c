@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { MOST_NAMED = 3 };
+static const double notable_ns = 3e6, notable_share = 0.05;
 
 char *prose_whole(const View *view)
 {
@@ -17,7 +18,7 @@ char *prose_whole(const View *view)
                   label_plural(profile->executed), units_time(view->whole_ns).text);
     if (profile->runs > 1)
         buffer_printf(&text, " over %u runs", profile->runs);
-    buffer_printf(&text, ": %s running, %s collector, %s waiting",
+    buffer_printf(&text, ": %s running, %s gc, %s waiting",
                   label_share(view, profile->spent.running_ns).text,
                   label_share(view, profile->spent.collector_ns).text,
                   label_share(view, profile->spent.waiting_ns).text);
@@ -81,6 +82,11 @@ Sentences prose_warnings(const View *view)
     if (profile->partial)
         VEC_PUSH(&warnings, xsprintf("This profile is partial: %s.", profile->partial));
     warn_of_sources(profile, &warnings);
+    if (profile->descheduled_ns > notable_ns &&
+        profile->descheduled_ns > notable_share * profile->elapsed_ns)
+        VEC_PUSH(&warnings,
+                 xsprintf("The host ran something else for %s of the run, which is in the times.",
+                          units_percent(profile->descheduled_ns / profile->elapsed_ns).text));
     VEC_EACH (note, &profile->notes)
         VEC_PUSH(&warnings, xstrdup(*note));
     return warnings;
@@ -89,7 +95,8 @@ Sentences prose_warnings(const View *view)
 static void add_shares_method(Buffer *text, const Profile *profile)
 {
     if (profile->method.shares == SHARES_TIMED && profile->method.exact) {
-        buffer_add_text(text, "Shares are from timed executions, which overstate cheap instructions");
+        buffer_add_text(text,
+                        "Shares are from timed executions, which overstate cheap instructions");
     } else if (profile->method.shares == SHARES_TIMED) {
         buffer_add_text(text, "The run was too short to sample: shares are from timed executions");
     } else {

@@ -1,17 +1,22 @@
 #include "cost/format/tables.h"
 
+#include "base/file.h"
 #include "cost/format/label.h"
+#include "report/escape.h"
 
 #include <math.h>
 
 /* What rounds to 0.0% needs no row and no column. */
 static const double visible_share = 0.0005;
 
+enum { LONGEST_NAME = 120 };
+
 typedef struct Columns {
     RowKind kind;
     bool collector, waiting, total;
     TimeFigure times;
     bool brief;
+    uint32_t file; /* see common_file */
 } Columns;
 
 Style tables_heat(double share)
@@ -26,6 +31,28 @@ static size_t shown_count(Shown shown)
     return shown.rows->count < shown.most ? shown.rows->count : shown.most;
 }
 
+/* The file to name in the heading, in place of each row; or NO_INDEX. */
+static uint32_t common_file(const Profile *profile, Shown shown)
+{
+    uint32_t file = NO_INDEX;
+    for (size_t i = 0; shown.cramped && i < shown_count(shown); i++) {
+        const Row *row = &shown.rows->at[i];
+        if (row->kind != ROW_LINE || (i > 0 && profile->lines.at[row->index].file != file))
+            return NO_INDEX;
+        file = profile->lines.at[row->index].file;
+    }
+    return file;
+}
+
+static void add_name_heading(Table *table, const Profile *profile, RowKind kind, uint32_t file)
+{
+    char *heading = file == NO_INDEX
+                        ? xstrdup(row_kind_names[kind])
+                        : xsprintf("line of %s", path_base(profile->files.at[file].name));
+    table_column(table, heading, ALIGN_LEFT_CUT);
+    free(heading);
+}
+
 static void add_share(Table *table, const View *view, double ns)
 {
     table_number(table, view_share(view, ns), label_share(view, ns).text);
@@ -36,13 +63,17 @@ static void add_share_if_any(Table *table, const View *view, double ns)
     table_number(table, view_share(view, ns), ns > 0 ? label_share(view, ns).text : "");
 }
 
-static void add_name(Table *table, const View *view, const Row *row)
+/* `file` is the one that the heading names, or NO_INDEX. */
+static void add_name(Table *table, const View *view, const Row *row, uint32_t file)
 {
     const Profile *profile = view->profile;
     Buffer name = {0};
     switch (row->kind) {
     case ROW_LINE:
-        label_place(&name, profile, profile->lines.at[row->index].first_instruction);
+        if (file == NO_INDEX)
+            label_place(&name, profile, profile->lines.at[row->index].first_instruction);
+        else
+            buffer_printf(&name, "%3u", profile->lines.at[row->index].number);
         if (*view->sources.trimmed[row->index])
             buffer_printf(&name, "  %s", view->sources.trimmed[row->index]);
         break;
@@ -65,6 +96,11 @@ static void add_name(Table *table, const View *view, const Row *row)
     for (size_t i = 0; i < name.length; i++)
         if (name.bytes[i] == '\t')
             name.bytes[i] = ' ';
+    size_t fitting = text_fit(buffer_text(&name), name.length, LONGEST_NAME);
+    if (fitting < name.length) {
+        name.length = fitting;
+        buffer_add_text(&name, "...");
+    }
     table_text(table, buffer_text(&name));
     buffer_free(&name);
 }
@@ -98,6 +134,7 @@ static Columns choose_columns(const View *view, RowKind kind, Shown shown)
         columns.waiting |= view_share(view, self.waiting_ns) >= visible_share;
     }
     columns.collector &= !shown.narrow || kind == ROW_FUNCTION || kind == ROW_MODULE;
+    columns.file = common_file(view->profile, shown);
     SortKey sort = options->has_sort ? options->sort : SORT_SELF;
     columns.total = kind == ROW_LINE ? !shown.narrow || sort == SORT_TOTAL : kind != ROW_OPCODE;
     bool call_times = options->percentiles || sort == SORT_MAX || sort == SORT_STDDEV;
@@ -106,7 +143,7 @@ static Columns choose_columns(const View *view, RowKind kind, Shown shown)
     return columns;
 }
 
-static void add_headings(Table *table, Columns columns)
+static void add_headings(Table *table, const Profile *profile, Columns columns)
 {
     table_column(table, "self", ALIGN_RIGHT);
     if (columns.collector)
@@ -125,7 +162,7 @@ static void add_headings(Table *table, Columns columns)
         table_column(table, "total/call", ALIGN_RIGHT);
     for (TimeFigure figure = 0; figure < columns.times; figure++)
         table_column(table, time_figure_names[figure], ALIGN_RIGHT);
-    table_column(table, row_kind_names[columns.kind], ALIGN_LEFT_CUT);
+    add_name_heading(table, profile, columns.kind, columns.file);
 }
 
 static void add_self(Table *table, const View *view, Columns columns, Spent self)
@@ -219,7 +256,7 @@ static void add_remainder(Table *table, const View *view, Columns columns, Spent
 void tables_time(const View *view, RowKind kind, Shown shown, Table *table)
 {
     Columns columns = choose_columns(view, kind, shown);
-    add_headings(table, columns);
+    add_headings(table, view->profile, columns);
     Spent rest = view->profile->spent;
     for (size_t i = 0; i < shown_count(shown); i++) {
         const Row *row = &shown.rows->at[i];
@@ -228,7 +265,7 @@ void tables_time(const View *view, RowKind kind, Shown shown, Table *table)
         if (kind == ROW_FUNCTION && columns.times == 0)
             add_per_call(table, row);
         add_times(table, view, columns, row);
-        add_name(table, view, row);
+        add_name(table, view, row, columns.file);
         subtract(&rest, row->totals.self);
     }
     add_remainder(table, view, columns, rest, shown.rows->count - shown_count(shown));
@@ -266,14 +303,15 @@ void tables_memory(const View *view, RowKind kind, Shown shown, Table *table)
     static const char *const headings[] = {"allocations", "share", "bytes", "live", "peak"};
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_column(table, headings[i], ALIGN_RIGHT);
-    table_column(table, row_kind_names[kind], ALIGN_LEFT_CUT);
+    uint32_t file = common_file(view->profile, shown);
+    add_name_heading(table, view->profile, kind, file);
     const Memory *whole = &view->profile->memory;
     Memory rest = *whole;
     for (size_t i = 0; i < shown_count(shown); i++) {
         const Memory *memory = &shown.rows->at[i].totals.memory;
         add_memory(table, memory, whole);
         add_bytes(table, memory->peak_bytes);
-        add_name(table, view, &shown.rows->at[i]);
+        add_name(table, view, &shown.rows->at[i], file);
         memory_subtract(&rest, memory);
     }
     if (rest.allocations > 0) {

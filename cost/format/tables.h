@@ -8,8 +8,9 @@
 typedef struct Shown {
     const Rows *rows;
     size_t most;
-    bool narrow; /* leave out the columns that matter least */
-    bool brief;  /* one row for all the rest, the collector and the scheduler included */
+    bool narrow;  /* leave out the columns that matter least */
+    bool cramped; /* name the file once, in the heading, if all lines are from one */
+    bool brief;   /* one row for all the rest, the collector and the scheduler included */
 } Shown;
 
 /* Where the time went; rows for the rest, the collector and the scheduler complete the whole. */

@@ -7,7 +7,7 @@
 #include "report/escape.h"
 
 /* What a summary prints besides the rows of its three tables. */
-enum { SUMMARY_OTHER_LINES = 18, FEWEST_ROWS = 3, USUAL_ROWS = 10, MOST_THREADS = 20 };
+enum { SUMMARY_OTHER_LINES = 20, FEWEST_ROWS = 3, USUAL_ROWS = 10, MOST_THREADS = 20 };
 enum { NARROW_COLUMNS = 100, TALL_LINES = 50 };
 
 void text_table(Table *table, const Terminal *terminal)
@@ -36,10 +36,18 @@ static size_t rows_per_table(const View *view, const Terminal *terminal)
         return view->options->top;
     if (!terminal->is_tty)
         return USUAL_ROWS;
-    int rows = (terminal->height - SUMMARY_OTHER_LINES) / 3;
+    Sentences warnings = prose_warnings(view);
+    int rows = (terminal->height - SUMMARY_OTHER_LINES - 2 * (int)warnings.count) / 3;
+    sentences_free(&warnings);
     if (rows < FEWEST_ROWS)
         return FEWEST_ROWS;
     return rows < USUAL_ROWS ? (size_t)rows : USUAL_ROWS;
+}
+
+static Shown shown_on(const Terminal *terminal, const Rows *rows, size_t most)
+{
+    bool narrow = terminal->width < NARROW_COLUMNS;
+    return (Shown){rows, most, narrow, .cramped = narrow && terminal_has_edge(terminal)};
 }
 
 static void write_time_table(const View *view, const Terminal *terminal, RowKind kind, size_t most)
@@ -49,7 +57,9 @@ static void write_time_table(const View *view, const Terminal *terminal, RowKind
                  (view->options->listing || (terminal->is_tty && terminal->height < TALL_LINES));
     Rows rows = view_rows(view, kind, SORT_SELF);
     Table table = {0};
-    tables_time(view, kind, (Shown){&rows, most, terminal->width < NARROW_COLUMNS, brief}, &table);
+    Shown shown = shown_on(terminal, &rows, most);
+    shown.brief = brief;
+    tables_time(view, kind, shown, &table);
     text_table(&table, terminal);
     VEC_FREE(&rows);
 }
@@ -61,7 +71,7 @@ static void write_memory(const View *view, const Terminal *terminal, size_t most
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         Rows rows = tables_allocating_rows(view, kinds[i]);
         Table table = {0};
-        tables_memory(view, kinds[i], (Shown){.rows = &rows, .most = most}, &table);
+        tables_memory(view, kinds[i], shown_on(terminal, &rows, most), &table);
         text_table(&table, terminal);
         VEC_FREE(&rows);
     }
@@ -132,7 +142,7 @@ void text_report(const View *view, const Terminal *terminal)
     /* Last, where a long report leaves the reader's eye. */
     Sentences warnings = prose_warnings(view);
     VEC_EACH (warning, &warnings)
-        text_styled(terminal, STYLE_YELLOW, *warning);
+        write_owned(terminal, STYLE_YELLOW, xsprintf("Warning: %s", *warning));
     sentences_free(&warnings);
 }
 

@@ -32,7 +32,7 @@ static void the_summary_has_parts_that_add_up(void **state)
 {
     (void)state;
     CHECK(fixture_demo(), &(ViewOptions){.top = 2}, FORMAT_TEXT,
-          "^3,303 instructions in 1.00 s: 70.0% running, 10.0% collector, 20.0% waiting$",
+          "^3,303 instructions in 1.00 s: 70.0% running, 10.0% gc, 20.0% waiting$",
           "^50.0% +50.0% +500.00 ms +1,000 +500.00 us +fib$",
           "^20.0% +20.0% +70.0% +200.00 ms +1 +700.00 ms +init$",
           "^23.0% .*\\(2 more functions\\)$", "^ 6.0% .*\\(collector between quanta\\)$",
@@ -109,8 +109,9 @@ static void a_stale_source_is_not_shown(void **state)
     profile->files.at[0].text = NULL;
     profile->partial = "interrupted";
     CHECK(profile, &(ViewOptions){.listing = true}, FORMAT_TEXT,
-          "^Changed since it was compiled: demo.b", "^This profile is partial: interrupted.$",
-          "^  11 +30.0% +#+ *\n *- blew", "!sleep");
+          "^Warning: Changed since it was compiled: demo.b",
+          "^Warning: This profile is partial: interrupted.$", "^  11 +30.0% +#+ *\n *- blew",
+          "!sleep");
 }
 
 static void a_short_run_says_so_and_marks_its_totals(void **state)
@@ -138,6 +139,9 @@ static void wild_calls_get_the_command_that_explains_them(void **state)
           "^Calls of put vary wildly: usually 800.00 us, but up to 50.00 ms",
           "^ +bench explain --function put demo.b 20$");
     CHECK(demo_with_slow_put(2 * MS), NULL, FORMAT_TEXT, "!bench explain");
+    Profile *busy = demo_with_slow_put(50 * MS);
+    busy->descheduled_ns = 255 * MS;
+    CHECK(busy, NULL, FORMAT_TEXT, "!bench explain", "something else for 25.0% of the run");
 }
 
 static void source_text_stays_text(void **state)
@@ -182,7 +186,7 @@ static void assert_fits(const ViewOptions *options, int width, int height)
                          .height = height};
     text_report(&view, &terminal);
     fclose(terminal.out);
-    assert_contains(text, "demo.b:11");
+    assert_line(text, " 11  if");
     int lines = 0;
     for (const char *line = text; *line; line = strchr(line, '\n') + 1, lines++)
         if (text_width(line, strcspn(line, "\n")) > (size_t)width)
