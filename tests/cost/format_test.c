@@ -186,7 +186,7 @@ static void assert_fits(const ViewOptions *options, int width, int height)
                          .height = height};
     text_report(&view, &terminal);
     fclose(terminal.out);
-    assert_line(text, " 11  if");
+    assert_line(text, "[ :]11  if");
     int lines = 0;
     for (const char *line = text; *line; line = strchr(line, '\n') + 1, lines++)
         if (text_width(line, strcspn(line, "\n")) > (size_t)width)
