@@ -114,3 +114,19 @@ program leaves.b 'kept: ref Sys->FD;' <<'END'
 END
 refuses 1 'reading a pipe' dis run leaves.b
 [ ! -e brief ] || fail "a file opened with ORCLOSE outlived the program"
+
+# Dead cycles give their files back when the host has no more; live ones cannot.
+program rings.b 'Ring: adt { next: cyclic ref Ring; fd: ref Sys->FD; };' <<'END'
+	kept: list of ref Ring;
+	for(i := 0; i < 500; i++){
+		ring := ref Ring(nil, sys->open("lines", Sys->OREAD));
+		if(ring.fd == nil)
+			raise sys->sprint("%r");
+		ring.next = ring;
+		if(tl argv != nil)
+			kept = ring :: kept;
+	}
+END
+ulimit -n 100
+succeeds dis run rings.b
+refuses 1 'too many open files' dis run rings.b keep

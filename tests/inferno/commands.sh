@@ -70,7 +70,7 @@ gives 'printf ".TH X 1\n.SH NAME\nx \\\\- thing\n.B bold\n" >x; inferno man2txt 
 gives 'printf ".TH X 1\n.SH NAME\n.B bold\n" >x; inferno man2html x | grep -io "<[a-z0-9]*>\(NAME\|bold\)" | cut -d">" -f2' 'NAME bold'
 gives 'printf "<SGML>\n<Roman.10>plain </Roman.10><Bold.10>heavy</Bold.10></SGML>\n" >x; inferno cook -f html x | grep -io "<b>heavy</b>"' '<B>heavy</B>'
 gives 'shell "man 1 cat" | grep -o "concatenate files"' 'concatenate files'
-gives 'shell "sig millisec"' 'millisec: fn(): int;'
+gives 'shell "sig millisec"' 'millisec: fn(): int; # sys-millisec(2)'
 
 # Bytes and archives.
 same 'inferno xd -1x binary | cut -d" " -f2- | words | cut -c-599999' 'od -An -v -tx1 binary | words'

@@ -136,6 +136,14 @@ static int open_above_standard(const char *path, int flags, mode_t permissions)
     return moved;
 }
 
+static OpenRetry retry_after(int cause, const char *path)
+{
+    struct stat facts;
+    if (cause == ENXIO && stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode))
+        return RETRY_WHEN_FIFO_IS_READ;
+    return cause == EMFILE ? RETRY_WHEN_FILES_CLOSE : RETRY_NEVER;
+}
+
 /* O_NONBLOCK is safe here, since no other process shares a description that we open. */
 static File *open_with(Process *process, const Node *node, uint32_t mode, int flags,
                        mode_t permissions)
@@ -145,9 +153,7 @@ static File *open_with(Process *process, const Node *node, uint32_t mode, int fl
     int descriptor = open_above_standard(host_path(node), flags, permissions);
     if (descriptor < 0) {
         int cause = errno;
-        struct stat facts;
-        process->open_later =
-            cause == ENXIO && stat(host_path(node), &facts) == 0 && S_ISFIFO(facts.st_mode);
+        process->open_retry = retry_after(cause, host_path(node));
         process_fail_errno(process, cause);
         return NULL;
     }

@@ -5,6 +5,7 @@
 #include "builtin/modules.h"
 #include "builtin/name_space.h"
 #include "builtin/paths.h"
+#include "heap/gc.h"
 
 /* The host cannot tell us when a FIFO gets its reader. */
 enum { FIFO_RETRY_NS = 2000000 };
@@ -31,10 +32,13 @@ static const char *call_path(const NativeCall *call, Ptr string)
 static NativeStatus return_file(NativeCall *call, File *file, NativeBody again)
 {
     Process *process = call_process(call);
-    if (process->open_later) {
-        process->open_later = false;
+    OpenRetry retry = process->open_retry;
+    process->open_retry = RETRY_NEVER;
+    if (retry == RETRY_WHEN_FIFO_IS_READ)
         return native_sleep(call, FIFO_RETRY_NS, again);
-    }
+    /* FDs in dead cycles take so little memory that nothing else would collect them. */
+    if (retry == RETRY_WHEN_FILES_CLOSE && gc_collect_all(call_heap(call)))
+        return again(call);
     fd_store(process, result_pointer(call, 0), file);
     return NATIVE_DONE;
 }

@@ -31,6 +31,9 @@ typedef struct Group {
     GroupPolicy policy;
 } Group;
 
+/* Why an open that has just failed may yet succeed. */
+typedef enum OpenRetry { RETRY_NEVER, RETRY_WHEN_FIFO_IS_READ, RETRY_WHEN_FILES_CLOSE } OpenRetry;
+
 /* The four that are counted are shared with the parent, until pctl says otherwise. */
 struct Process {
     System *system;
@@ -44,7 +47,7 @@ struct Process {
     char *error;                /* or NULL */
     uint16_t real_control, real_status;
     bool ends_quietly; /* its end is not passed on to its group */
-    bool open_later;   /* an open failed only because a FIFO has no reader yet */
+    OpenRetry open_retry;
 };
 
 /* The last name that was looked up, since a folder's files tend to have one owner. */
