@@ -4,6 +4,7 @@
 #include "base/parse.h"
 #include "base/stats.h"
 #include "builtin/device.h"
+#include "exec/idle.h"
 #include "exec/timer.h"
 #include "heap/gc.h"
 
@@ -93,6 +94,15 @@ static void collect_idle_epochs(Vm *vm)
     gc_run_idle(&vm->heap, IDLE_EPOCHS, UINT64_MAX);
 }
 
+/* A step in a builtin that has released the interpreter, and the wait to acquire it again. */
+static void collect_while_released(Vm *vm)
+{
+    uint64_t released_ns = clock_monotonic_ns();
+    collect_one_step(vm);
+    if (vm->config.gc.idle != GC_IDLE_NONE)
+        idle_acquire(vm, released_ns);
+}
+
 static double ticks_of(Vm *vm, Operation operation)
 {
     uint64_t start = clock_ticks_isolated(&vm->clock);
@@ -151,6 +161,11 @@ static bool time_steps(Order *order)
 static bool time_idle_epochs(Order *order)
 {
     return observe(order, "GCIDLE:1l", collect_idle_epochs);
+}
+
+static bool time_acquiring(Order *order)
+{
+    return observe(order, "GCACQUIRE:1l", collect_while_released);
 }
 
 static bool ticks_per_millisecond(Order *order)
@@ -222,6 +237,7 @@ static const Command commands[] = {
     {"op sched", time_yield, REPETITIONS, 1, MOST_REPETITIONS},
     {"gc sched", time_steps, REPETITIONS, 1, MOST_REPETITIONS},
     {"gc idle", time_idle_epochs, IDLE_REPETITIONS, 1, MOST_REPETITIONS},
+    {"gc acquire", time_acquiring, REPETITIONS, 1, MOST_REPETITIONS},
     {"live", hold_live, 0, 0, LIVE_OBJECTS_LIMIT},
     {"dis timer startclr", start_timer_afresh, 0, 0, 0},
     {"dis timer start", start_timer, 0, 0, 0},
