@@ -6,10 +6,6 @@
 
 #include <math.h>
 
-/* Time that the host gave to others is worth a note from this share of the run. */
-#define NOTABLE_SHARE 0.05
-#define NOTABLE_NS 5e6
-
 typedef struct Description {
     Profile *profile;
     const Collection *collection;
@@ -212,7 +208,6 @@ static void add_note(Description *description, const char *format, ...)
 
 static void add_caveats(Description *description)
 {
-    const Profile *profile = description->profile;
     const Collection *collection = description->collection;
     if (collection->bounded)
         add_note(description, "The program bounded this profile with `dis timer`.");
@@ -224,16 +219,15 @@ static void add_caveats(Description *description)
         add_note(description,
                  "At %u Hz, an execution shorter than %.0f ms may be missing from max.",
                  collection->options.hz, ceil(stall_ns / 1e6));
+}
 
-    double lost_ns = collection->off_processor_ns - profile->machine.waiting_ns;
+/* The time off the processor that was not spent waiting. */
+static double descheduled_ns(const Profile *profile, const Collection *collection)
+{
+    double ns = collection->off_processor_ns - profile->machine.waiting_ns;
     VEC_EACH (instruction, &profile->instructions)
-        lost_ns -= instruction->self.waiting_ns;
-    if (lost_ns > NOTABLE_NS && lost_ns > NOTABLE_SHARE * profile->elapsed_ns &&
-        collection->vm->clock.source != SOURCE_SCRIPT)
-        add_note(description,
-                 "The host ran something else for %.0f%% of the run. That is in the times, "
-                 "and can be the cause of a max.",
-                 100 * lost_ns / profile->elapsed_ns);
+        ns -= instruction->self.waiting_ns;
+    return collection->vm->clock.source == SOURCE_SCRIPT ? 0 : fmax(ns, 0);
 }
 
 Profile *collect_profile(Collection *collection)
@@ -271,6 +265,7 @@ Profile *collect_profile(Collection *collection)
         add_note(&description, "Where one mcall reaches several functions, "
                                "its calls of each are estimated.");
     add_caveats(&description);
+    profile->descheduled_ns = descheduled_ns(profile, collection);
     buffer_free(&description.text);
     return profile;
 }
