@@ -18,6 +18,7 @@ typedef enum ChartColour {
     COLOUR_CYAN,
     COLOUR_BROWN,
     COLOUR_GREY,
+    COLOUR_FAINT, /* for a background to the others; never chosen by COLOUR_AUTO */
 } ChartColour;
 
 /* Later series are drawn over earlier ones. Values are finite. */

@@ -26,7 +26,7 @@ static const char style[] =
 static const char *const colours[] = {
     [COLOUR_BLUE] = "#2f7ed8",   [COLOUR_RED] = "#e0483c",    [COLOUR_GREEN] = "#2fa05a",
     [COLOUR_YELLOW] = "#e0a010", [COLOUR_PURPLE] = "#a468d8", [COLOUR_CYAN] = "#20b0c0",
-    [COLOUR_BROWN] = "#a8703c",  [COLOUR_GREY] = "#8b949e"};
+    [COLOUR_BROWN] = "#a8703c",  [COLOUR_GREY] = "#8b949e",   [COLOUR_FAINT] = "#b9c2cc"};
 
 typedef struct Sheet {
     const ChartLayout *layout;

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { BRAILLE_BLANK = 0x2800, FIRST_EIGHTH_BLOCK = 0x2581, NARROWEST = 16 };
+enum { BRAILLE_BLANK = 0x2800, FIRST_EIGHTH_BLOCK = 0x2581, NARROWEST = 16, TERMINAL_COLOURS = 6 };
 
 typedef struct Cell {
     Rune rune; /* 0 if empty */
@@ -31,7 +31,9 @@ typedef struct Dot {
 
 static char marker(const Chart *chart, size_t series)
 {
-    static const char points[] = "*o+x#@%=", bars[] = "#o+x*@%=";
+    static const char points[] = "*o+x#@%=&$^~vsz", bars[] = "#o+x*@%=&$^~vsz";
+    if (chart->series[series].colour == COLOUR_FAINT)
+        return '.';
     return (chart->kind == CHART_HISTOGRAM ? bars : points)[series % (sizeof points - 1)];
 }
 
@@ -40,7 +42,8 @@ static const char *colour_of(const Canvas *canvas, size_t series)
     static const Style styles[] = {[COLOUR_BLUE] = STYLE_BLUE,      [COLOUR_RED] = STYLE_RED,
                                    [COLOUR_GREEN] = STYLE_GREEN,    [COLOUR_YELLOW] = STYLE_YELLOW,
                                    [COLOUR_PURPLE] = STYLE_MAGENTA, [COLOUR_CYAN] = STYLE_CYAN,
-                                   [COLOUR_BROWN] = STYLE_BOLD,     [COLOUR_GREY] = STYLE_DIM};
+                                   [COLOUR_BROWN] = STYLE_BOLD,     [COLOUR_GREY] = STYLE_PLAIN,
+                                   [COLOUR_FAINT] = STYLE_DIM};
     const Chart *chart = canvas->layout->chart;
     bool plain = chart->series_count == 1 && chart->series[0].colour == COLOUR_AUTO;
     return terminal_style(canvas->terminal,
@@ -281,7 +284,9 @@ static bool can_be_fine(const Chart *chart, const Terminal *terminal)
     bool sparse = chart->kind != CHART_HISTOGRAM;
     for (size_t i = 0; i < chart->series_count; i++)
         sparse = sparse && chart->series[i].count < (chart->kind == CHART_DOTS ? 50 : 2);
-    return terminal->unicode && !sparse && (chart->series_count == 1 || terminal->colour);
+    return terminal->unicode && !sparse &&
+           (chart->series_count == 1 ||
+            (terminal->colour && chart->series_count <= TERMINAL_COLOURS));
 }
 
 /* Gives every interval between ticks the same number of rows, and every bar of columns. */
