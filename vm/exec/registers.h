@@ -12,7 +12,7 @@
 /* Each path out of a handler keeps a jump of its own, for the branch predictor. */
 #pragma GCC optimize("optimize-sibling-calls", "no-crossjumping", "no-tree-tail-merge")
 #pragma GCC optimize("no-tree-slp-vectorize", "no-stack-protector", "align-functions=32")
-#pragma GCC optimize("no-strict-aliasing", "fp-contract=off")
+#pragma GCC optimize("no-strict-aliasing", "fp-contract=off", "no-var-tracking-assignments")
 #if defined(__x86_64__)
 register struct Slot *pinned_ip __asm__("rbx");
 register unsigned char *pinned_fp __asm__("r14");
