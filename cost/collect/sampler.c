@@ -119,6 +119,7 @@ void sampler_tick(Sampler *sampler, const ucontext_t *context)
     sampler->mark = vm->probe.stamp = now;
     sampler->unweighed = 0;
     sampler->has_ticked = true;
+    sampler->punctual_ticks = span > 2 * sampler->period ? 0 : sampler->punctual_ticks + 1;
 
     Activity activity = vm->probe.activity;
     SampleRecord *record = find_record(sampler, context, activity);

@@ -4,8 +4,7 @@ enum {
     CENSUS_LEAST = 4,
     CENSUS_MOST = 2000,
     SHORTEST_BURST = 8,
-    /* A random burst starts up to so far after a tick, or it would follow the quanta. */
-    DRAW_SPREAD = 2048,
+    DRAW_PUNCTUAL_TICKS = 2,
     DRAW_WARM_UP = 32, /* steps that run with cold caches, and describe nothing */
     DRAW_STEPS = 128,
     FIRST_FLOOR_READINGS = 100,
@@ -58,7 +57,7 @@ void stepper_begin(Stepper *stepper, uint64_t now)
 {
     stepper->measured_since = now - (uint64_t)stepper->ledger->elapsed_ticks;
     stepper->recorder->left_at = now;
-    stepper->draw.last = run_executed(stepper->vm);
+    stepper->draw.last = stepper->draw.last_tick = run_executed(stepper->vm);
     stepper->draw.due = stepper->draw.left = 0;
     if (stepper->ledger->elapsed_ticks == 0)
         stepper->draw.cost_ticks = 0;
@@ -88,11 +87,19 @@ static bool is_within(const Stepper *stepper, Budget budget, double cost_ticks, 
     return cost_ticks < budget.ns * stepper->ticks_per_ns + budget.share * run_ticks;
 }
 
+/*
+ * The burst begins anywhere before the next tick, and not soon after a late one. Else it would find
+ * the caches as the kernel or another process left them.
+ */
 void stepper_plan(Stepper *stepper, uint64_t now)
 {
-    if (stepper->draw.due == 0 && is_within(stepper, draw_budget, stepper->draw.cost_ticks, now))
-        stepper->draw.due =
-            run_executed(stepper->vm) + 1 + random_below(&stepper->draw.random, DRAW_SPREAD);
+    uint64_t executed = run_executed(stepper->vm);
+    uint64_t spread = executed - stepper->draw.last_tick;
+    stepper->draw.last_tick = executed;
+    stepper->draw.due = 0;
+    if (stepper->sampler->punctual_ticks >= DRAW_PUNCTUAL_TICKS &&
+        is_within(stepper, draw_budget, stepper->draw.cost_ticks, now))
+        stepper->draw.due = executed + 1 + random_next(&stepper->draw.random) % (spread + 1);
 }
 
 /* A burst stands for all the instructions since the one before. */
