@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 /* The head of .eh_frame_hdr, as every linker writes it: a sorted row for each function follows. */
 typedef struct UnwindTable {
@@ -115,7 +116,9 @@ NativePlace process_find(Process *process, uintptr_t address)
             continue;
         const TextSymbol *symbol =
             image_symbol_at(&with_symbols(file)->image, address - file->bias);
-        return (NativePlace){file, symbol ? symbol->name : NULL};
+        if (symbol)
+            return (NativePlace){file, symbol->name};
+        return (NativePlace){file, file->start == getauxval(AT_SYSINFO_EHDR) ? "[vdso]" : NULL};
     }
     return (NativePlace){0};
 }

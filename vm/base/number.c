@@ -143,9 +143,10 @@ static int peek(const Reader *reader)
 
 static bool take(Reader *reader, int character)
 {
-    bool found = peek(reader) == character;
-    reader->at += found;
-    return found;
+    if (peek(reader) != character)
+        return false;
+    reader->at++;
+    return true;
 }
 
 /* In either case. */
@@ -162,12 +163,14 @@ static bool take_word(Reader *reader, const char *word)
 static bool take_digit(Reader *reader, unsigned *digit)
 {
     *digit = (unsigned)(peek(reader) - '0');
-    reader->at += *digit <= 9;
-    return *digit <= 9;
+    if (*digit > 9)
+        return false;
+    reader->at++;
+    return true;
 }
 
 /* True for a minus. */
-static bool take_sign(Reader *reader)
+static inline bool take_sign(Reader *reader)
 {
     return !take(reader, '+') && take(reader, '-');
 }
@@ -180,15 +183,14 @@ static Reader skip_space(const char *text, size_t length)
     return reader;
 }
 
-static int64_t take_integer(Reader *reader, uint64_t most)
+static inline int64_t take_integer(Reader *reader, uint64_t most)
 {
     bool negative = take_sign(reader);
     most += negative;
     uint64_t magnitude = 0;
-    for (unsigned digit = 0; take_digit(reader, &digit);) {
-        magnitude = magnitude > most / 10 ? most : magnitude * 10 + digit;
-        magnitude = magnitude > most ? most : magnitude;
-    }
+    for (unsigned digit = 0; take_digit(reader, &digit);)
+        magnitude = LIKELY(magnitude <= INT64_MAX / 10) ? magnitude * 10 + digit : UINT64_MAX;
+    magnitude = magnitude < most ? magnitude : most;
     return (int64_t)(negative ? -magnitude : magnitude);
 }
 

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { NUMBER_TEXT_MAX = 32 };
+enum { NUMBER_TEXT_MAX = 40 };
 
 /* The value 0.DIGITS times ten to the power `point`. Zero is the digit 0, with `point` 1. */
 typedef struct Decimal {

@@ -1,7 +1,5 @@
 #include "heap/internal.h"
 
-#include <string.h>
-
 enum { ELEMENTS_OFFSET = (sizeof(Array) + 7) / 8 * 8 };
 
 static Ptr finish_array(Heap *heap, Ptr array, TypeId element, uint32_t length)
@@ -27,10 +25,8 @@ Ptr array_of_bytes(Heap *heap, const uint8_t *bytes, size_t length)
 {
     Ptr array =
         length <= INT32_MAX ? allocate(heap, TYPE_ARRAY, ELEMENTS_OFFSET + length, false) : NIL;
-    if (array != NIL && length > 0) {
-        memcpy(HEAP_AT(heap, uint8_t, array + ELEMENTS_OFFSET), bytes, length);
-        note_copy(heap, length);
-    }
+    if (array != NIL)
+        move_bytes(heap, HEAP_AT(heap, uint8_t, array + ELEMENTS_OFFSET), bytes, length);
     return finish_array(heap, array, TYPE_BYTE, (uint32_t)length);
 }
 

@@ -138,7 +138,15 @@ static ALWAYS_INLINE uint64_t blocks_in(Piece piece)
     return 1 + (uint64_t)piece.count * piece.type->pointer_count / POINTERS_PER_BLOCK;
 }
 
-static NAMED_FUNCTION uint64_t markheap(Heap *heap, uint64_t budget)
+/* Shades whatever `count` values in a row point to. */
+static NAMED_FUNCTION void markheap(Heap *heap, const uint8_t *value, const HeapType *type,
+                                    uint32_t count)
+{
+    for (; count > 0; count--, value += type->size)
+        EACH_POINTER(place, value, type, shade(heap, *place));
+}
+
+static ALWAYS_INLINE uint64_t mark(Heap *heap, uint64_t budget)
 {
     Collector *collector = &heap->collector;
     uint64_t visited = 0;
@@ -153,9 +161,7 @@ static NAMED_FUNCTION uint64_t markheap(Heap *heap, uint64_t budget)
         Piece piece = take_piece(heap, work, type);
         if (piece.last)
             blacken(heap, work.object);
-        for (uint32_t i = 0; i < piece.count; i++)
-            for (uint32_t k = 0; k < piece.type->pointer_count; k++)
-                shade(heap, *pointer_in(heap, piece.start + i * piece.type->size, piece.type, k));
+        markheap(heap, HEAP_AT(heap, uint8_t, piece.start), piece.type, piece.count);
         visited += blocks_in(piece);
         if (UNLIKELY(type->shape == SHAPE_CLASS) && type->object_class->trace)
             visited += type->object_class->trace(heap, work.object) / POINTERS_PER_BLOCK;
@@ -201,20 +207,22 @@ static void finalise_garbage(Heap *heap, Ptr object)
     }
 }
 
+static ALWAYS_INLINE void empty_place(Heap *heap, Ptr *place)
+{
+    Ptr child = *place;
+    *place = NIL;
+    release_garbage(heap, child);
+}
+
 static ALWAYS_INLINE uint64_t empty_garbage(Heap *heap, GcWork work)
 {
     const HeapType *type = type_of(heap, work.object);
     if (UNLIKELY(type->shape == SHAPE_CLASS))
         finalise_garbage(heap, work.object);
     Piece piece = take_piece(heap, work, type);
-    for (uint32_t i = 0; i < piece.count; i++) {
-        for (uint32_t k = 0; k < piece.type->pointer_count; k++) {
-            Ptr *place = pointer_in(heap, piece.start + i * piece.type->size, piece.type, k);
-            Ptr child = *place;
-            *place = NIL;
-            release_garbage(heap, child);
-        }
-    }
+    uint8_t *value = HEAP_AT(heap, uint8_t, piece.start);
+    for (uint32_t i = 0; i < piece.count; i++, value += piece.type->size)
+        EACH_POINTER(place, value, piece.type, empty_place(heap, place));
     if (piece.last) {
         blacken(heap, work.object);
         heap_header(heap, work.object)->tag |= TAG_EMPTIED;
@@ -285,7 +293,7 @@ NAMED_FUNCTION uint64_t rungc(Heap *heap, uint64_t budget)
             break;
         case GC_MARKING:
             heap->probe->activity = ACTIVITY_MARKING;
-            visited += markheap(heap, budget - visited);
+            visited += mark(heap, budget - visited);
             break;
         case GC_SWEEPING:
             heap->probe->activity = ACTIVITY_SWEEPING;

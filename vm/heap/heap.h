@@ -77,7 +77,8 @@ typedef struct HeapType {
     const ObjectClass *object_class;
     uint32_t pool; /* for heap_take; NO_POOL if objects of this type are large */
     uint8_t shape;
-    bool cyclic; /* whether an object of this type may be part of a cycle */
+    bool cyclic;                    /* whether an object of this type may be part of a cycle */
+    uint8_t early_map, early_count; /* of the pointers among its first four words */
 } HeapType;
 
 #define NO_POOL UINT32_MAX

@@ -5,6 +5,8 @@
 #include "heap/gc.h"
 #include "heap/pages.h"
 
+#include <string.h>
+
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 /* Stays one function under its own name, so that profilers can show it. */
 #if defined(__clang__)
@@ -16,6 +18,7 @@
 enum {
     SMALL_OBJECT_MAX = SMALL_BLOCK_MAX - sizeof(ObjectHeader),
     COPY_EVENT_BYTES = 1024,
+    EARLY_WORDS = 4,
 };
 
 /* types.c */
@@ -27,10 +30,30 @@ static inline const HeapType *type_of(const Heap *heap, Ptr object)
     return &heap->types[heap_type_of(heap, object)];
 }
 
-static inline Ptr *pointer_in(const Heap *heap, Address value, const HeapType *type, uint32_t index)
-{
-    return HEAP_AT(heap, Ptr, (size_t)value + type->pointers[index]);
-}
+/*
+ * Runs `action` with `place` at each pointer of a value. The first words are tested one by one: the
+ * processor predicts those tests, and so follows a list without waiting to look up each cell's
+ * type.
+ */
+#define EACH_POINTER(place, value, type, action)                                                   \
+    do {                                                                                           \
+        Ptr *const words_ = (Ptr *)(value);                                                        \
+        const unsigned map_ = (type)->early_map;                                                   \
+        _Pragma("GCC unroll 4") for (unsigned word_ = 0; word_ < EARLY_WORDS; word_++)             \
+        {                                                                                          \
+            Ptr *const place = words_ + word_;                                                     \
+            if (map_ >> word_ & 1)                                                                 \
+                action;                                                                            \
+        }                                                                                          \
+        if (map_ >> EARLY_WORDS) {                                                                 \
+            const uint32_t *end_ = (type)->pointers + (type)->pointer_count;                       \
+            for (const uint32_t *at_ = (type)->pointers + (type)->early_count; at_ < end_;         \
+                 at_++) {                                                                          \
+                Ptr *const place = (Ptr *)((uint8_t *)words_ + *at_);                              \
+                action;                                                                            \
+            }                                                                                      \
+        }                                                                                          \
+    } while (0)
 
 /* How many of an array's elements hold pointers for which it answers; a slice answers for none. */
 static inline uint32_t owned_elements(const Heap *heap, const Array *array)
@@ -76,6 +99,36 @@ static inline void note_copy(Heap *heap, uint64_t bytes)
 {
     if (UNLIKELY(bytes >= COPY_EVENT_BYTES))
         probe_event(heap->probe, EVENT_COPY, 0, bytes);
+}
+
+/* Moves the first and the last `width` bytes, which between them are all. */
+static ALWAYS_INLINE void move_ends(uint8_t *to, const uint8_t *from, size_t count, size_t width)
+{
+    uint8_t first[16], last[16];
+    memcpy(first, from, width);
+    memcpy(last, from + count - width, width);
+    memcpy(to, first, width);
+    memcpy(to + count - width, last, width);
+}
+
+/* As memmove. Most strings and values are short, and for those two moves beat a call. */
+static ALWAYS_INLINE void move_bytes(Heap *heap, uint8_t *to, const uint8_t *from, size_t count)
+{
+    if (count > 32) {
+        memmove(to, from, count);
+        note_copy(heap, count);
+    } else if (count >= 8) {
+        if (count > 16)
+            move_ends(to, from, count, 16);
+        else
+            move_ends(to, from, count, 8);
+    } else if (count >= 4) {
+        move_ends(to, from, count, 4);
+    } else if (count >= 2) {
+        move_ends(to, from, count, 2);
+    } else if (count == 1) {
+        *to = *from;
+    }
 }
 
 /* release.c */

@@ -209,6 +209,22 @@ static Ptr take_large(Heap *heap, uint32_t block_bytes, bool cyclic, size_t clea
     return page_first_object(first);
 }
 
+/* A block is a multiple of eight bytes, and two stores that overlap beat a call. */
+static ALWAYS_INLINE void clear_small(uint8_t *bytes, size_t size)
+{
+    size = (size + 7) & ~(size_t)7;
+    if (size <= 8) {
+        memset(bytes, 0, 8);
+    } else if (size <= 32) {
+        memset(bytes, 0, 16);
+        memset(bytes + size - 16, 0, 16);
+    } else {
+        /* Knowing the size's bound, gcc would use `rep stos`, which is slow to start. */
+        __asm__("" : "+r"(size));
+        memset(bytes, 0, size);
+    }
+}
+
 static void report_allocation(Heap *heap, Ptr object, uint32_t block_bytes)
 {
     heap->live_bytes += block_bytes;
@@ -233,7 +249,7 @@ Ptr allocate_slowly(Heap *heap, TypeId type, uint64_t size, bool cyclic, bool cl
     if (object != NIL) {
         *heap_header(heap, object) = (ObjectHeader){1, type | heap->black};
         if (cleared && pool != NO_POOL)
-            memset(HEAP_AT(heap, uint8_t, object), 0, size);
+            clear_small(HEAP_AT(heap, uint8_t, object), size);
         if (heap->care & CARE_WATCHED)
             report_allocation(heap, object, block_bytes);
     }
@@ -247,17 +263,7 @@ Ptr allocate_cleared(Heap *heap, TypeId type, uint64_t size, bool cyclic)
         size <= SMALL_OBJECT_MAX ? heap_take(heap, pool_for(heap, size, cyclic), type) : NIL;
     if (UNLIKELY(object == NIL))
         return allocate_slowly(heap, type, size, cyclic, true);
-    /* A block is a multiple of eight bytes, and two stores that overlap beat a call. */
-    uint8_t *bytes = HEAP_AT(heap, uint8_t, object);
-    size_t rounded = (size + 7) & ~(size_t)7;
-    if (rounded <= 8) {
-        memset(bytes, 0, 8);
-    } else if (rounded <= 32) {
-        memset(bytes, 0, 16);
-        memset(bytes + rounded - 16, 0, 16);
-    } else {
-        memset(bytes, 0, rounded);
-    }
+    clear_small(HEAP_AT(heap, uint8_t, object), size);
     return object;
 }
 

@@ -54,10 +54,8 @@ static ALWAYS_INLINE Ptr drop(Heap *heap, Ptr object, Ptr dead, bool careful)
 static ALWAYS_INLINE Ptr drop_pointers(Heap *heap, Address value, const HeapType *type, Ptr dead,
                                        bool careful)
 {
-    const uint8_t *bytes = HEAP_AT(heap, uint8_t, value);
-    const uint32_t *offset = type->pointers;
-    for (uint32_t left = type->pointer_count; left > 0; left--)
-        dead = drop(heap, *(const Ptr *)(bytes + *offset++), dead, careful);
+    EACH_POINTER(place, HEAP_AT(heap, uint8_t, value), type,
+                 dead = drop(heap, *place, dead, careful));
     return dead;
 }
 
@@ -131,25 +129,18 @@ NAMED_FUNCTION void destroy(Heap *heap, Ptr object)
 
 NAMED_FUNCTION void freeptrs(Heap *heap, uint8_t *value, TypeId type)
 {
-    const uint32_t *offset = heap->types[type].pointers;
-    for (uint32_t left = heap->types[type].pointer_count; left > 0; left--)
-        heap_store(heap, (Ptr *)(value + *offset++), NIL);
+    EACH_POINTER(place, value, &heap->types[type], heap_store(heap, place, NIL));
 }
 
 void heap_retain_pointers(Heap *heap, const uint8_t *value, TypeId type)
 {
-    const uint32_t *offset = heap->types[type].pointers;
-    for (uint32_t left = heap->types[type].pointer_count; left > 0; left--)
-        heap_retain(heap, *(const Ptr *)(value + *offset++));
+    EACH_POINTER(place, value, &heap->types[type], heap_retain(heap, *place));
 }
 
 void heap_shade_pointers(Heap *heap, const uint8_t *value, TypeId type)
 {
-    if (!heap->marking)
-        return;
-    const uint32_t *offset = heap->types[type].pointers;
-    for (uint32_t left = heap->types[type].pointer_count; left > 0; left--)
-        heap_shade(heap, *(const Ptr *)(value + *offset++));
+    if (heap->marking)
+        EACH_POINTER(place, value, &heap->types[type], heap_shade(heap, *place));
 }
 
 /* Nothing is freed until the bytes have moved, since either side may be what is freed. */
@@ -161,12 +152,11 @@ static ALWAYS_INLINE void assign(Heap *heap, uint8_t *to, const uint8_t *from, T
     Ptr dead = NIL;
     if (type->pointer_count > 0) {
         for (size_t at = 0; at < bytes; at += type->size)
-            heap_retain_pointers(heap, from + at, id);
+            EACH_POINTER(place, from + at, type, heap_retain(heap, *place));
         for (size_t at = 0; at < bytes; at += type->size)
             dead = drop_pointers(heap, heap_address(heap, to + at), type, dead, true);
     }
-    memmove(to, from, bytes);
-    note_copy(heap, bytes);
+    move_bytes(heap, to, from, bytes);
     while (dead != NIL) {
         Ptr object = dead;
         dead = heap_header(heap, object)->references;

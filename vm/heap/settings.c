@@ -41,7 +41,7 @@ static const char *const visit_names[] = {"cyclic", "all", NULL};
 static const char *const preset_names[] = {"default", "inferno", "stress", NULL};
 
 static const GcSettings presets[] = {
-    {GC_PACED, 500, GROWTH, QUANTUM, GC_IDLE_NONE, TICK_NS, GC_VISIT_CYCLIC, false},
+    {GC_PACED, 250, GROWTH, QUANTUM, GC_IDLE_NONE, TICK_NS, GC_VISIT_CYCLIC, false},
     {GC_EVERY_QUANTUM, 50, GROWTH, INFERNO_QUANTUM, GC_IDLE_HOLD, TICK_NS, GC_VISIT_ALL, false},
     {GC_EVERY_QUANTUM, 20, GROWTH, INFERNO_QUANTUM, GC_IDLE_NONE, TICK_NS, GC_VISIT_ALL, true},
 };

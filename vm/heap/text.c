@@ -35,31 +35,12 @@ static Ptr new_growing_string(Heap *heap, uint64_t length, bool wide)
     return made != NIL ? made : new_string(heap, length, length, wide);
 }
 
-/* Most strings are short, and for those two moves that overlap beat a call. */
-static ALWAYS_INLINE void copy_bytes(Heap *heap, uint8_t *to, const uint8_t *from, size_t count)
-{
-    if (count > 16) {
-        memcpy(to, from, count);
-        note_copy(heap, count);
-    } else if (count >= 8) {
-        memcpy(to, from, 8);
-        memcpy(to + count - 8, from + count - 8, 8);
-    } else if (count >= 4) {
-        memcpy(to, from, 4);
-        memcpy(to + count - 4, from + count - 4, 4);
-    } else if (count > 0) {
-        to[0] = from[0];
-        to[count / 2] = from[count / 2];
-        to[count - 1] = from[count - 1];
-    }
-}
-
 /* `to` is wide if `from` is. */
 static ALWAYS_INLINE void copy_characters(Heap *heap, String *to, uint32_t at, const String *from,
                                           uint32_t start, uint32_t count)
 {
     if (LIKELY(!to->wide)) {
-        copy_bytes(heap, to->characters + at, from->characters + start, count);
+        move_bytes(heap, to->characters + at, from->characters + start, count);
         return;
     }
     Rune *runes = (Rune *)to->characters + at;
@@ -111,7 +92,7 @@ static ALWAYS_INLINE bool string_from_ascii(Heap *heap, Ptr *place, const char *
     Ptr made = new_string(heap, length, length, false);
     if (made == NIL)
         return false;
-    copy_bytes(heap, string_at(heap, made)->characters, (const uint8_t *)bytes, length);
+    move_bytes(heap, string_at(heap, made)->characters, (const uint8_t *)bytes, length);
     return store(heap, place, made);
 }
 

@@ -50,6 +50,11 @@ static TypeId append_type(Heap *heap, HeapType type)
         exit(STATUS_FAILED);
     }
     type.pool = type.size <= SMALL_OBJECT_MAX ? pool_for(heap, type.size, type.cyclic) : NO_POOL;
+    for (uint32_t i = 0; i < type.pointer_count; i++) {
+        uint32_t word = type.pointers[i] / sizeof(Ptr);
+        type.early_map |= 1U << (word < EARLY_WORDS ? word : EARLY_WORDS);
+        type.early_count += word < EARLY_WORDS;
+    }
     heap->types[heap->type_count] = type;
     return heap->type_count++;
 }
