@@ -27,9 +27,17 @@ static void write_string(FILE *out, const char *before, const char *text, const 
     fprintf(out, "\"%s", after);
 }
 
-/* grap refuses a value that a log axis cannot hold. */
+/* grap takes numbers less than a millionth apart for equal. Where that matters it is given
+ * positions along the axis in place of values; the ticks carry their own labels. */
+static bool takes_values(const Axis *axis)
+{
+    return axis->log ? axis->low >= -5 : axis->high - axis->low >= 1e-3;
+}
+
 static double on_axis(const Axis *axis, double value)
 {
+    if (!takes_values(axis))
+        return axis_position(axis, value);
     return axis->log && value <= 0 ? axis_value(axis, 0) : value;
 }
 
@@ -45,19 +53,29 @@ static void write_ticks(const char *side, const Axis *axis, FILE *out)
         return;
     fprintf(out, "ticks %s out at", side);
     for (size_t i = 0; i < axis->tick_count; i++) {
-        fprintf(out, "%s %.15g", i ? "," : "", axis->ticks[i].value);
+        fprintf(out, "%s %.15g", i ? "," : "", on_axis(axis, axis->ticks[i].value));
         write_string(out, " ", axis->ticks[i].label.text, "");
     }
     fputc('\n', out);
 }
 
+static void write_extent(const char *name, const Axis *axis, FILE *out)
+{
+    fprintf(out, " %s %.15g, %.15g", name, on_axis(axis, axis_value(axis, 0)),
+            on_axis(axis, axis_value(axis, 1)));
+}
+
 static void write_frame(const ChartLayout *layout, FILE *out)
 {
     fputs("frame ht 2.5 wid 4.5 top invis right invis\n", out);
-    fprintf(out, "coord x %.15g, %.15g y %.15g, %.15g%s%s\n", axis_value(&layout->x, 0),
-            axis_value(&layout->x, 1), axis_value(&layout->y, 0), axis_value(&layout->y, 1),
-            layout->x.log || layout->y.log ? " log " : "",
-            layout->x.log ? (layout->y.log ? "log" : "x") : (layout->y.log ? "y" : ""));
+    fputs("coord", out);
+    write_extent("x", &layout->x, out);
+    write_extent("y", &layout->y, out);
+    bool log_x = layout->x.log && takes_values(&layout->x);
+    bool log_y = layout->y.log && takes_values(&layout->y);
+    if (log_x)
+        fputs(log_y ? " log log" : " log x", out);
+    fputs(log_y && !log_x ? " log y\n" : "\n", out);
     write_ticks("left", &layout->y, out);
     write_ticks("bot", &layout->x, out);
     if (layout->chart->title && *layout->chart->title)

@@ -1,0 +1,23 @@
+/* A prototype that parses must be one that libffi can call. Nothing is called. */
+#include "bench/host/foreign.h"
+
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *text = xstrndup((const char *)data, size), *arguments[PROTOTYPE_MAX_PARAMETERS];
+    Prototype prototype;
+    Error error;
+    if (prototype_parse(text, &prototype, &error)) {
+        ForeignCall call;
+        for (size_t i = 0; i < prototype.count; i++)
+            arguments[i] = "1";
+        if (!foreign_prepare(&call, text, arguments, prototype.count, &error))
+            abort();
+        foreign_free(&call);
+    }
+    free(text);
+    return 0;
+}
