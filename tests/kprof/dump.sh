@@ -57,12 +57,12 @@ expect_out 'warning: the dump covers'
 
 head -c 1000 more >short
 head -c 10 more >tiny
-head -c 5000 "$dis" >cut
+head -c 5000 "$dis" >part
 refuses 1 'short: short dump' kprof "$dis" short
 refuses 1 'tiny: too short' kprof "$dis" tiny
 refuses 1 'self.b: not a kpdata dump' kprof "$dis" self.b
 refuses 1 'self.b: not an ELF file' kprof self.b more
-refuses 1 'cut: .*ELF file' kprof cut more
+refuses 1 'part: .*ELF file' kprof part more
 refuses 1 'not an ELF file' kprof . more
 refuses 1 'absent' kprof absent more
 refuses 2 'kpdata' kprof "$dis"
