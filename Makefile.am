@@ -59,6 +59,7 @@ include kprof/local.am
 include bench/local.am
 include bench/plot/local.am
 include bench/suite/local.am
+include bench/ops/local.am
 include bench/explain/local.am
 include completion/local.am
 include docs/local.am

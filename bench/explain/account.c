@@ -115,7 +115,7 @@ static void advance(Ledger *ledger, uint64_t ticks, const LogEntry *next)
         account->observation.parts[culprit.cause] += ns;
         account->observation.estimated |= next->switches_missed;
         add_stretch(account, culprit.cause,
-                 (double)clock_elapsed(account->start, moment->now) * ledger->ns_per_tick, ns);
+                    (double)clock_elapsed(account->start, moment->now) * ledger->ns_per_tick, ns);
         if (culprit.cause != CAUSE_WORK)
             blame(account, &culprit);
         else
@@ -252,7 +252,8 @@ void ledger_post_entry(Ledger *ledger, const LogEntry *entry)
 static Culprit *greatest_culprit(Account *account, unsigned excluded)
 {
     Culprit *greatest = NULL;
-    for (Culprit *each = account->culprits; each < account->culprits + account->culprit_count; each++)
+    for (Culprit *each = account->culprits; each < account->culprits + account->culprit_count;
+         each++)
         if (!(excluded >> each->cause & 1) && (!greatest || each->ns > greatest->ns))
             greatest = each;
     return greatest;

@@ -30,10 +30,10 @@ typedef struct Stretch {
 
 typedef struct Account {
     Observation observation;
-    uint64_t start;   /* ticks */
-    Site wait_site;   /* where its thread stands while the machine is idle */
+    uint64_t start; /* ticks */
+    Site wait_site; /* where its thread stands while the machine is idle */
     const char *wait_call;
-    Site growth_site; /* where the heap last grew */
+    Site growth_site;   /* where the heap last grew */
     double unplaced_ns; /* running time since the last sample of its line */
     uint32_t culprit_count, stretch_count;
     bool stretches_overflowed;

@@ -126,9 +126,9 @@ static void find_outliers(Analysis *analysis)
     for (const Timing *time = recording->times; time < recording->times + recording->time_count;
          time++)
         if (time->ns > analysis->threshold_ns && !time->examined)
-            add_outlier(analysis, (Outlier){.index = time->index,
-                                            .ns = time->ns,
-                                            .weight = time_weight(recording)});
+            add_outlier(
+                analysis,
+                (Outlier){.index = time->index, .ns = time->ns, .weight = time_weight(recording)});
     if (analysis->outliers.count > 0)
         qsort(analysis->outliers.at, analysis->outliers.count, sizeof(Outlier), by_index);
 }
@@ -249,7 +249,8 @@ static void rank(Analysis *analysis)
 {
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
         size_t at = cause;
-        for (; at > 0 && analysis->causes[analysis->ranking[at - 1]].ns < analysis->causes[cause].ns;
+        for (;
+             at > 0 && analysis->causes[analysis->ranking[at - 1]].ns < analysis->causes[cause].ns;
              at--)
             analysis->ranking[at] = analysis->ranking[at - 1];
         analysis->ranking[at] = cause;

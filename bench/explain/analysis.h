@@ -10,9 +10,9 @@ enum { FEWEST_OBSERVATIONS = 10 };
 typedef struct Outlier {
     uint64_t index;
     double ns, excess_ns;
-    double parts[CAUSE_COUNT]; /* whole nanoseconds that add up to the excess */
-    Cause cause;               /* of the greatest part */
-    double weight;             /* how many outliers it stands for */
+    double parts[CAUSE_COUNT];      /* whole nanoseconds that add up to the excess */
+    Cause cause;                    /* of the greatest part */
+    double weight;                  /* how many outliers it stands for */
     const Observation *observation; /* NULL if it seemed usual at the time, and was not examined */
     const Culprit *culprit;         /* the greatest of its cause, or NULL */
 } Outlier;

@@ -54,7 +54,9 @@ const char *describe_gc_cause(uint8_t gc_cause)
 
 const char *describe_gc_phase(uint8_t activity)
 {
-    return activity == ACTIVITY_ROOTS ? "roots" : activity == ACTIVITY_SWEEPING ? "sweeping" : "marking";
+    return activity == ACTIVITY_ROOTS      ? "roots"
+           : activity == ACTIVITY_SWEEPING ? "sweeping"
+                                           : "marking";
 }
 
 static void add_collector(Buffer *text, const Culprit *culprit)

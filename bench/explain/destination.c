@@ -31,5 +31,6 @@ FILE *destination_begin(const Destination *destination, OutputFile *file)
 
 bool destination_commit(const Destination *destination, OutputFile *file, Error *error)
 {
-    return destination_is_standard_output(destination) || output_commit(file, destination->path, error);
+    return destination_is_standard_output(destination) ||
+           output_commit(file, destination->path, error);
 }

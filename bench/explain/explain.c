@@ -36,8 +36,8 @@ static const Writer writers[] = {[FORMAT_TEXT] = report_text,
                                  [FORMAT_HTML] = report_html,
                                  [FORMAT_SVG] = report_svg,
                                  [FORMAT_TRACE] = report_trace};
-#define EXPLAIN_FORMATS \
-    (FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML) | \
+#define EXPLAIN_FORMATS                                                                            \
+    (FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML) |                 \
      FORMAT_BIT(FORMAT_SVG) | FORMAT_BIT(FORMAT_TRACE))
 
 static int report(const Trial *trial, const char *typed, const Destinations *destinations)
@@ -97,7 +97,8 @@ int bench_explain_main(int argc, char **argv)
     destinations_check(&destinations, command, format, EXPLAIN_FORMATS);
 
     Trial trial;
-    int status = trial_run(&trial, command, &plan) ? report(&trial, typed, &destinations) : STATUS_FAILED;
+    int status =
+        trial_run(&trial, command, &plan) ? report(&trial, typed, &destinations) : STATUS_FAILED;
     trial_close(&trial);
     VEC_FREE(&destinations);
     launch_options_free(&plan.options);

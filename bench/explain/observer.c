@@ -12,7 +12,8 @@ static Vm *vm_of(const Observer *observer)
     return observer->recorder->vm;
 }
 
-static bool is_qualified(const char *text, const char *prefix, const char *separator, const char *rest)
+static bool is_qualified(const char *text, const char *prefix, const char *separator,
+                         const char *rest)
 {
     size_t length = strlen(prefix), separator_length = strlen(separator);
     return strncmp(text, prefix, length) == 0 &&
@@ -27,7 +28,7 @@ static bool is_qualified(const char *text, const char *prefix, const char *separ
 static bool is_meant(const Observer *observer, const Code *code, const char *name)
 {
     const char *wanted = observer->function, *module = code->module->name;
-    if (is_qualified(wanted, module, ".", name) || has_prefix(wanted, module, "->", name))
+    if (is_qualified(wanted, module, ".", name) || is_qualified(wanted, module, "->", name))
         return true;
     return strcmp(wanted, name) == 0 &&
            (observer->targets.count == 0 || observer->targets.at[0].code->index > 0);
@@ -226,7 +227,8 @@ void observer_suggest(const Observer *observer, Buffer *out)
 {
     Names names = loaded_functions(vm_of(observer));
     const char *nearest;
-    for (int i = 0; i < MOST_SUGGESTIONS && (nearest = nearest_of(&names, observer->function)); i++) {
+    for (int i = 0; i < MOST_SUGGESTIONS && (nearest = nearest_of(&names, observer->function));
+         i++) {
         char *chosen = xstrdup(nearest);
         buffer_printf(out, "%s%s", i > 0 ? ", " : "", chosen);
         VEC_EACH (name, &names)

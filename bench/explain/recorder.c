@@ -133,7 +133,8 @@ static void notice_frequent(Listener *listener, const Event *event)
 static void note_waits(Recorder *recorder)
 {
     post_log(recorder);
-    for (Watch *watch = recorder->watches; watch < recorder->watches + recorder->watch_count; watch++) {
+    for (Watch *watch = recorder->watches; watch < recorder->watches + recorder->watch_count;
+         watch++) {
         if (!watch->thread)
             continue;
         CodeAddress stack[2];
@@ -191,7 +192,8 @@ void recorder_close(Recorder *recorder)
 
 Watch *recorder_find(Recorder *recorder, uint32_t thread)
 {
-    for (Watch *watch = recorder->watches; watch < recorder->watches + recorder->watch_count; watch++)
+    for (Watch *watch = recorder->watches; watch < recorder->watches + recorder->watch_count;
+         watch++)
         if (watch->thread && watch->account->observation.thread == thread)
             return watch;
     return NULL;
@@ -272,7 +274,8 @@ void recorder_end(Recorder *recorder, Watch *watch, uint64_t ticks)
     observation->ns = round((double)clock_elapsed(account->start, ticks) * ns_per_tick);
     Ticket ticket = recording_count(&recorder->recording, observation->index, observation->ns);
     if (ticket.wanted) {
-        observation->start_ns = (double)clock_elapsed(recorder->origin, account->start) * ns_per_tick;
+        observation->start_ns =
+            (double)clock_elapsed(recorder->origin, account->start) * ns_per_tick;
         settle(recorder, account, ticks);
         recording_keep(&recorder->recording, &ticket, account);
     }

@@ -11,7 +11,7 @@
 
 /* An observation that is under way. */
 typedef struct Watch {
-    Thread *thread; /* NULL if this one is free */
+    Thread *thread;       /* NULL if this one is free */
     const uint8_t *frame; /* of the call that is observed, if it is a call */
     Account *account;
 } Watch;

@@ -172,8 +172,11 @@ static void add_point(Points *points, uint64_t index, double ns)
 static void add_series(Plot *plot, const Points *points, const char *name, ChartColour colour)
 {
     if (points->y.count > 0)
-        plot->series[plot->chart.series_count++] = (ChartSeries){
-            .name = name, .x = points->x.at, .y = points->y.at, .count = points->y.count, .colour = colour};
+        plot->series[plot->chart.series_count++] = (ChartSeries){.name = name,
+                                                                 .x = points->x.at,
+                                                                 .y = points->y.at,
+                                                                 .count = points->y.count,
+                                                                 .colour = colour};
 }
 
 static void plot_make(Plot *plot, const Analysis *analysis)
@@ -250,7 +253,8 @@ void report_svg(const Findings *findings, FILE *out)
 
 void report_html(const Findings *findings, FILE *out)
 {
-    char *title = xsprintf("The outliers of %s", findings->function ? findings->function : findings->program);
+    char *title =
+        xsprintf("The outliers of %s", findings->function ? findings->function : findings->program);
     html_begin(out, title, "p{max-width:48rem}");
     free(title);
     html_element(out, "p class=muted", findings->command);

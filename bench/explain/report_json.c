@@ -61,7 +61,8 @@ static json_t *causes_json(const Analysis *analysis)
         document_set_number(object, "ns", round(total->ns));
         document_set_number(object, "share", analysis_share(analysis, total->ns));
         document_set_number(object, "outliers", round(total->outliers));
-        json_object_set_new(object, "without", spread_json(analysis, total->ns > 0 ? CAUSE_BIT(cause) : 0));
+        json_object_set_new(object, "without",
+                            spread_json(analysis, total->ns > 0 ? CAUSE_BIT(cause) : 0));
         json_array_append_new(array, object);
     }
     return array;
@@ -107,20 +108,21 @@ static json_t *rhythm_json(const Rhythm *rhythm)
     if (rhythm->kind != RHYTHM_COUNT && rhythm->kind != RHYTHM_TIME)
         return json_null();
     json_t *object = json_object();
-    document_set_number(object, rhythm->kind == RHYTHM_COUNT ? "observations" : "ns", rhythm->period);
+    document_set_number(object, rhythm->kind == RHYTHM_COUNT ? "observations" : "ns",
+                        rhythm->period);
     return object;
 }
 
 static json_t *header_json(const Findings *findings)
 {
     char *gc = gc_describe_settings(&findings->gc);
-    json_t *document =
-        document_new(&(DocumentHeader){.format = "devbench-explain",
-                                       .version = 1,
-                                       .command = findings->command,
-                                       .clock = findings->clock,
-                                       .resolution_ns = findings->analysis->recording->resolution_ns,
-                                       .gc = gc});
+    json_t *document = document_new(
+        &(DocumentHeader){.format = "devbench-explain",
+                          .version = 1,
+                          .command = findings->command,
+                          .clock = findings->clock,
+                          .resolution_ns = findings->analysis->recording->resolution_ns,
+                          .gc = gc});
     free(gc);
     document_set_text(document, "program", findings->program);
     document_set_text(document, "function", findings->function);
@@ -139,8 +141,9 @@ static void save_times(json_t *document, const Findings *findings)
     double *values = NEW_ARRAY(double, recording->time_count);
     for (size_t i = 0; i < recording->time_count; i++)
         values[i] = recording->times[i].ns;
-    series_save(document, &(SavedSeries){findings->function ? findings->function : "timestamps", "ns",
-                                         values, recording->time_count, recording->resolution_ns, false});
+    series_save(document,
+                &(SavedSeries){findings->function ? findings->function : "timestamps", "ns", values,
+                               recording->time_count, recording->resolution_ns, false});
     free(values);
 }
 
@@ -176,27 +179,29 @@ static json_t *add_slice(json_t *events, const Observation *observation, const c
     /* Both ends are rounded, so that slices nest exactly. */
     double start = round(observation->start_ns), from = round(fmin(from_ns, observation->ns));
     double to = round(fmin(from_ns + ns, observation->ns));
-    json_t *event = json_pack("{s:s, s:s, s:i, s:I, s:f, s:f}", "cat", category, "ph", "X", "pid", 1,
-                              "tid", (json_int_t)observation->thread, "ts", (start + from) / 1e3,
+    json_t *event = json_pack("{s:s, s:s, s:i, s:I, s:f, s:f}", "cat", category, "ph", "X", "pid",
+                              1, "tid", (json_int_t)observation->thread, "ts", (start + from) / 1e3,
                               "dur", (to - from) / 1e3);
     document_set_text(event, "name", name);
     json_array_append_new(events, event);
     return event;
 }
 
-static void add_stretches(json_t *events, const Recording *recording, const Observation *observation)
+static void add_stretches(json_t *events, const Recording *recording,
+                          const Observation *observation)
 {
-    for (const Trace *trace = recording->traces; trace < recording->traces + recording->trace_count; trace++)
+    for (const Trace *trace = recording->traces; trace < recording->traces + recording->trace_count;
+         trace++)
         for (uint32_t i = 0; trace->index == observation->index && i < trace->stretch_count; i++) {
             const Stretch *stretch = &trace->stretches[i];
             add_slice(events, observation,
-                      stretch->cause == CAUSE_WORK ? "running" : cause_name(stretch->cause), "cause",
-                      stretch->start_ns, stretch->ns);
+                      stretch->cause == CAUSE_WORK ? "running" : cause_name(stretch->cause),
+                      "cause", stretch->start_ns, stretch->ns);
         }
 }
 
-static void add_observation(json_t *events, const Findings *findings, const Observation *observation,
-                            const Outlier *outlier)
+static void add_observation(json_t *events, const Findings *findings,
+                            const Observation *observation, const Outlier *outlier)
 {
     char *name = outlier ? xsprintf("outlier %llu: %s", (unsigned long long)outlier->index,
                                     cause_name(outlier->cause))
@@ -212,8 +217,9 @@ void report_trace(const Findings *findings, FILE *out)
 {
     const Analysis *analysis = findings->analysis;
     json_t *document = json_object(), *events = json_array();
-    json_array_append_new(events, json_pack("{s:s, s:s, s:i, s:{s:o}}", "name", "process_name", "ph", "M",
-                                            "pid", 1, "args", "name", document_text(findings->program)));
+    json_array_append_new(events,
+                          json_pack("{s:s, s:s, s:i, s:{s:o}}", "name", "process_name", "ph", "M",
+                                    "pid", 1, "args", "name", document_text(findings->program)));
     VEC_EACH (outlier, &analysis->outliers)
         if (outlier->observation)
             add_observation(events, findings, outlier->observation, outlier);

@@ -50,7 +50,9 @@ static void say_how_noisy(Sentences *sentences, const Findings *findings)
         SAY(sentences,
             "%s: of %s, the median took %s, but %s%s (%s) took over %s, and the worst %s. "
             "That excess is %s, or %s of all the time measured.",
-            added < QUIET_SHARE ? "Quiet" : added < NOISY_SHARE ? "Somewhat noisy" : "Very noisy",
+            added < QUIET_SHARE   ? "Quiet"
+            : added < NOISY_SHARE ? "Somewhat noisy"
+                                  : "Very noisy",
             subject, median.text, analysis->sampled ? "about " : "",
             whole(analysis->outlier_count).text,
             units_percent(analysis->outlier_count / all->weight).text,
@@ -104,7 +106,10 @@ static void add_culprit(Buffer *text, const Findings *findings, Cause cause)
     else if (blame) {
         double share = blame->ns / analysis->causes[cause].ns;
         char *culprit = describe_culprit(findings->vm, &blame->culprit);
-        buffer_printf(text, ": %s%s", share >= 0.9 ? "" : share > 0.5 ? "mostly " : "in part ",
+        buffer_printf(text, ": %s%s",
+                      share >= 0.9  ? ""
+                      : share > 0.5 ? "mostly "
+                                    : "in part ",
                       culprit);
         free(culprit);
     } else
@@ -158,7 +163,8 @@ static void say_rhythm(Sentences *sentences, const Findings *findings)
     else if (rhythm->kind == RHYTHM_NONE)
         SAY(sentences, "The large %s outliers are not periodic.", name);
     else
-        SAY(sentences, "Too few large %s outliers were seen to tell whether they are periodic.", name);
+        SAY(sentences, "Too few large %s outliers were seen to tell whether they are periodic.",
+            name);
 }
 
 static const char *gc_advice(const Findings *findings)
@@ -252,7 +258,8 @@ static void say_method(Sentences *notes, const Findings *findings)
             "excess is its time less the median.",
             OUTLIER_DEVIATIONS, MAD_TO_STDDEV, units_time(analysis->mad_ns).text,
             analysis->mad_ns <= resolution * (1 + 1e-9) ? ", the clock's resolution" : "");
-    SAY(notes, "Clock %s, resolution %s; --gc %s.", findings->clock, units_time(resolution).text, gc);
+    SAY(notes, "Clock %s, resolution %s; --gc %s.", findings->clock, units_time(resolution).text,
+        gc);
     free(gc);
     if (findings->live > 0)
         SAY(notes, "The heap held %s live objects beside the program's own (--live).",
@@ -269,7 +276,8 @@ static void say_limits(Sentences *notes, const Findings *findings)
     const Analysis *analysis = findings->analysis;
     const Recording *recording = analysis->recording;
     if (findings->lost_records > 0)
-        SAY(notes, "The kernel's log overflowed: %s records were lost, and their time has no cause.",
+        SAY(notes,
+            "The kernel's log overflowed: %s records were lost, and their time has no cause.",
             units_count(findings->lost_records).text);
     if (analysis->estimated)
         SAY(notes, "At times, threads switched or builtins were called too fast to log each one. "
@@ -278,16 +286,19 @@ static void say_limits(Sentences *notes, const Findings *findings)
         SAY(notes, "The median, the percentiles and the plot are from a sample of %s times.",
             units_count(recording->time_count).text);
     if (analysis->sampled)
-        SAY(notes, "The store of outliers overflowed: %s were kept, among them all large ones, and "
-                   "the totals are estimates.",
+        SAY(notes,
+            "The store of outliers overflowed: %s were kept, among them all large ones, and "
+            "the totals are estimates.",
             units_count(analysis->outliers.count).text);
     if (analysis->unexamined_count > 0)
-        SAY(notes, "%s outliers seemed usual when they came, and were not examined; they count as "
-                   "unexplained.",
+        SAY(notes,
+            "%s outliers seemed usual when they came, and were not examined; they count as "
+            "unexplained.",
             whole(analysis->unexamined_count).text);
     if (findings->nested_calls > 0)
-        SAY(notes, "%s recursive calls count with their outermost one. Each stopped the machine "
-                   "twice, which is in the times.",
+        SAY(notes,
+            "%s recursive calls count with their outermost one. Each stopped the machine "
+            "twice, which is in the times.",
             units_count(findings->nested_calls).text);
     if (findings->skipped > 0)
         SAY(notes, "%s observations were skipped, because %d others were under way.",
@@ -304,4 +315,3 @@ Sentences story_notes(const Findings *findings)
     say_method(&notes, findings);
     return notes;
 }
-

@@ -20,7 +20,8 @@ static const char help[] =
     "the steps of Bates's paper and the default.\n"
     "\n"
     "      --vary KEY=A,B  a key of --gc, or preset, and its values; may be repeated\n"
-    "      --rounds N      runs of each setting (10, or more if there are many settings)\n" TRIAL_HELP
+    "      --rounds N      runs of each setting (10, or more if there are many "
+    "settings)\n" TRIAL_HELP
     "  -o, --output FILE   also save the result: .json, .csv, .html, .svg (the plot) or .txt;\n"
     "                      may be repeated\n"
     "      --format NAME   text, json, csv, html or svg, whatever the ending\n"
@@ -110,8 +111,9 @@ static void add_combinations(Sweep *sweep, const SweepRequest *request, size_t a
     int key = (int)(value - varied);
     do {
         int length = (int)strcspn(++value, ",");
-        char *choice = names_presets(varied) ? xstrndup(value, (size_t)length)
-                                             : xsprintf("%s,%.*s=%.*s", chosen, key, varied, length, value);
+        char *choice = names_presets(varied)
+                           ? xstrndup(value, (size_t)length)
+                           : xsprintf("%s,%.*s=%.*s", chosen, key, varied, length, value);
         add_combinations(sweep, request, at + 1, names_presets(varied) ? choice : base,
                          names_presets(varied) ? chosen : choice);
         free(choice);

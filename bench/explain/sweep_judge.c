@@ -81,7 +81,8 @@ static Verdict verdict_of(const Sweep *sweep, const Pair *pair, Metric metric, d
         least = fmax(least, 1.5 * sweep->resolution_ns);
     if (p > SWEEP_LEVEL || fabs(subject - other) <= least)
         return VERDICT_SAME;
-    return (subject > other) == metric_table[metric].higher_is_better ? VERDICT_BETTER : VERDICT_WORSE;
+    return (subject > other) == metric_table[metric].higher_is_better ? VERDICT_BETTER
+                                                                      : VERDICT_WORSE;
 }
 
 static bool has_verdict(const Verdict verdicts[METRIC_COUNT], Verdict wanted)
@@ -102,7 +103,7 @@ static bool is_only(const Pair *pair, Verdict verdict)
 /* Tests the pairs as one family. */
 static void judge_pairs(const Sweep *sweep, Pair *pairs, size_t count)
 {
-    double *p = NEW_ARRAY(double, count * METRIC_COUNT + 1);
+    double *p = NEW_ARRAY(double, count *METRIC_COUNT + 1);
     for (size_t i = 0; i < count * METRIC_COUNT; i++)
         p[i] = rank_test(&pairs[i / METRIC_COUNT], i % METRIC_COUNT);
     stats_holm(p, count * METRIC_COUNT);
@@ -151,7 +152,8 @@ void sweep_judge(Sweep *sweep)
         for (Setting *other = sweep->settings.at; other < setting; other++)
             if (other == sweep->baseline) {
                 VEC_PUSH(&with_baseline, (Pair){.subject = setting, .other = other});
-                least_p = fmin(least_p, stats_rank_test_least_p(setting->rounds.count, other->rounds.count));
+                least_p = fmin(least_p,
+                               stats_rank_test_least_p(setting->rounds.count, other->rounds.count));
             } else if (other->rounds.count > 0)
                 VEC_PUSH(&among_others, (Pair){.subject = setting, .other = other});
     }

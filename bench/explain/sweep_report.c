@@ -22,7 +22,9 @@ static Figure metric_figure(Metric metric, double value)
     Figure figure;
     double scale = value >= 1e6 ? 1e6 : value >= 1e3 ? 1e3 : 1;
     snprintf(figure.text, sizeof figure.text, "%.30s%s/s", units_number(value / scale, 3).text,
-             scale == 1e6 ? "M" : scale == 1e3 ? "k" : "");
+             scale == 1e6   ? "M"
+             : scale == 1e3 ? "k"
+                            : "");
     return figure;
 }
 
@@ -41,9 +43,12 @@ static Table settings_table(const Sweep *sweep)
     VEC_EACH (setting, &sweep->settings) {
         char *shares = sweep_describe_shares(setting);
         table_printf(&table, "%zu%s", number_of(sweep, setting), setting->unbeaten ? "*" : "");
-        table_printf(&table, "%s%s", setting->label, setting == sweep->baseline ? " (baseline)" : "");
+        table_printf(&table, "%s%s", setting->label,
+                     setting == sweep->baseline ? " (baseline)" : "");
         table_count(&table, setting->rounds.count);
-        table_text(&table, setting->failure ? "failed" : setting->rounds.count ? shares : "not run");
+        table_text(&table, setting->failure        ? "failed"
+                           : setting->rounds.count ? shares
+                                                   : "not run");
         free(shares);
     }
     return table;
@@ -51,7 +56,8 @@ static Table settings_table(const Sweep *sweep)
 
 static void add_reach(Table *table, const Estimate *estimate)
 {
-    double reach = fmax(estimate->interval.high - estimate->median, estimate->median - estimate->interval.low);
+    double reach =
+        fmax(estimate->interval.high - estimate->median, estimate->median - estimate->interval.low);
     table_printf(table, "+-%.0f%%", estimate->median > 0 ? 100 * reach / estimate->median : 0);
     table_style(table, STYLE_DIM);
 }
@@ -111,8 +117,9 @@ static Table metric_table_of(const Sweep *sweep, Metric metric)
         if (setting->rounds.count > 0) {
             table_text(&table, setting->label);
             add_estimate(&table, metric, &setting->estimates[metric]);
-            table_text(&table, setting == sweep->baseline ? "baseline"
-                                                          : verdict_names[setting->estimates[metric].verdict]);
+            table_text(&table, setting == sweep->baseline
+                                   ? "baseline"
+                                   : verdict_names[setting->estimates[metric].verdict]);
         }
     return table;
 }
@@ -147,8 +154,13 @@ static void draw(const Sweep *sweep, const Terminal *terminal, FILE *out)
         count++;
     }
     for (size_t i = 0; i < COUNT_OF(plotted); i++)
-        series[i] = (ChartSeries){metric_table[plotted[i]].name, columns[i].y, columns[i].x, count,
-                                  COLOUR_AUTO, columns[i].low, columns[i].high};
+        series[i] = (ChartSeries){metric_table[plotted[i]].name,
+                                  columns[i].y,
+                                  columns[i].x,
+                                  count,
+                                  COLOUR_AUTO,
+                                  columns[i].low,
+                                  columns[i].high};
     Chart chart = {.kind = CHART_DOTS,
                    .x_label = "Setting",
                    .value_label = "Time (us)",
@@ -289,7 +301,8 @@ static json_t *setting_json(const Sweep *sweep, const Setting *setting)
         return object;
     json_t *shares = json_object();
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-        json_object_set_new(object, metric_table[metric].key, estimate_json(&setting->estimates[metric]));
+        json_object_set_new(object, metric_table[metric].key,
+                            estimate_json(&setting->estimates[metric]));
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
         document_set_number(shares, cause_name(cause), setting->shares[cause]);
     json_object_set_new(object, "causes", shares);
@@ -310,7 +323,8 @@ void sweep_write_json(const Sweep *sweep, FILE *out)
     json_object_set_new(document, "partial", json_boolean(sweep->interrupted));
     json_object_set_new(document, "summary", sentences_json(sweep_conclusion(sweep)));
     json_object_set_new(document, "notes", sentences_json(sweep_notes(sweep)));
-    document_set_text(document, "recommended", sweep->recommended ? sweep->recommended->option : NULL);
+    document_set_text(document, "recommended",
+                      sweep->recommended ? sweep->recommended->option : NULL);
     document_set_number(document, "level", SWEEP_LEVEL);
     document_set_number(document, "comparisons", (double)sweep->comparisons);
     json_object_set_new(document, "settings", settings);

@@ -36,7 +36,8 @@ static Round round_of(const Trial *trial)
                     [METRIC_MAX] = spread.max,
                     [METRIC_STDDEV] = spread.stddev,
                     [METRIC_THROUGHPUT] = recorder->recording.all.weight / trial->run_ns * 1e9,
-                    [METRIC_PEAK_HEAP] = (double)heap_statistics(&recorder->vm->heap).peak_heap_bytes},
+                    [METRIC_PEAK_HEAP] =
+                        (double)heap_statistics(&recorder->vm->heap).peak_heap_bytes},
         .resolution_ns = recorder->recording.resolution_ns,
         .perf_refusal = recorder->kernel.refusal,
         .lost_records = recorder->ledger.lost_records > 0,
@@ -95,7 +96,8 @@ static char *failure_of(int messages, int status)
 {
     char text[MESSAGE_BYTES + 1];
     off_t length = lseek(messages, 0, SEEK_END);
-    ssize_t count = pread(messages, text, MESSAGE_BYTES, length > MESSAGE_BYTES ? length - MESSAGE_BYTES : 0);
+    ssize_t count =
+        pread(messages, text, MESSAGE_BYTES, length > MESSAGE_BYTES ? length - MESSAGE_BYTES : 0);
     while (count > 0 && text[count - 1] == '\n')
         count--;
     if (count <= 0)
@@ -148,7 +150,8 @@ static void shuffle(size_t *order, size_t count, Random *random)
 
 void sweep_run(Sweep *sweep, const TrialPlan *plan)
 {
-    Reply *reply = mmap(NULL, sizeof *reply, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    Reply *reply =
+        mmap(NULL, sizeof *reply, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (reply == MAP_FAILED)
         out_of_memory();
     size_t count = sweep->settings.count, order[SWEEP_SETTINGS_LIMIT];

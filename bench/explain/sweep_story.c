@@ -129,8 +129,8 @@ Sentences sweep_notes(const Sweep *sweep)
         "\"Better\" and \"worse\" are against the baseline, by a rank test at %g%% for all %zu "
         "comparisons together (Holm), where the difference is also over %g%% and over the clock's "
         "step of %s.",
-        floor(100 * fmin(confidence, SWEEP_CONFIDENCE) + 1e-9), 100 * SWEEP_LEVEL, sweep->comparisons,
-        100 * SWEEP_LEAST_EFFECT, units_time(sweep->resolution_ns).text);
+        floor(100 * fmin(confidence, SWEEP_CONFIDENCE) + 1e-9), 100 * SWEEP_LEVEL,
+        sweep->comparisons, 100 * SWEEP_LEAST_EFFECT, units_time(sweep->resolution_ns).text);
     SAY(&notes, "* marks the settings that no other beats, by being better in something and worse "
                 "in nothing.");
     if (without_perf)

@@ -56,7 +56,8 @@ void trial_take_program(TrialPlan *plan, const Cli *cli)
 /* Our bench.src, wherever it was found. It is run beside the suite's live heap. */
 static bool is_base_test(const Code *code)
 {
-    return strcmp(code->module->name, "Base") == 0 && strncmp(path_base(code->path), "bench.", 6) == 0;
+    return strcmp(code->module->name, "Base") == 0 &&
+           strncmp(path_base(code->path), "bench.", 6) == 0;
 }
 
 static bool start_test(Trial *trial, const TrialPlan *plan, const char *test)

@@ -8,8 +8,8 @@ typedef struct TrialPlan {
     LaunchOptions options;
     const char *function; /* NULL for pairs of timestamps */
     bool no_perf;
-    int64_t live;  /* objects to keep alive; -1 for the program's default */
-    int64_t count; /* observations of a test of the suite; 0 for the default */
+    int64_t live;   /* objects to keep alive; -1 for the program's default */
+    int64_t count;  /* observations of a test of the suite; 0 for the default */
     char **program; /* and its arguments; with none, it is BASE */
     int program_count;
 } TrialPlan;

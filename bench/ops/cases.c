@@ -196,7 +196,8 @@ static void add_branch(OpCases *cases, Opcode op, bool taken)
 {
     const OpcodeInfo *info = &opcode_table[op];
     char first = info->name[1]; /* of eq, ne, lt, le, gt or ge */
-    bool holds_if_less = first == 'n' || first == 'l', tests_equality = first == 'e' || first == 'n';
+    bool holds_if_less = first == 'n' || first == 'l',
+         tests_equality = first == 'e' || first == 'n';
     bool is_less = taken == holds_if_less;
     Instruction branch = {op, .destination = IMM(taken ? TO_NEXT_COPY : TO_END)};
     operand_for(info->source, !is_less && !tests_equality, &branch.source);
@@ -234,7 +235,8 @@ static void add_long_loops(OpCases *cases)
 {
     static const uint32_t lengths[] = {512, 8192, 131072, 1572864};
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
-        OpCase op_case = case_of("addw", "", (Instruction){OP_ADDW, AT(WORD_S), AT(WORD_M), AT(SCALAR_D)});
+        OpCase op_case =
+            case_of("addw", "", (Instruction){OP_ADDW, AT(WORD_S), AT(WORD_M), AT(SCALAR_D)});
         op_case.mode = ADDRESS_FP;
         op_case.length = lengths[i];
         VEC_PUSH(cases, op_case);

@@ -20,7 +20,7 @@ enum {
     STRING_S = 64,
     STRING_M = 68,
     POINTER_D = 72,
-    OBJECT = 76,      /* whatever a case sets up */
+    OBJECT = 76,       /* whatever a case sets up */
     POINTER_PAIR = 80, /* an OPS_TYPE_PAIR */
     POINTER_PAIR_D = 88,
     AREA_BYTES = 96,
@@ -50,7 +50,8 @@ enum { CASE_INSTRUCTIONS = 2, CASE_SETUP = 2, CASE_MODES = 5 };
 
 typedef struct OpCase {
     char name[32]; /* "addw", "beqw taken" or "frame+call+ret" */
-    AddressMode mode; /* of its source, or else of its destination; ADDRESS_NONE if it has neither */
+    AddressMode
+        mode; /* of its source, or else of its destination; ADDRESS_NONE if it has neither */
     Instruction setup[CASE_SETUP], body[CASE_INSTRUCTIONS];
     uint32_t setup_count, body_count;
     uint32_t executed; /* instructions, in one copy of the body */

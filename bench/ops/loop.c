@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-/* Beyond the area, the module's data has the record and then a table for each copy that needs one. */
+/* Beyond the area, the module's data has the record and then a table for each copy that needs one.
+ */
 enum { DATA_TABLES = AREA_BYTES + 8, TABLE_ENTRIES = 8, FRAME_PASSES = 36, CALLEE_SIGNATURE = 1 };
 
 static const char callee_name[] = "callee";
@@ -33,11 +34,13 @@ static void ignore_start(VmHost *host, Thread *thread, Thread *parent)
 Vm *loop_open_machine(bool no_fusion, Error *error)
 {
     static const VmHost host = {load_self, ignore_text, ignore_start, ignore_text};
-    return vm_open(&(VmConfig){.gc = gc_default_settings(), .no_fusion = no_fusion}, (VmHost *)&host, error);
+    return vm_open(&(VmConfig){.gc = gc_default_settings(), .no_fusion = no_fusion},
+                   (VmHost *)&host, error);
 }
 
 /* The words from `first` up to `end` are pointers, and so is the one at `also` unless that is 0. */
-static TypeDescriptor make_type(Module *module, uint32_t size, uint32_t first, uint32_t end, uint32_t also)
+static TypeDescriptor make_type(Module *module, uint32_t size, uint32_t first, uint32_t end,
+                                uint32_t also)
 {
     uint32_t last = end > also ? end : also + 4, map_bytes = end > 0 ? (last + 31) / 32 : 0;
     uint8_t *map = ARENA_ARRAY(&module->arena, uint8_t, map_bytes + 1);
@@ -49,7 +52,8 @@ static TypeDescriptor make_type(Module *module, uint32_t size, uint32_t first, u
 
 static void add_types(Module *module)
 {
-    TypeDescriptor *types = module->types = ARENA_ARRAY(&module->arena, TypeDescriptor, OPS_TYPE_COUNT);
+    TypeDescriptor *types = module->types =
+        ARENA_ARRAY(&module->arena, TypeDescriptor, OPS_TYPE_COUNT);
     module->type_count = OPS_TYPE_COUNT;
     types[OPS_TYPE_DATA] = make_type(module, module->data_size, STRING_S, AREA_BYTES + 4, 0);
     types[OPS_TYPE_FRAME] = make_type(module, FRAME_AREA + AREA_BYTES, FRAME_AREA + STRING_S,
@@ -86,7 +90,10 @@ static void add_values(Module *module)
 /* Every entry of the table leads to `pc`. Returns the operand that names it. */
 static Operand add_table(Module *module, Opcode op, int32_t pc)
 {
-    uint32_t entry_words = op == OP_GOTO ? 1 : op == OP_CASE ? 3 : 6, first = op == OP_CASEL ? 2 : 1;
+    uint32_t entry_words = op == OP_GOTO   ? 1
+                           : op == OP_CASE ? 3
+                                           : 6,
+             first = op == OP_CASEL ? 2 : 1;
     uint32_t count = first + TABLE_ENTRIES * entry_words + 1, offset = module->data_size;
     int32_t *words = ARENA_ARRAY(&module->arena, int32_t, count);
     words[0] = TABLE_ENTRIES;
@@ -133,8 +140,10 @@ static void emit_prologue(Module *module, const OpCase *op_case)
     emit(module, OP_MOVMP, frame, area, operand(ADDRESS_FP_INDIRECT, FRAME_RECORD));
     emit(module, OP_MOVP, record, none, operand(ADDRESS_MP, AREA_BYTES));
     /* The scale and the shift of fixed-point arithmetic. */
-    emit(module, OP_MOVW, operand(ADDRESS_IMMEDIATE, 3), none, operand(ADDRESS_FP, FRAME_TEMPORARIES));
-    emit(module, OP_MOVW, operand(ADDRESS_IMMEDIATE, 4), none, operand(ADDRESS_FP, FRAME_TEMPORARIES + 8));
+    emit(module, OP_MOVW, operand(ADDRESS_IMMEDIATE, 3), none,
+         operand(ADDRESS_FP, FRAME_TEMPORARIES));
+    emit(module, OP_MOVW, operand(ADDRESS_IMMEDIATE, 4), none,
+         operand(ADDRESS_FP, FRAME_TEMPORARIES + 8));
 }
 
 static void emit_copy(Module *module, const OpCase *op_case, int32_t end)
@@ -155,7 +164,8 @@ static void emit_copy(Module *module, const OpCase *op_case, int32_t end)
 static void emit_loop(Module *module, const OpCase *op_case, uint32_t copies)
 {
     const Operand none = {0}, passes = operand(ADDRESS_FP, FRAME_PASSES);
-    int32_t top = (int32_t)module->code_count, end = top + (int32_t)(copies * op_case->body_count) + 2;
+    int32_t top = (int32_t)module->code_count,
+            end = top + (int32_t)(copies * op_case->body_count) + 2;
     for (uint32_t i = 0; i < copies; i++)
         emit_copy(module, op_case, end);
     emit(module, OP_SUBW, operand(ADDRESS_IMMEDIATE, 1), none, passes);
@@ -168,7 +178,8 @@ static void add_links(Module *module)
 {
     static const Import callee = {.name = callee_name, .signature = CALLEE_SIGNATURE};
     module->exports = ARENA_NEW(&module->arena, Export);
-    module->exports[0] = (Export){callee_name, CALLEE_SIGNATURE, (int32_t)module->code_count - 1, OPS_TYPE_CALLEE};
+    module->exports[0] =
+        (Export){callee_name, CALLEE_SIGNATURE, (int32_t)module->code_count - 1, OPS_TYPE_CALLEE};
     module->imports = ARENA_NEW(&module->arena, ImportTable);
     module->imports[0] = (ImportTable){&callee, 1};
     module->export_count = module->import_count = 1;
@@ -182,7 +193,8 @@ bool loop_build(UnrolledLoop *loop, Vm *vm, const OpCase *op_case, uint32_t copi
     module->name = "Loop";
     module->entry_pc = 0;
     module->entry_type = OPS_TYPE_FRAME;
-    module->code = ARENA_ARRAY(&module->arena, Instruction, FRAMING_INSTRUCTIONS + copies * op_case->body_count);
+    module->code = ARENA_ARRAY(&module->arena, Instruction,
+                               FRAMING_INSTRUCTIONS + copies * op_case->body_count);
     module->data = ARENA_ARRAY(&module->arena, DataItem, 8 + tables);
     add_values(module);
     emit_prologue(module, op_case);

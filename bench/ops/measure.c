@@ -20,9 +20,11 @@ static bool prepare_timing(OpTiming *timing, Vm *vm, const OpCase *op_case, Erro
     LoopRun shorter, longer, twice;
     if (!loop_build(&timing->shorter, vm, op_case, SHORT_LOOP, error) ||
         !loop_build(&timing->longer, vm, op_case, op_case->length, error) ||
-        !loop_run(&timing->shorter, 1, &shorter, error) || !loop_run(&timing->longer, 1, &longer, error))
+        !loop_run(&timing->shorter, 1, &shorter, error) ||
+        !loop_run(&timing->longer, 1, &longer, error))
         return false;
-    if (longer.executed - shorter.executed != (uint64_t)(op_case->length - SHORT_LOOP) * op_case->executed)
+    if (longer.executed - shorter.executed !=
+        (uint64_t)(op_case->length - SHORT_LOOP) * op_case->executed)
         return error_set(error, "the loop of %s did not run as it was meant to", op_case->name);
     double pass_ns = INFINITY;
     for (int i = 0; i < TRIES; i++) {
@@ -36,7 +38,8 @@ static bool prepare_timing(OpTiming *timing, Vm *vm, const OpCase *op_case, Erro
 
 bool ops_prepare(OpsRun *run, Error *error)
 {
-    if (!(run->fused = loop_open_machine(false, error)) || !(run->unfused = loop_open_machine(true, error)) ||
+    if (!(run->fused = loop_open_machine(false, error)) ||
+        !(run->unfused = loop_open_machine(true, error)) ||
         !(run->roomy = loop_open_machine(false, error)))
         return false;
     VEC_EACH (row, &run->rows) {
@@ -106,6 +109,8 @@ bool ops_fusion_matters(const OpRow *row)
     if (row->unfused.round_count == 0)
         return false;
     OpCost fused = ops_cost(&row->fused), unfused = ops_cost(&row->unfused);
-    bool are_apart = fused.interval.high < unfused.interval.low || unfused.interval.high < fused.interval.low;
-    return are_apart && fabs(fused.ns - unfused.ns) > fmax(FUSION_LEAST_SHARE * unfused.ns, FUSION_LEAST_NS);
+    bool are_apart =
+        fused.interval.high < unfused.interval.low || unfused.interval.high < fused.interval.low;
+    return are_apart &&
+           fabs(fused.ns - unfused.ns) > fmax(FUSION_LEAST_SHARE * unfused.ns, FUSION_LEAST_NS);
 }

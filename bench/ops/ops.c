@@ -120,7 +120,8 @@ static void fill_lengths(Table *table, const OpsRun *run)
         if (row->op_case.length != USUAL_LOOP) {
             table_text(table, row->op_case.name);
             table_count(table, row->op_case.length);
-            table_text(table, units_bytes((double)row->op_case.length * (double)loop_slot_bytes()).text);
+            table_text(table,
+                       units_bytes((double)row->op_case.length * (double)loop_slot_bytes()).text);
             add_cost(table, &row->fused, "");
         }
 }
@@ -149,7 +150,8 @@ static void print_notes(const OpsRun *run, const OpCases *cases, const Terminal 
 
 static void print_report(const OpsRun *run, const OpCases *cases)
 {
-    static void (*const fillers[])(Table *, const OpsRun *) = {fill_modes, fill_fusion, fill_lengths};
+    static void (*const fillers[])(Table *, const OpsRun *) = {fill_modes, fill_fusion,
+                                                               fill_lengths};
     Terminal terminal = terminal_of(stdout);
     for (size_t i = 0; i < COUNT_OF(fillers); i++) {
         Table table = {0};
@@ -183,10 +185,12 @@ static void save_row(json_t *document, const OpRow *row)
     document_set_number(saved, "ns", cost.ns);
     document_set_number(saved, "low_ns", cost.interval.low);
     document_set_number(saved, "high_ns", cost.interval.high);
-    document_set_number(saved, "unfused_ns", row->unfused.round_count ? ops_cost(&row->unfused).ns : NAN);
+    document_set_number(saved, "unfused_ns",
+                        row->unfused.round_count ? ops_cost(&row->unfused).ns : NAN);
     json_object_set_new(saved, "fusion_matters", json_boolean(ops_fusion_matters(row)));
     json_array_append_new(json_object_get(document, "rows"), saved);
-    series_save(document, &(SavedSeries){name, "ns", row->fused.rounds, row->fused.round_count, 0.01, false});
+    series_save(document,
+                &(SavedSeries){name, "ns", row->fused.rounds, row->fused.round_count, 0.01, false});
     free(name);
 }
 
@@ -195,7 +199,8 @@ static bool measure(OpsRun *run, int64_t rounds, Error *error)
 {
     Progress progress = progress_start();
     bool measured = ops_prepare(run, error);
-    for (int64_t round = 0; measured && round < rounds && (round == 0 || !interrupt_seen()); round++) {
+    for (int64_t round = 0; measured && round < rounds && (round == 0 || !interrupt_seen());
+         round++) {
         progress_update(&progress, (double)round / (double)rounds, "timing instructions");
         measured = ops_measure_round(run, error);
     }

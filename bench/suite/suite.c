@@ -86,7 +86,8 @@ static const SuiteTest *test_named(const char *name)
         nearest_name_offer(&nearest, each->name);
     }
     if (nearest.best)
-        cli_usage_error(command, "there is no test or command %s; did you mean %s?", name, nearest.best);
+        cli_usage_error(command, "there is no test or command %s; did you mean %s?", name,
+                        nearest.best);
     cli_usage_error(command, "there is no test or command %s", name);
 }
 
@@ -196,7 +197,8 @@ static bool take_line(Suite *suite, const SuiteTest *test, const SuiteOutcome *o
     else {
         Series *series = &observations.series.at[0];
         if (outcome->timed_out && series->values.count < (size_t)suite->count)
-            cli_warn(command, "%s was ended after %s, with %s observations; --limit gives it longer",
+            cli_warn(command,
+                     "%s was ended after %s, with %s observations; --limit gives it longer",
                      test->name, units_time((double)suite->limit_ns).text,
                      units_count(series->values.count).text);
         if (suite->form == FORM_OBSERVATIONS && bench_output_wants_report(&suite->output))
@@ -231,7 +233,8 @@ static void print_table(Suite *suite)
         "shorter than 400 ns is the mean of a batch. Clock %s, resolution %s; %s live objects; "
         "--gc %s.",
         interrupt_seen() ? "Partial (interrupted). " : "", clock_name(&suite->clock),
-        units_time(clock_resolution_ns(&suite->clock)).text, units_count((uint64_t)suite->live).text,
+        units_time(clock_resolution_ns(&suite->clock)).text,
+        units_count((uint64_t)suite->live).text,
         json_string_value(json_object_get(suite->document, "gc")));
     table_write_text(&suite->table, &terminal);
     putchar('\n');

@@ -25,7 +25,9 @@ bool suite_start(Launch *launch, const SuiteRun *run)
     char count[24], live[24];
     snprintf(count, sizeof count, "%lld", (long long)run->count);
     snprintf(live, sizeof live, "%lld", (long long)run->live);
-    const char *arguments[] = {"suite", run->quiet ? "-q" : "-o", "-n", count, "-l", live, run->test};
+    const char *arguments[] = {"suite",  run->quiet ? "-q" : "-o", "-n", count, "-l", live,
+                               run->test};
     Module *module = search_compile_bundled(false, bundle_find("suite.b"));
-    return module && launch_start_module(launch, module, (char *const *)arguments, COUNT_OF(arguments));
+    return module &&
+           launch_start_module(launch, module, (char *const *)arguments, COUNT_OF(arguments));
 }
