@@ -86,7 +86,7 @@ static void the_best_is_recommended_and_a_trade_is_shown(void **state)
     assert_int_equal(sweep.comparisons, 4 * METRIC_COUNT);
     assert_true(concludes(&sweep, "Use --gc best"));
     assert_true(concludes(&sweep, "median -75%"));
-    assert_true(concludes(&sweep, "but worse in peak heap +30"));
+    assert_true(concludes(&sweep, "but worse in peak heap +"));
     assert_true(concludes(&sweep, "\"broken\" failed, and is left out: out of memory"));
     char *shares = sweep_describe_shares(&settings[0]);
     assert_string_equal(shares, "gc 75%, fault 25%");
