@@ -24,8 +24,8 @@ static uint32_t cover_group(const Code *code, const int64_t *counts, uint32_t pc
     for (uint32_t left = code->notes[pc].group_length; left > 1; left--) {
         const Slot *slot = &code->slots[pc];
         if (opcode_table[form_opcode(slot->form)].flow == FLOW_BRANCH && counts[pc])
-            entries *= 1 - (double)slot->taken / (double)counts[pc];
-        slot = slot->form == OP_JMP ? slot_after_jump(slot, slot->d.value) : slot + 1;
+            entries *= 1 - (double)slot_note(slot)->taken / (double)counts[pc];
+        slot = slot->form == OP_JMP ? slot->target : slot + 1;
         pc = (uint32_t)(slot - code->slots);
         covered[pc] += entries;
     }

@@ -43,7 +43,7 @@ static bool translate(Vm *vm, Code *code, Error *error)
     if (count >= CODE_LIMIT - vm->code_end)
         return error_set(error, "the loaded modules have more than %d instructions", CODE_LIMIT);
     code->slots = slot_at(vm, code->first);
-    code->notes = slot_note(vm, code->slots);
+    code->notes = slot_note(code->slots);
     memset(code->notes, 0, (count + 1) * sizeof *code->notes);
     if (!define_types(vm, code, error) || !decode_module(vm, code, error))
         return false;

@@ -13,17 +13,17 @@ static bool flows_on(const Slot *slot)
     return flow == FLOW_NEXT || flow == FLOW_BRANCH || flow == FLOW_CALL;
 }
 
-void counts_stop_after(Vm *vm, const Thread *thread)
+void counts_stop_after(const Thread *thread)
 {
-    slot_note(vm, thread->ip)->entries += !flows_on(thread->ip - 1);
+    slot_note(thread->ip)->entries += !flows_on(thread->ip - 1);
 }
 
 void counts_abandon(Vm *vm, const Thread *thread, const uint8_t *frame)
 {
     uint64_t calls = 0;
-    slot_note(vm, thread->ip)->entries--;
+    slot_note(thread->ip)->entries--;
     for (const uint8_t *at = thread->fp; at != frame && frame_header(at)->caller; calls++) {
-        slot_note(vm, slot_from_offset(vm, frame_header(at)->return_offset))->entries--;
+        slot_note(slot_from_offset(vm, frame_header(at)->return_offset))->entries--;
         at = heap_base(&vm->heap) + frame_header(at)->caller;
     }
     probe_event(&vm->probe, EVENT_UNWIND, thread->id, calls + !frame);
@@ -53,10 +53,11 @@ void code_counts(const Vm *vm, const Code *code, int64_t *counts)
         subtract_pending(vm, code, *thread, counts);
     for (const Slot *slot = code->slots; slot < code->slots + count; slot++)
         if (flow_of(slot) == FLOW_BRANCH || flow_of(slot) == FLOW_JUMP || slot->form == OP_CALL)
-            counts[slot_after_jump(slot, slot->d.value) - code->slots] += slot->taken;
+            counts[slot->target - code->slots] += slot_note(slot)->taken;
     for (uint32_t pc = 0; pc + 1 < count; pc++) {
         const Slot *slot = &code->slots[pc];
         if (flows_on(slot))
-            counts[pc + 1] += counts[pc] - (flow_of(slot) == FLOW_BRANCH ? slot->taken : 0);
+            counts[pc + 1] +=
+                counts[pc] - (flow_of(slot) == FLOW_BRANCH ? slot_note(slot)->taken : 0);
     }
 }

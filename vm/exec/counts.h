@@ -9,7 +9,7 @@
 #include "exec/thread.h"
 
 /* The thread's ip is just past an instruction, but control may not have flowed there. */
-void counts_stop_after(Vm *vm, const Thread *thread);
+void counts_stop_after(const Thread *thread);
 /* The thread will neither go on from its ip, nor return to the calls above `frame` (NULL for all).
  */
 void counts_abandon(Vm *vm, const Thread *thread, const uint8_t *frame);

@@ -76,8 +76,9 @@ static Opcode mirror_of(Opcode op)
     case OP_##b:                                                                                   \
         return OP_##a;
         MIRRORS(BLTB, BGTB)
-        MIRRORS(BLEB, BGEB) MIRRORS(BLTW, BGTW) MIRRORS(BLEW, BGEW) MIRRORS(BLTL, BGTL)
-            MIRRORS(BLEL, BGEL) MIRRORS(BLTF, BGTF) MIRRORS(BLEF, BGEF) default : return OP_NOP;
+        MIRRORS(BLEB, BGEB)
+        MIRRORS(BLTW, BGTW) MIRRORS(BLEW, BGEW) MIRRORS(BLTL, BGTL) MIRRORS(BLEL, BGEL)
+            MIRRORS(BLTF, BGTF) MIRRORS(BLEF, BGEF) default : return OP_NOP;
     }
 }
 
@@ -264,6 +265,7 @@ static bool decode_function(Vm *vm, Code *code, const FunctionExtent *function, 
         *slot = plain_slot(instruction);
         if (opcode_table[instruction->op].destination == OPERAND_PC) {
             code->notes[slot->d.value].marks |= MARK_LEADER;
+            slot->target = code->slots + slot->d.value;
             slot->d.value = (slot->d.value - (int32_t)(pc + 1)) * (int32_t)sizeof *slot;
         }
         if (!specialise(&vm->heap, code, function->frame_type, slot, error))

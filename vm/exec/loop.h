@@ -52,7 +52,7 @@ HANDLER(op_stamp)
         r->word = LEFT_BURST_ENDED;
         TAIL_CALL op_leave(PASSED_REGISTERS(r));
     }
-    Handler next = timed_loop.handlers[slot_note(vm, IP(r))->step_variant];
+    Handler next = timed_loop.handlers[slot_note(IP(r))->step_variant];
     vm->next_stamp = stamp + 1;
     stamp->address = slot_address(vm, IP(r));
     stamp->ticks = clock_ticks_isolated(&vm->clock);

@@ -39,7 +39,7 @@ INLINE Outcome jump_to_pc(Registers *r, uint32_t pc)
 {
     const Code *code = HERE(r)->code;
     if (UNLIKELY(pc >= code->module->code_count) ||
-        UNLIKELY(!(slot_note(VM(r), code->slots + pc)->marks & MARK_LEADER)))
+        UNLIKELY(!(slot_note(code->slots + pc)->marks & MARK_LEADER)))
         return FAULT_BAD_JUMP;
     return jump_by(r, (uint8_t *)(code->slots + pc) - (uint8_t *)(HERE(r) + 1));
 }
@@ -105,9 +105,7 @@ MEANING(call)
 {
     uint8_t *frame = MEMORY(r) + UNSIGNED(s);
     note_caller(r, frame);
-    if (COUNTING)
-        HERE(r)->taken++;
-    move_ip(r, HERE(r)->d.value);
+    move_to_target(r);
     move_fp(r, frame);
     return arrive(r);
 }
@@ -178,7 +176,7 @@ MEANING(mcall)
         frame_header(frame)->caller_data |= change_data(r, heap_retain(HEAP(r), data), old);
     }
     if (COUNTING)
-        slot_note(VM(r), entry)->entries++;
+        slot_note(entry)->entries++;
     move_ip_to(r, entry);
     move_fp(r, frame);
     return arrive(r);

@@ -8,7 +8,7 @@
 MEANING(spawn)
 {
     show_progress(r);
-    Slot *entry = slot_after_jump(HERE(r), HERE(r)->d.value);
+    Slot *entry = HERE(r)->target;
     return thread_spawn(VM(r), MEMORY(r) + UNSIGNED(s), entry, VM(r)->current->data);
 }
 

@@ -132,12 +132,18 @@ INLINE void move_ip(Registers *r, intptr_t bytes)
     r->member = 0;
 }
 
-/* To the slot's own target. */
-INLINE Outcome jump(Registers *r)
+INLINE void move_to_target(Registers *r)
 {
     if (COUNTING)
-        HERE(r)->taken++;
-    move_ip(r, HERE(r)->d.value);
+        slot_note(HERE(r))->taken++;
+    FENCE(r) += HERE(r)->d.value;
+    IP(r) = HERE(r)->target;
+    r->member = 0;
+}
+
+INLINE Outcome jump(Registers *r)
+{
+    move_to_target(r);
     return arrive(r);
 }
 
@@ -146,7 +152,7 @@ INLINE Outcome jump_by(Registers *r, intptr_t bytes)
 {
     move_ip(r, bytes);
     if (COUNTING)
-        slot_note(VM(r), IP(r))->entries++;
+        slot_note(IP(r))->entries++;
     return arrive(r);
 }
 

@@ -49,7 +49,7 @@ static void handle_fault(Vm *vm, Outcome fault)
     if (fault == FAULT_HEAP && gc_collect_all(&vm->heap)) {
         thread->ip--;
     } else {
-        counts_stop_after(vm, thread);
+        counts_stop_after(thread);
         exception_raise(vm, fault, thread->ip - 1);
     }
     probe_enter(&vm->probe, ACTIVITY_SCHEDULING);
@@ -65,7 +65,7 @@ static RunStop settle(Vm *vm, Outcome outcome)
     case LEFT_FOR_SCHEDULER:
         return RUN_OVER;
     case LEFT_THREAD_DONE:
-        counts_stop_after(vm, vm->current);
+        counts_stop_after(vm->current);
         vm->current->interrupted_at = vm->current->ip - 1;
         thread_end(vm, "");
         return RUN_OVER;
@@ -127,7 +127,7 @@ RunStop run_loop(Vm *vm, int64_t at_least)
     uint64_t start = vm->executed;
     for (;;) {
         /* A handler that expects a value in a register cannot be entered from here. */
-        uint8_t marks = slot_note(vm, vm->current->ip)->marks;
+        uint8_t marks = slot_note(vm->current->ip)->marks;
         int64_t wanted = at_least - (int64_t)(vm->executed - start);
         RunStop stop = RUN_TRAPPED;
         if (!(marks & MARK_NEEDS_VALUE)) {

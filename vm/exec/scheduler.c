@@ -102,7 +102,7 @@ VmOutcome vm_run(Vm *vm)
             switch_to_next(vm);
         else if (waits_any(vm))
             wait_for_host(vm);
-        else
+        else if (!gc_collect_all(&vm->heap)) /* garbage may hold the other end of a pipe */
             return VM_DEADLOCKED;
     }
     return vm->outcome;

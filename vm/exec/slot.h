@@ -96,7 +96,7 @@ struct Slot {
     uint8_t form;
     uint8_t s_mode, m_mode, d_mode; /* AddressModes */
     union {
-        int64_t taken; /* a jump's or a call's counter */
+        Slot *target; /* whole, since a loop can turn no faster than it can load this */
         uint64_t reciprocal;
         uint64_t pointer_mask; /* a bit for each word, from FRAME_TEMPORARIES on */
         struct {
@@ -117,9 +117,10 @@ typedef enum SlotMark {
     MARK_NEEDS_VALUE = 4, /* its handler takes a value from the one before */
 } SlotMark;
 
-/* What the loops seldom need of an instruction. */
+/* What the plain loop does not need of an instruction. It lies a fixed distance below the slot. */
 struct SlotNote {
-    int64_t entries; /* arrivals, less departures, that no jump's own counter holds */
+    _Alignas(32) int64_t taken; /* a jump's or a call's counter */
+    int64_t entries;            /* arrivals, less departures, that no jump's own counter holds */
     uint16_t variant, step_variant;
     uint8_t group_length;
     uint8_t marks; /* SlotMarks */
@@ -127,7 +128,8 @@ struct SlotNote {
 
 #define VM_BYTES ((sizeof(Vm) + 63) & ~(size_t)63)
 #define SLOT_BYTES ((size_t)CODE_LIMIT * sizeof(Slot))
-#define NOTE_BYTES ((size_t)CODE_LIMIT * sizeof(SlotNote))
+/* With half a page more, so that a note and its slot do not compete for a place in the cache. */
+#define NOTE_BYTES (SLOT_BYTES + 2048)
 
 static inline Slot *slot_at(const Vm *vm, CodeAddress address)
 {
@@ -139,9 +141,9 @@ static inline CodeAddress slot_address(const Vm *vm, const Slot *slot)
     return (CodeAddress)(slot - slot_at(vm, 0));
 }
 
-static inline SlotNote *slot_note(const Vm *vm, const Slot *slot)
+static inline SlotNote *slot_note(const Slot *slot)
 {
-    return (SlotNote *)((uint8_t *)slot_at(vm, 0) - NOTE_BYTES) + (slot - slot_at(vm, 0));
+    return (SlotNote *)((uintptr_t)slot - NOTE_BYTES);
 }
 
 static inline int32_t slot_offset(const Vm *vm, const Slot *slot)
@@ -152,11 +154,6 @@ static inline int32_t slot_offset(const Vm *vm, const Slot *slot)
 static inline Slot *slot_from_offset(const Vm *vm, int32_t offset)
 {
     return (Slot *)(heap_base(&vm->heap) + offset);
-}
-
-static inline Slot *slot_after_jump(const Slot *slot, int32_t jump)
-{
-    return (Slot *)((uint8_t *)(slot + 1) + jump);
 }
 
 Opcode form_opcode(Form form);

@@ -26,7 +26,7 @@ Thread *thread_new(Vm *vm, Slot *entry, TypeId frame_type, Ptr data, uint32_t st
     thread->index = (uint32_t)vm->threads.count;
     VEC_PUSH(&vm->threads, thread);
     stack_note_owner(vm, thread);
-    slot_note(vm, entry)->entries++;
+    slot_note(entry)->entries++;
     return thread;
 }
 

@@ -252,7 +252,7 @@ static void search_children(Search *search, const Node *parent, uint32_t pc, Kno
             continue;
         Known after = known_after(known, slot, node->modes);
         if (flow == FLOW_JUMP) {
-            const Slot *target = slot_after_jump(slot, slot->d.value);
+            const Slot *target = slot->target;
             search_children(search, node, (uint32_t)(target - search->code->slots), after, longer);
         } else if (pc + 1 < search->code->module->code_count && on_one_line(search->code, pc)) {
             search_children(search, node, pc + 1, after, longer);
@@ -260,7 +260,7 @@ static void search_children(Search *search, const Node *parent, uint32_t pc, Kno
     }
 }
 
-void variant_choose_step(Vm *vm, Slot *slot)
+void variant_choose_step(Slot *slot)
 {
     const Node *root = &tree[slot->form];
     const Node *best = NULL;
@@ -270,13 +270,13 @@ void variant_choose_step(Vm *vm, Slot *slot)
         if (matches(node, slot, possible) && node->variant != NO_VARIANT &&
             (!best || node->cost < best->cost))
             best = node;
-    slot_note(vm, slot)->step_variant = best ? best->variant : 0;
+    slot_note(slot)->step_variant = best ? best->variant : 0;
 }
 
 void variant_choose(Vm *vm, const Code *code)
 {
     uint32_t count = code->module->code_count;
-    SlotNote *notes = slot_note(vm, code->slots);
+    SlotNote *notes = slot_note(code->slots);
     Known *known = NEW_ARRAY(Known, count + 1);
     for (uint32_t pc = 0; pc + 1 < count && !vm->config.no_fusion; pc++) {
         if (!(notes[pc + 1].marks & MARK_LEADER))
@@ -297,27 +297,27 @@ void variant_choose(Vm *vm, const Code *code)
         if (search.best_first && known[pc].result.mode != ADDRESS_NONE &&
             (hands_on || search.best_first->modes & FROM_BEFORE))
             notes[pc].marks |= MARK_NEEDS_VALUE;
-        variant_choose_step(vm, slot);
+        variant_choose_step(slot);
     }
     free(cost_from);
     free(known);
 }
 
-static bool group_has_trap(const Vm *vm, const Slot *slot)
+static bool group_has_trap(const Slot *slot)
 {
-    for (uint32_t left = slot_note(vm, slot)->group_length; left > 0; left--) {
-        if (slot_note(vm, slot)->marks & MARK_TRAP)
+    for (uint32_t left = slot_note(slot)->group_length; left > 0; left--) {
+        if (slot_note(slot)->marks & MARK_TRAP)
             return true;
-        slot = slot->form == OP_JMP ? slot_after_jump(slot, slot->d.value) : slot + 1;
+        slot = slot->form == OP_JMP ? slot->target : slot + 1;
     }
     return false;
 }
 
 bool variant_still_trapped(Vm *vm, Slot *slot)
 {
-    bool trapped = group_has_trap(vm, slot);
+    bool trapped = group_has_trap(slot);
     const DispatchLoop *loop = chosen_loop(vm);
-    slot->handler = trapped ? loop->trap : loop->handlers[slot_note(vm, slot)->variant];
+    slot->handler = trapped ? loop->trap : loop->handlers[slot_note(slot)->variant];
     return trapped;
 }
 

@@ -11,7 +11,7 @@
 #include <string.h>
 
 _Static_assert(offsetof(Vm, heap) + sizeof(Heap) == sizeof(Vm), "the region follows the Vm");
-_Static_assert(sizeof(Slot) == 32, "two slots share a cache line");
+_Static_assert(sizeof(Slot) == sizeof(SlotNote), "each note is the same distance from its slot");
 _Static_assert((int)EMPTY_BURST_MAX < (int)IDLE_SLOTS, "an empty burst runs on the idle slots");
 
 enum {
@@ -38,7 +38,7 @@ Vm *vm_open(const VmConfig *config, VmHost *host, Error *error)
     channel_define_types(vm);
     instance_define_types(vm);
     while (vm->code_end < IDLE_SLOTS)
-        variant_choose_step(vm, slot_at(vm, vm->code_end++));
+        variant_choose_step(slot_at(vm, vm->code_end++));
 
     if (!string_from_utf8(heap, &vm->heap_full, heap_full, strlen(heap_full))) {
         vm_close(vm);
