@@ -2,7 +2,9 @@
 #include "base/cli.h"
 #include "bench/plot/lines.h"
 
+#include <ctype.h>
 #include <regex.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char help[] =
@@ -27,6 +29,23 @@ typedef struct Pattern {
     regex_t expression;
 } Pattern;
 
+/* regexec tries a pattern afresh at each place, which for a.*b is quadratic in the line's length.
+ * Behind ^.* it takes one pass. But the added group would change a back-reference's meaning, and
+ * that of a ')' that closes nothing. */
+static bool needs_anchor(const char *text)
+{
+    int depth = 0;
+    for (const char *c = text; *c && depth >= 0; c++) {
+        if (*c == '\\' && isdigit((uint8_t)c[1]))
+            return false;
+        if (*c == '\\' && c[1])
+            c++;
+        else
+            depth += (*c == '(') - (*c == ')');
+    }
+    return depth >= 0 && strpbrk(text, "*+{") && (*text != '^' || strchr(text, '|'));
+}
+
 static void compile(Pattern *pattern, const char *text, int flags)
 {
     int problem = regcomp(&pattern->expression, text, REG_EXTENDED | REG_NOSUB | flags);
@@ -34,6 +53,15 @@ static void compile(Pattern *pattern, const char *text, int flags)
         char cause[128];
         regerror(problem, &pattern->expression, cause, sizeof cause);
         cli_usage_error("bgrep", "bad pattern '%s': %s", text, cause);
+    }
+    if (needs_anchor(text)) {
+        regex_t anchored;
+        char *whole = xsprintf("^.*(%s)", text);
+        if (regcomp(&anchored, whole, REG_EXTENDED | REG_NOSUB | flags) == 0) {
+            regfree(&pattern->expression);
+            pattern->expression = anchored;
+        }
+        free(whole);
     }
     pattern->word = flags || strpbrk(text, "\\^$.[]|()*+?{}") ? NULL : text;
 }

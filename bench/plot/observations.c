@@ -89,6 +89,15 @@ static bool holds(Span span, char c)
     return memchr(span.at, c, span_length(span)) != NULL;
 }
 
+/* A spreadsheet's #N/A or #DIV/0! is a cell, not a comment. */
+static bool is_comment(Span text)
+{
+    const char *at = text.at + 1;
+    while (at < text.end && isupper((uint8_t)*at))
+        at++;
+    return *text.at == '#' && !(at > text.at + 1 && at < text.end && strchr("/!?", *at));
+}
+
 /* Passes over comments, and lines with nothing in them but separators. */
 static bool next_content(Reader *reader)
 {
@@ -97,7 +106,7 @@ static bool next_content(Reader *reader)
         const char *at = reader->line.at;
         while (at < reader->line.end && (*at == ' ' || *at == '\t' || *at == ',' || *at == ';'))
             at++;
-        if (at < reader->line.end && *at != '#')
+        if (at < reader->line.end && !is_comment((Span){at, reader->line.end}))
             return true;
     }
     return false;
@@ -330,21 +339,29 @@ static size_t lines_left(Reader reader, size_t most)
     return count;
 }
 
+/* That of the line after the current one; it has no fields if there is none. */
+static Shape next_shape(Reader reader)
+{
+    return next_content(&reader) ? shape_of(reader.line) : (Shape){0};
+}
+
 /* "Run 2" above a column is a heading, but "a 1" above "b 2" is a named row. */
 static bool is_heading(const Reader *reader, Shape shape)
 {
-    if (shape.names == 0 || (shape.numbers > 0 && !shape.named))
-        return false;
     if (shape.numbers == 0)
-        return true;
-    Reader ahead = *reader;
-    return shape.fields <= 8 && next_content(&ahead) && shape_of(ahead.line).names == 0;
+        return shape.names > 0;
+    if (!shape.named || shape.numbers > 2 || shape.separator != BLANKS)
+        return false;
+    Shape next = next_shape(*reader);
+    return next.fields == 1 && next.numbers == 1;
 }
 
 static bool read_table(Reader *reader, Span heading, Shape shape)
 {
     size_t names = shape_with(heading, shape.separator).fields;
     size_t lines = lines_left(*reader, shape.fields + 1);
+    /* A word above numbers is a value gone wrong, not the first in a column of names. */
+    shape.named = shape.named && (lines == 1 || next_shape(*reader).named);
     if (names == shape.fields || (names > shape.fields && shape.separator != BLANKS))
         return read_columns(reader, heading, names - shape.named, shape.named);
     if (shape.named || (lines < shape.fields && (names == 0 || lines == 1)))
@@ -356,17 +373,21 @@ static bool read_table(Reader *reader, Span heading, Shape shape)
     return read_columns(reader, heading, shape.fields, false);
 }
 
-/* Of several lines above the numbers, the last is the heading. */
+/* A title may stand above the heading, if a blank line or the number of cells sets it apart. */
 static bool read_plain(Reader *reader)
 {
     Span heading = {reader->line.at, reader->line.at};
     Shape shape = shape_of(reader->line);
-    for (size_t first_line = reader->line_number; is_heading(reader, shape);) {
+    for (bool apart = true; apart && is_heading(reader, shape);) {
+        size_t number = reader->line_number;
         heading = reader->line;
         if (!next_content(reader))
             return error_set(reader->error, "%s: line %zu: no numbers follow the heading",
-                             reader->file, first_line);
+                             reader->file, number);
         shape = shape_of(reader->line);
+        apart = reader->line_number > number + 1 ||
+                (shape.separator != BLANKS &&
+                 shape_with(heading, shape.separator).fields < shape.fields);
     }
     reader->separator = shape.separator;
     return read_table(reader, heading, shape);

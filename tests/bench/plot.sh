@@ -52,6 +52,9 @@ refuses 2 'no list' bcut
 { printf 'L:1l:O::T:us ' && seq 300000 | tr '\n' ' '; } >long
 pipeline 'bgrep "300000 $" long | bcut 1,100002- | plot'
 expect_out '^200,000 .* 100001 us +300000 us'
+run bgrep '1.*absent' long
+expect_status 1
+succeeds bgrep '(1+) \1' long
 
 # Plain numbers, other locales and narrow terminals.
 printf 'n,"a"\n10,1\n20,5\n' >table.csv

@@ -76,6 +76,10 @@ static void errors_name_line_and_field(void **state)
     assert_reads("1\n\nabc\n", "f: line 3, field 1: 'abc' is not a number");
     assert_reads("1 abc 3\n", "f: line 1, field 2: 'abc' is not a number");
     assert_reads("12x\n13\n", "f: line 1, field 1: '12x' is not a number");
+    assert_reads("time\nn/a\n2\n", "f: line 2, field 1: 'n/a' is not a number");
+    assert_reads("a,b\nn/a,1\n2,3\n", "f: line 2, field 1: 'n/a' is not a number");
+    assert_reads("n/a,1\n2,3\n", "f: line 1, field 1: 'n/a' is not a number");
+    assert_reads("1,1\n#N/A,3\n", "f: line 2, field 1: '#N/A' is not a number");
     assert_reads("NaN\n13\n", "f: line 1, field 1: 'NaN' is not a number");
     assert_reads("1\n1e999\n", "f: line 2, field 1: '1e999' is not a number from");
     assert_reads("a;b\n1,5;2\n", "f: line 2, field 1: '1,5' is not a number; write a decimal");
