@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/stats.h"
+#include "bench/host/ccall.h"
 #include "bench/host/counters.h"
-#include "bench/host/foreign.h"
 #include "report/document.h"
 #include "report/terminal.h"
 
@@ -28,7 +28,7 @@ typedef struct CallRun {
 } CallRun;
 
 /* Makes at least the cold call, and stops at the limit, the duration or an interrupt. */
-void call_measure(CallRun *run, ForeignCall *call, Clock *clock);
+void call_measure(CallRun *run, CCall *call, Clock *clock);
 
 /* All are net of the empty call, and not below zero. */
 typedef struct CallFigures {
@@ -55,7 +55,7 @@ CallSummary call_summarise(const CallTiming *timings, size_t count, double resol
 double call_net_ns(const CallSummary *summary, const CallTiming *timing, bool own);
 
 typedef struct CallReport {
-    const ForeignCall *call;
+    const CCall *call;
     const CallRun *run;
     const char *library;
     unsigned cpu;

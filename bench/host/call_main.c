@@ -100,7 +100,7 @@ static void handle_crashes(void (*handler)(int))
         signal(crashes[i], handler);
 }
 
-static int measure(Request *request, ForeignCall *call, CallReport report)
+static int measure(Request *request, CCall *call, CallReport report)
 {
     Clock clock;
     clock_open(&clock);
@@ -135,19 +135,19 @@ int bench_call_main(int argc, char **argv)
         cli_usage_error(cli.command, "name a library and give a prototype, as in: "
                                      "bench call libm.so.6 'double sqrt(double)' 2.0");
     choose_limits(&request.run);
-    ForeignCall call;
+    CCall call;
     CallReport report = {.call = &call, .run = &request.run, .library = cli.operands[0]};
     Error error;
-    if (!foreign_prepare(&call, cli.operands[1], cli.operands + 2, (unsigned)cli.operand_count - 2,
-                         &error))
+    if (!ccall_prepare(&call, cli.operands[1], cli.operands + 2, (unsigned)cli.operand_count - 2,
+                       &error))
         cli_usage_error(cli.command, "%s", error.text);
     /* Where no CPU was asked for, a host that forbids pinning is no reason to stop. */
     if (!cpu_pin(request.cpu, &report.cpu, &error) && request.cpu)
         cli_usage_error(cli.command, "--cpu: %s", error.text);
     bench_output_check(&request.output);
-    int status = foreign_bind(&call, report.library, &error)
+    int status = ccall_bind(&call, report.library, &error)
                      ? measure(&request, &call, report)
                      : bench_output_fail(&request.output, &error);
-    foreign_free(&call);
+    ccall_free(&call);
     return status;
 }

@@ -22,7 +22,7 @@ enum {
 };
 
 typedef struct Loop {
-    ForeignCall *call;
+    CCall *call;
     Clock *clock;
     uint64_t last_end;       /* when the last call ended, in ticks */
     double quickest_ns;      /* from the end of one call to the end of the next */
@@ -36,11 +36,11 @@ typedef struct Stamps {
 } Stamps;
 
 /* One copy of this code times both functions, so they meet the same predictors and alignment. */
-__attribute__((noinline)) static Stamps time_call(const Loop *loop, ForeignFunction *function)
+__attribute__((noinline)) static Stamps time_call(const Loop *loop, CFunction *function)
 {
     __asm__ volatile("" : "+r"(function));
     Stamps stamps = {.start = clock_ticks_isolated(loop->clock)};
-    foreign_invoke(loop->call, function);
+    ccall_invoke(loop->call, function);
     stamps.end = clock_ticks_ordered(loop->clock);
     return stamps;
 }
@@ -90,7 +90,7 @@ static void account_for_absence(Loop *loop, Stamps stamps, CallTiming *timing)
     }
 }
 
-static CallTiming take_turn(Loop *loop, ForeignFunction *function, CValue *result)
+static CallTiming take_turn(Loop *loop, CFunction *function, CValue *result)
 {
     Stamps stamps = time_call(loop, function);
     *result = loop->call->result;
@@ -161,7 +161,7 @@ static void bound_absences(CallRun *run)
             timing->away_ns = timing->real_ns - quickest;
 }
 
-void call_measure(CallRun *run, ForeignCall *call, Clock *clock)
+void call_measure(CallRun *run, CCall *call, Clock *clock)
 {
     Loop loop = {.call = call, .clock = clock};
     double control[COUNTERS_MAX], before[COUNTERS_MAX];

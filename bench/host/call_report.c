@@ -53,7 +53,7 @@ static void write_headline(const CallReport *report, const Terminal *terminal)
     buffer_printf(&line, "%s: %s call%s on CPU %u", prototype->name,
                   units_count(report->run->count).text, summary->warm ? "s" : "", report->cpu);
     buffer_add_text(&line, prototype->result.kind == C_VOID ? "" : "; the first returned ");
-    foreign_describe(prototype->result, &report->run->first_result, &line);
+    ccall_describe(prototype->result, &report->run->first_result, &line);
     terminal_paragraph(terminal, buffer_text(&line));
     buffer_free(&line);
     if (summary->typical.confidence < 0.95)
@@ -205,7 +205,7 @@ void call_save(const CallReport *report, json_t *document)
     const Prototype *prototype = &report->call->prototype;
     bool sure = summary->typical.confidence >= 0.95;
     Buffer result = {0};
-    foreign_describe(prototype->result, &report->run->first_result, &result);
+    ccall_describe(prototype->result, &report->run->first_result, &result);
     document_set_text(document, "library", report->library);
     document_set_text(document, "function", prototype->name);
     document_set_text(document, "result", result.bytes);

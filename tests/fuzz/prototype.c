@@ -1,5 +1,5 @@
 /* A prototype that parses must be one that libffi can call. Nothing is called. */
-#include "bench/host/foreign.h"
+#include "bench/host/ccall.h"
 
 #include <stdlib.h>
 
@@ -11,12 +11,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Prototype prototype;
     Error error;
     if (prototype_parse(text, &prototype, &error)) {
-        ForeignCall call;
+        CCall call;
         for (size_t i = 0; i < prototype.count; i++)
             arguments[i] = "1";
-        if (!foreign_prepare(&call, text, arguments, prototype.count, &error))
+        if (!ccall_prepare(&call, text, arguments, prototype.count, &error))
             abort();
-        foreign_free(&call);
+        ccall_free(&call);
     }
     free(text);
     return 0;

@@ -60,19 +60,19 @@ static void bad_prototypes_name_the_place(void **state)
 static void assert_call(const char *library, const char *prototype, char *argument,
                         const char *expected)
 {
-    ForeignCall call;
+    CCall call;
     Error error;
     Buffer result = {0};
-    if (foreign_prepare(&call, prototype, &argument, 1, &error) &&
-        foreign_bind(&call, library, &error)) {
-        foreign_invoke(&call, call.function);
-        foreign_describe(call.prototype.result, &call.result, &result);
+    if (ccall_prepare(&call, prototype, &argument, 1, &error) &&
+        ccall_bind(&call, library, &error)) {
+        ccall_invoke(&call, call.function);
+        ccall_describe(call.prototype.result, &call.result, &result);
         assert_string_equal(buffer_text(&result), expected);
     } else {
         assert_holds(error.text, expected);
     }
     buffer_free(&result);
-    foreign_free(&call);
+    ccall_free(&call);
 }
 
 static void arguments_and_results_cross(void **state)
@@ -106,7 +106,7 @@ static void calls_are_net_and_a_switch_shows_in_real_time_only(void **state)
     timings[99].empty_ns = 1e6;
     CallRun run = {.timings = timings, .count = COUNT_OF(timings), .events = {12.5}};
     run.counters = (Counters){{{"instructions", NULL, -1}, {"cache misses", "none", -1}}};
-    ForeignCall call = {.prototype.name = "f"};
+    CCall call = {.prototype.name = "f"};
     CallReport report = {&call, &run, "l", 0, 10, call_summarise(timings, run.count, 10)};
     assert_near(report.summary.empty_ns, 30);
     assert_near(report.summary.typical_ns, 15);

@@ -6,7 +6,7 @@
 
 #include <ffi.h>
 
-typedef void ForeignFunction(void);
+typedef void CFunction(void);
 
 typedef union CValue {
     int8_t i8;
@@ -21,7 +21,7 @@ typedef union CValue {
 } CValue;
 
 /* It points into itself: do not copy or move it. */
-typedef struct ForeignCall {
+typedef struct CCall {
     Prototype prototype;
     ffi_cif interface;
     ffi_type *types[PROTOTYPE_MAX_PARAMETERS];
@@ -29,22 +29,22 @@ typedef struct ForeignCall {
     void *addresses[PROTOTYPE_MAX_PARAMETERS];
     void *blocks[PROTOTYPE_MAX_PARAMETERS]; /* what pointers point at */
     CValue result;
-    ForeignFunction *function;
-    ForeignFunction *empty; /* does nothing, and can be called in the same way */
-} ForeignCall;
+    CFunction *function;
+    CFunction *empty; /* does nothing, and can be called in the same way */
+} CCall;
 
-/* Whether it succeeds or not, end with foreign_free. A pointer's argument is NULL, @SIZE for so
+/* Whether it succeeds or not, end with ccall_free. A pointer's argument is NULL, @SIZE for so
  * many zero bytes, or text. */
-bool foreign_prepare(ForeignCall *call, const char *prototype, char *const *arguments,
-                     unsigned count, Error *error);
+bool ccall_prepare(CCall *call, const char *prototype, char *const *arguments, unsigned count,
+                   Error *error);
 /* Loads the library, for good, and finds the function in it. */
-bool foreign_bind(ForeignCall *call, const char *library, Error *error);
-void foreign_free(ForeignCall *call);
+bool ccall_bind(CCall *call, const char *library, Error *error);
+void ccall_free(CCall *call);
 
-static inline void foreign_invoke(ForeignCall *call, ForeignFunction *function)
+static inline void ccall_invoke(CCall *call, CFunction *function)
 {
     ffi_call(&call->interface, function, &call->result, call->addresses);
 }
 
 /* Appends nothing for void, and the address of what a pointer points at. */
-void foreign_describe(CType type, const CValue *result, Buffer *text);
+void ccall_describe(CType type, const CValue *result, Buffer *text);

@@ -1,4 +1,4 @@
-#include "bench/host/foreign.h"
+#include "bench/host/ccall.h"
 
 #include "base/parse.h"
 
@@ -99,7 +99,7 @@ static bool read_pointer(CType type, const char *text, void **block, Error *erro
     return true;
 }
 
-static bool read_argument(ForeignCall *call, unsigned i, const char *text, Error *error)
+static bool read_argument(CCall *call, unsigned i, const char *text, Error *error)
 {
     CType type = call->prototype.parameters[i];
     call->types[i] = ffi_type_of(type);
@@ -113,10 +113,10 @@ static bool read_argument(ForeignCall *call, unsigned i, const char *text, Error
     return read;
 }
 
-bool foreign_prepare(ForeignCall *call, const char *prototype, char *const *arguments,
-                     unsigned count, Error *error)
+bool ccall_prepare(CCall *call, const char *prototype, char *const *arguments, unsigned count,
+                   Error *error)
 {
-    *call = (ForeignCall){0};
+    *call = (CCall){0};
     const Prototype *parsed = &call->prototype;
     if (!prototype_parse(prototype, &call->prototype, error))
         return false;
@@ -129,7 +129,7 @@ bool foreign_prepare(ForeignCall *call, const char *prototype, char *const *argu
         if (!read_argument(call, i, arguments[i], error))
             return error_set(error, "argument %u of %s: %s", i + 1, parsed->name, error->text);
     ffi_type *result = ffi_type_of(parsed->result);
-    call->empty = result == &ffi_type_longdouble ? (ForeignFunction *)give_long_double : do_nothing;
+    call->empty = result == &ffi_type_longdouble ? (CFunction *)give_long_double : do_nothing;
     ffi_status status =
         parsed->variadic
             ? ffi_prep_cif_var(&call->interface, FFI_DEFAULT_ABI, parsed->fixed, count, result,
@@ -138,7 +138,7 @@ bool foreign_prepare(ForeignCall *call, const char *prototype, char *const *argu
     return status == FFI_OK || error_set(error, "libffi cannot make this call");
 }
 
-bool foreign_bind(ForeignCall *call, const char *library, Error *error)
+bool ccall_bind(CCall *call, const char *library, Error *error)
 {
     void *handle = dlopen(library, RTLD_NOW);
     if (!handle) {
@@ -146,18 +146,18 @@ bool foreign_bind(ForeignCall *call, const char *library, Error *error)
         return error_set(error, "cannot load the library: %s%s", dlerror(),
                          here ? "; put ./ before the name of a file in this folder" : "");
     }
-    call->function = (ForeignFunction *)dlsym(handle, call->prototype.name);
+    call->function = (CFunction *)dlsym(handle, call->prototype.name);
     return call->function ||
            error_set(error, "%s has no symbol '%s'", library, call->prototype.name);
 }
 
-void foreign_free(ForeignCall *call)
+void ccall_free(CCall *call)
 {
     for (size_t i = 0; i < PROTOTYPE_MAX_PARAMETERS; i++)
         free(call->blocks[i]);
 }
 
-void foreign_describe(CType type, const CValue *result, Buffer *text)
+void ccall_describe(CType type, const CValue *result, Buffer *text)
 {
     if (type.kind == C_SIGNED)
         buffer_printf(text, "%" PRId64, (int64_t)result->widened);
