@@ -1,0 +1,218 @@
+/* The statements that choose an arm from a table: case, pick and exception handlers. */
+#include "limbo/gen.h"
+
+/* A `goto` serves a case whose table it makes at most this many times as long. */
+enum { MOST_SPARSENESS = 3 };
+
+void table_add_number(Generator *g, JumpTable *table, int64_t number, size_t arm)
+{
+    Expr *label = expr_new(g->compiler, EXPR_INTEGER, (Span){0});
+    label->integer = number;
+    APPEND(g->compiler, &table->ranges, (LabelRange){label, label, arm});
+}
+
+/* Makes a target for each arm, and one more for the default. */
+static JumpTable *table_for_arms(Generator *g, Opcode op, const Stmt *stmt, bool *has_default)
+{
+    JumpTable *table = table_new(g, op, stmt->statements.count + 1);
+    *has_default = false;
+    for (size_t i = 0; i < stmt->statements.count; i++) {
+        if (labels_collect(g->compiler, &stmt->statements.at[i]->labels, i, &table->ranges)) {
+            VEC_LAST(&table->targets) = table->targets.at[i];
+            *has_default = true;
+        }
+    }
+    labels_sort(&table->ranges);
+    return table;
+}
+
+/* A table holds one past the end of each range, so the greatest value of all is tested apart. */
+static void test_greatest(Generator *g, Span span, JumpTable *table, Type *type, Place selector)
+{
+    LabelRange *last = &VEC_LAST(&table->ranges);
+    if (last->high->integer != (table->op == OP_CASE ? INT32_MAX : INT64_MAX))
+        return;
+    emit(g, span, table->op == OP_CASE ? OP_BEQW : OP_BEQL, constant_place(g, last->high),
+         near_copy(g, span, type, selector), label_place(table->targets.at[last->arm]));
+    Expr *high = arena_copy(&g->compiler->arena, last->high, sizeof *high);
+    high->integer--;
+    last->high = high;
+    table->ranges.count -= high->integer < last->low->integer;
+}
+
+static bool is_dense(const JumpTable *table)
+{
+    const LabelRanges *ranges = &table->ranges;
+    if (table->op != OP_CASE || ranges->count < MOST_SPARSENESS || ranges->count > INT16_MAX)
+        return false;
+    int64_t extent = VEC_LAST(ranges).high->integer - ranges->at[0].low->integer + 1;
+    return extent <= MOST_SPARSENESS * (int64_t)ranges->count;
+}
+
+/* Turns the table into one entry for each number. Gives the index, which is then in range. */
+static Place gen_dense_index(Generator *g, Span span, JumpTable *table, Place selector)
+{
+    LabelRanges ranges = table->ranges;
+    int64_t least = ranges.at[0].low->integer, next = least;
+    size_t otherwise = table->targets.count - 1;
+    table->op = OP_GOTO;
+    table->ranges = (LabelRanges){0};
+    VEC_EACH (range, &ranges)
+        for (; next <= range->high->integer; next++)
+            APPEND(g->compiler, &table->ranges,
+                   (LabelRange){.arm = next < range->low->integer ? otherwise : range->arm});
+
+    Type *word = type_basic(g->compiler, TYPE_INT);
+    Place index = near_copy(g, span, word, selector);
+    if (least != 0) {
+        Operands operands = {index, int_place(g, (int32_t)least)};
+        index = word_temporary(g);
+        emit_operation(g, span, TOKEN_MINUS, word, operands, index);
+    }
+    Place outside = label_place(table->targets.at[otherwise]);
+    emit(g, span, OP_BLTW, index, immediate(0), outside);
+    emit(g, span, OP_BGTW, index,
+         near_copy(g, span, word, int_place(g, (int32_t)(next - least - 1))), outside);
+    return index;
+}
+
+/* Neighbouring labels of one arm become one range. */
+static void merge_ranges(LabelRanges *ranges)
+{
+    size_t kept = 1;
+    for (size_t i = 1; i < ranges->count; i++) {
+        LabelRange *last = &ranges->at[kept - 1], range = ranges->at[i];
+        if (range.arm == last->arm && range.low->integer - 1 == last->high->integer)
+            last->high = range.high;
+        else
+            ranges->at[kept++] = range;
+    }
+    ranges->count = kept;
+}
+
+static void gen_dispatch(Generator *g, Span span, JumpTable *table, Type *type, Place selector)
+{
+    if (table->ranges.count == 0) {
+        emit_jump(g, span, VEC_LAST(&table->targets));
+        return;
+    }
+    if (is_dense(table)) {
+        selector = gen_dense_index(g, span, table, selector);
+    } else if (table->op != OP_CASEC) {
+        merge_ranges(&table->ranges);
+        test_greatest(g, span, table, type, selector);
+    }
+    emit_table_jump(g, span, selector, table);
+}
+
+/* `dirty` holds what choosing the arm has left to be cleared. */
+static void gen_arms(Generator *g, const Stmt *stmt, const JumpTable *table, bool has_default,
+                     const SlotList *dirty)
+{
+    Exit exit;
+    exit_enter(g, &exit, stmt);
+    for (size_t i = 0; i < stmt->statements.count; i++) {
+        Stmt *arm = stmt->statements.at[i];
+        label_here(g, table->targets.at[i]);
+        emit_clears(g, arm->span, dirty, 0);
+        gen_statement(g, arm);
+        emit_jump(g, closing_span(arm), exit.on_break);
+    }
+    if (!has_default) {
+        label_here(g, VEC_LAST(&table->targets));
+        emit_clears(g, stmt->span, dirty, 0);
+    }
+    exit_leave(g, &exit);
+}
+
+void gen_case(Generator *g, const Stmt *stmt)
+{
+    Type *type = stmt->expr->type;
+    Opcode op = type->kind == TYPE_STRING ? OP_CASEC : type->kind == TYPE_BIG ? OP_CASEL : OP_CASE;
+    bool has_default;
+    JumpTable *table = table_for_arms(g, op, stmt, &has_default);
+    size_t mark = temporaries_mark(g);
+    gen_dispatch(g, stmt->span, table, type, gen_place(g, stmt->expr));
+    temporaries_release(g, mark);
+    SlotList dirty = take_dirty(g);
+    gen_arms(g, stmt, table, has_default, &dirty);
+}
+
+void gen_pick(Generator *g, const Stmt *stmt)
+{
+    Decl *variable = stmt->decls.at[0];
+    variable_open(g, variable);
+    Place object = direct(variable->slot);
+    object.is_private = true;
+    gen_into(g, stmt->expr, object);
+    size_t live = g->frame.live.count, mark = temporaries_mark(g);
+    variable_live(g, variable);
+
+    bool has_default;
+    JumpTable *table = table_for_arms(g, OP_CASE, stmt, &has_default);
+    Place tag = indirect(near_copy(g, stmt->span, variable->type, object), 0);
+    emit_table_jump(g, stmt->span, tag, table);
+    temporaries_release(g, mark);
+    SlotList dirty = take_dirty(g);
+    gen_arms(g, stmt, table, has_default, &dirty);
+    variables_close(g, stmt->span, &stmt->decls, live);
+}
+
+/* Declared exceptions are tried first, then whole strings, then prefixes from the longest down. */
+static size_t pattern_rank(const Expr *pattern)
+{
+    Text text = pattern->text;
+    if (pattern->type->kind == TYPE_EXCEPTION)
+        return 0;
+    return text.length > 0 && text.bytes[text.length - 1] == '*' ? SIZE_MAX - text.length : 1;
+}
+
+static int compare_patterns(const void *a, const void *b)
+{
+    const Expr *first = ((const LabelRange *)a)->low, *second = ((const LabelRange *)b)->low;
+    size_t x = pattern_rank(first), y = pattern_rank(second);
+    return x == y ? expr_compare(first, second) : x < y ? -1 : 1;
+}
+
+/* The slots that the guarded block has used were all free before it, so none is wanted after. */
+static SlotList slots_taken_since(Generator *g, size_t first)
+{
+    SlotList slots = {0};
+    g->visit++;
+    for (size_t i = first; i < g->frame.taken.count; i++) {
+        Slot *slot = g->frame.taken.at[i];
+        if (slot->visit != g->visit)
+            APPEND(g->compiler, &slots, slot);
+        slot->visit = g->visit;
+    }
+    return slots;
+}
+
+void gen_handler(Generator *g, const Stmt *stmt)
+{
+    Decl *variable = stmt->decls.at[0];
+    variable_open(g, variable);
+    Handler handler = {.first = label_new(g), .variable = variable->slot};
+    JumpTable *arms = table_for_arms(g, OP_NOP, stmt, &handler.has_default);
+    if (arms->ranges.count > 1)
+        qsort(arms->ranges.at, arms->ranges.count, sizeof arms->ranges.at[0], compare_patterns);
+    handler.arms = arms;
+    handler.end = label_new(g);
+
+    size_t taken = g->frame.taken.count, live = g->frame.live.count;
+    Label done = label_new(g);
+    emit(g, stmt->span, OP_NOP, NOWHERE, NOWHERE, NOWHERE)->table = arms;
+    label_here(g, handler.first);
+    gen_statement(g, stmt->body);
+    label_here(g, handler.end);
+    emit_jump(g, closing_span(stmt->body), done);
+    handler.cleared = slots_taken_since(g, taken);
+    APPEND(g->compiler, &g->frame.handlers, handler);
+
+    variable_live(g, variable);
+    if (!handler.has_default)
+        VEC_LAST(&arms->targets) = arms->targets.at[0];
+    gen_arms(g, stmt, arms, true, &(SlotList){0});
+    variables_close(g, stmt->span, &stmt->decls, live);
+    label_here(g, done);
+}

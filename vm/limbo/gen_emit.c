@@ -1,0 +1,136 @@
+/* Places, labels, and adding steps to the function. */
+#include "limbo/gen.h"
+
+Place immediate(int32_t value)
+{
+    return (Place){.kind = PLACE_IMMEDIATE, .value = value};
+}
+
+Place direct(Slot *slot)
+{
+    return (Place){.kind = PLACE_DIRECT, .slot = slot};
+}
+
+Place indirect(Place pointer, uint32_t field)
+{
+    pointer.kind = PLACE_INDIRECT;
+    pointer.field = (uint16_t)field;
+    pointer.is_private = false;
+    return pointer;
+}
+
+Place place_plus(Place place, uint32_t offset)
+{
+    if (place.kind == PLACE_INDIRECT)
+        place.field += offset;
+    else
+        place.value += (int32_t)offset;
+    return place;
+}
+
+bool same_place(Place a, Place b)
+{
+    return a.kind == b.kind && a.slot == b.slot && a.value == b.value && a.field == b.field;
+}
+
+bool is_near(Place place)
+{
+    if (place.kind == PLACE_IMMEDIATE)
+        return place.value >= INT16_MIN && place.value <= INT16_MAX;
+    return place.kind == PLACE_DIRECT && !place.slot->is_far;
+}
+
+Step *emit(Generator *g, Span span, Opcode op, Place source, Place middle, Place destination)
+{
+    if (++g->step_count > LIMIT_INSTRUCTIONS)
+        compiler_fatal(g->compiler, span.start, "the module has more than %d instructions",
+                       LIMIT_INSTRUCTIONS);
+    APPEND(g->compiler, &g->frame.steps,
+           (Step){.op = op,
+                  .statement = g->statement,
+                  .source = source,
+                  .middle = middle,
+                  .destination = destination,
+                  .span = span});
+    return &VEC_LAST(&g->frame.steps);
+}
+
+Opcode family_opcode(Generator *g, Family family, Type *type, Place *detail)
+{
+    enum { BYTE, WORD, BIG, REAL, POINTER, BYTES, MIXED, SHAPES };
+    static const Opcode opcodes[][SHAPES] = {
+        [FAMILY_MOVE] = {OP_MOVB, OP_MOVW, OP_MOVL, OP_MOVF, OP_MOVP, OP_MOVM, OP_MOVMP},
+        [FAMILY_CONS] = {OP_CONSB, OP_CONSW, OP_CONSL, OP_CONSF, OP_CONSP, OP_CONSM, OP_CONSMP},
+        [FAMILY_HEAD] = {OP_HEADB, OP_HEADW, OP_HEADL, OP_HEADF, OP_HEADP, OP_HEADM, OP_HEADMP},
+        [FAMILY_CHANNEL] = {OP_NEWCB, OP_NEWCW, OP_NEWCL, OP_NEWCF, OP_NEWCP, OP_NEWCM, OP_NEWCMP},
+    };
+    *detail = NOWHERE;
+    if (!type_is_aggregate(type))
+        return opcodes[family][type_is_pointer(type)     ? POINTER
+                               : type->kind == TYPE_BYTE ? BYTE
+                               : type->kind == TYPE_BIG  ? BIG
+                               : type->kind == TYPE_REAL ? REAL
+                                                         : WORD];
+    bool is_plain = !type_laid_out(g->compiler, type)->has_pointers && type->size <= INT16_MAX;
+    *detail = is_plain ? immediate((int32_t)type->size) : descriptor_place(g, type);
+    return opcodes[family][is_plain ? BYTES : MIXED];
+}
+
+void emit_move(Generator *g, Span span, Type *type, Place source, Place destination)
+{
+    if (same_place(source, destination) || type_laid_out(g->compiler, type)->size == 0)
+        return;
+    Place detail;
+    Opcode op = family_opcode(g, FAMILY_MOVE, type, &detail);
+    emit(g, span, op, source, detail, destination);
+}
+
+Place near_copy(Generator *g, Span span, Type *type, Place place)
+{
+    if (is_near(place))
+        return place;
+    Place copy = temporary(g, type);
+    copy.slot->lingers = !type_needs_prompt_release(g, type);
+    emit_move(g, span, type, place, copy);
+    return copy;
+}
+
+Label label_new(Generator *g)
+{
+    APPEND(g->compiler, &g->frame.labels, 0);
+    return (Label)g->frame.labels.count - 1;
+}
+
+void label_here(Generator *g, Label label)
+{
+    g->frame.labels.at[label] = (uint32_t)g->frame.steps.count;
+}
+
+Place label_place(Label label)
+{
+    return (Place){.kind = PLACE_LABEL, .value = (int32_t)label};
+}
+
+void emit_jump(Generator *g, Span span, Label label)
+{
+    emit(g, span, OP_JMP, NOWHERE, NOWHERE, label_place(label));
+}
+
+JumpTable *table_new(Generator *g, Opcode op, size_t target_count)
+{
+    JumpTable *table = ALLOCATE(g->compiler, JumpTable);
+    table->op = op;
+    table->function = g->frame.function->code;
+    table->slot = ALLOCATE(g->compiler, Slot);
+    table->slot->in_data = true;
+    for (size_t i = 0; i < target_count; i++)
+        APPEND(g->compiler, &table->targets, label_new(g));
+    return table;
+}
+
+void emit_table_jump(Generator *g, Span span, Place selector, JumpTable *table)
+{
+    /* A `goto` points past the count with which its table begins. */
+    Place place = place_plus(direct(table->slot), table->op == OP_GOTO ? WORD_BYTES : 0);
+    emit(g, span, table->op, selector, NOWHERE, place)->table = table;
+}

@@ -1,0 +1,106 @@
+/* The compiler's containers, all in its arena: vectors, names and maps. */
+#include "limbo/compiler.h"
+
+#include <stdio.h>
+
+enum { FIRST_NAMES = 2048, FIRST_ENTRIES = 64 };
+
+struct MapEntry {
+    const void *first;
+    uintptr_t second;
+    void *value;
+};
+
+void *compiler_grow(Compiler *compiler, const void *items, size_t *capacity, size_t item_size)
+{
+    size_t old = *capacity;
+    *capacity = old ? 2 * old : 2;
+    void *grown = arena_alloc(&compiler->arena, *capacity * item_size);
+    return old ? memcpy(grown, items, old * item_size) : grown;
+}
+
+static void grow_names(Compiler *compiler)
+{
+    size_t capacity = compiler->name_capacity ? 4 * compiler->name_capacity : FIRST_NAMES;
+    Name **names = ALLOCATE_ARRAY(compiler, Name *, capacity);
+    for (size_t i = 0; i < compiler->name_capacity; i++) {
+        Name *name = compiler->names[i];
+        if (!name)
+            continue;
+        size_t at = name->hash & (capacity - 1);
+        while (names[at])
+            at = (at + 1) & (capacity - 1);
+        names[at] = name;
+    }
+    compiler->names = names;
+    compiler->name_capacity = capacity;
+}
+
+Name *name_intern(Compiler *compiler, const char *text, size_t length)
+{
+    uint32_t hash = 2166136261U;
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (uint8_t)text[i]) * 16777619U;
+    hash ^= hash >> 15;
+    if (2 * compiler->name_count >= compiler->name_capacity)
+        grow_names(compiler);
+
+    size_t mask = compiler->name_capacity - 1, at = hash & mask;
+    for (Name *name; (name = compiler->names[at]); at = (at + 1) & mask)
+        if (name->hash == hash && name->length == length && memcmp(name->text, text, length) == 0)
+            return name;
+    Name *name = ALLOCATE(compiler, Name);
+    name->text = arena_strndup(&compiler->arena, text, length);
+    name->length = (uint32_t)length;
+    name->hash = hash;
+    compiler->name_count++;
+    return compiler->names[at] = name;
+}
+
+Name *name_printf(Compiler *compiler, const char *format, ...)
+{
+    Buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    Name *name = name_intern(compiler, buffer_text(&text), text.length);
+    buffer_free(&text);
+    return name;
+}
+
+/* An entry is vacant if its first key is NULL. */
+static MapEntry *map_find(const Map *map, const void *first, uintptr_t second)
+{
+    uint64_t hash = ((uintptr_t)first * 0x9E3779B97F4A7C15U) ^ second;
+    hash = (hash ^ hash >> 32) * 0xBF58476D1CE4E5B9U;
+    size_t mask = map->capacity - 1, at = (hash >> 32) & mask;
+    while (map->entries[at].first &&
+           (map->entries[at].first != first || map->entries[at].second != second))
+        at = (at + 1) & mask;
+    return &map->entries[at];
+}
+
+void *map_get(const Map *map, const void *first, uintptr_t second)
+{
+    return map->capacity ? map_find(map, first, second)->value : NULL;
+}
+
+static void map_grow(Compiler *compiler, Map *map)
+{
+    Map old = *map;
+    map->capacity = old.capacity ? 4 * old.capacity : FIRST_ENTRIES;
+    map->entries = ALLOCATE_ARRAY(compiler, MapEntry, map->capacity);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.entries[i].first)
+            *map_find(map, old.entries[i].first, old.entries[i].second) = old.entries[i];
+}
+
+void map_put(Compiler *compiler, Map *map, const void *first, uintptr_t second, void *value)
+{
+    if (4 * map->count >= 3 * map->capacity)
+        map_grow(compiler, map);
+    MapEntry *entry = map_find(map, first, second);
+    map->count += !entry->first;
+    *entry = (MapEntry){first, second, value};
+}
