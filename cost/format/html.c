@@ -198,17 +198,19 @@ static void write_string(FILE *out, const char *text)
     fputs("\",", out);
 }
 
-/* [pc, code, self, count, the times if any, [ns, weight, ns, weight, ...]] */
+/* [pc, code, "self|count|the times if any", [ns, weight, ns, weight, ...]] */
 static void write_detail(const View *view, const Row *row, const char *pc, const char *name,
                          FILE *out)
 {
     fputc('[', out);
     write_string(out, pc);
     write_string(out, name);
-    write_string(out, label_share(view, spent_ns(row->totals.self)).text);
-    write_string(out, units_count(row->count).text);
+    fprintf(out, "\"%s|%s", label_share(view, spent_ns(row->totals.self)).text,
+            units_count(row->count).text);
     for (TimeFigure figure = 0; row->times.timed > 0 && figure < TIME_FIGURES; figure++)
-        write_string(out, label_time(&view->profile->method, &row->times, row->count, figure).text);
+        fprintf(out, "|%s",
+                label_time(&view->profile->method, &row->times, row->count, figure).text);
+    fputs("\",", out);
     fputc('[', out);
     for (uint32_t i = 0; i < row->times.bucket_count; i++) {
         const TimeBucket *bucket = &row->times.buckets[i];

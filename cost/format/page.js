@@ -47,10 +47,11 @@
     const axis = add(add(head, 'th'), 'div', 'axis');
     for (const label of ['0', 'log scale', time(longest)]) add(axis, 'span', '', label);
     const body = add(table, 'tbody');
-    for (const row of rows) {
+    for (const [pc, code, figures, pairs] of rows) {
       const cells = add(body, 'tr');
-      HEADINGS.forEach((_, i) => add(cells, 'td', i === 1 ? 'left' : '', i < row.length - 1 ? row[i] : ''));
-      if (row.at(-1).length) drawHistogram(add(cells, 'td'), row.at(-1), longest);
+      const texts = [pc, code, ...figures.split('|')];
+      HEADINGS.forEach((_, i) => add(cells, 'td', i === 1 ? 'left' : '', texts[i]));
+      if (pairs.length) drawHistogram(add(cells, 'td'), pairs, longest);
     }
     return box;
   }
