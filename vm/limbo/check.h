@@ -33,9 +33,9 @@ typedef struct Checker {
     unsigned must_fold;   /* above 0 where the language wants a constant */
     const Decl *constant; /* the one whose value is being checked, for iota */
     const Enclosing *enclosing;
-    Decl *exception; /* the variable of the innermost handler */
-    Map assigned;    /* assignments to globals that have been checked */
-    Text joined;     /* the last string made by folding, which may grow in place */
+    Decl *exception;  /* the variable of the innermost handler */
+    PairMap assigned; /* assignments to globals that have been checked */
+    Text joined;      /* the last string made by folding, which may grow in place */
     size_t joined_room, joined_bytes;
 } Checker;
 

@@ -112,9 +112,9 @@ static Expr *initialise(Checker *checker, Expr *expr)
 
 static void check_global_assignment(Checker *checker, const Expr *syntax)
 {
-    if (map_get(&checker->assigned, syntax, 0))
+    if (pair_get(&checker->assigned, syntax, 0))
         return;
-    map_put(checker->compiler, &checker->assigned, syntax, 0, checker);
+    pair_put(checker->compiler, &checker->assigned, syntax, 0, checker);
     checker->must_fold++;
     if (syntax->kind == EXPR_ASSIGN)
         initialise(checker, check_any(checker, syntax));

@@ -48,13 +48,13 @@ typedef struct Source {
     size_t length;
 } Source;
 
-typedef struct MapEntry MapEntry;
+typedef struct PairEntry PairEntry;
 
-/* A hash table from a pair of addresses or numbers to an address. A zeroed Map is empty. */
-typedef struct Map {
-    MapEntry *entries;
+/* A hash table from a pair of addresses or numbers to an address. A zeroed PairMap is empty. */
+typedef struct PairMap {
+    PairEntry *entries;
     size_t count, capacity;
-} Map;
+} PairMap;
 
 typedef struct Types Types;
 
@@ -73,7 +73,7 @@ typedef struct Compiler {
     size_t source_bytes;
     Name **names;
     size_t name_count, name_capacity;
-    Map members; /* (owner, name) to Decl */
+    PairMap members; /* (owner, name) to Decl */
     Types *types;
     Buffer text, path; /* scratch space, which must be freed even after giving up */
 } Compiler;
@@ -96,8 +96,8 @@ void *compiler_grow(Compiler *compiler, const void *items, size_t *capacity, siz
 Name *name_intern(Compiler *compiler, const char *text, size_t length);
 Name *name_printf(Compiler *compiler, const char *format, ...) PRINTF_LIKE(2, 3);
 
-void *map_get(const Map *map, const void *first, uintptr_t second);
-void map_put(Compiler *compiler, Map *map, const void *first, uintptr_t second, void *value);
+void *pair_get(const PairMap *map, const void *first, uintptr_t second);
+void pair_put(Compiler *compiler, PairMap *map, const void *first, uintptr_t second, void *value);
 
 void compiler_error(Compiler *compiler, Position at, const char *format, ...) PRINTF_LIKE(3, 4);
 void compiler_verror(Compiler *compiler, Position at, const char *format, va_list arguments)

@@ -140,11 +140,11 @@ typedef struct Generator {
     uint32_t statement, visit;
     size_t step_count;
 
-    Map layouts, descriptor_numbers, resources;
+    PairMap layouts, descriptor_numbers, resources;
     VEC(TypeDescriptor) descriptors;
     uint32_t largest_frame;
 
-    Map constants;
+    PairMap constants;
     SlotList data;
     uint32_t data_size;
     DeclList globals;
@@ -154,7 +154,7 @@ typedef struct Generator {
     VEC(Function *) wanted;
     VEC(CallSite) calls;
     VEC(Interface *) imports; /* NULL stands for this module */
-    Map import_numbers, self_numbers;
+    PairMap import_numbers, self_numbers;
     DeclList self_links;
 } Generator;
 

@@ -56,11 +56,11 @@ bool is_zero(const Expr *expr)
 
 static Place pooled(Generator *g, const Expr *literal, const void *key, uintptr_t detail)
 {
-    Slot *slot = map_get(&g->constants, key, detail);
+    Slot *slot = pair_get(&g->constants, key, detail);
     if (!slot) {
         slot =
             data_slot(g, literal->type, arena_copy(&g->compiler->arena, literal, sizeof *literal));
-        map_put(g->compiler, &g->constants, key, detail, slot);
+        pair_put(g->compiler, &g->constants, key, detail, slot);
     }
     return direct(slot);
 }

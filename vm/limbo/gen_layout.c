@@ -47,23 +47,23 @@ static Layout *new_layout(Generator *g, Type *type)
     TypeDescriptor descriptor = descriptor_of_map(map, type->size);
     const Name *name = map_name(g, descriptor);
     uintptr_t shape = (uintptr_t)type->size << 4 | type->alignment;
-    Layout *layout = map_get(&g->layouts, name, shape);
+    Layout *layout = pair_get(&g->layouts, name, shape);
     if (!layout) {
         layout = ALLOCATE(g->compiler, Layout);
         *layout = (Layout){descriptor, type->alignment, .pointer_count = pointer_count};
-        map_put(g->compiler, &g->layouts, name, shape, layout);
+        pair_put(g->compiler, &g->layouts, name, shape, layout);
     }
     return layout;
 }
 
 Layout *layout_of(Generator *g, Type *type)
 {
-    Layout *layout = map_get(&g->layouts, type, 0);
+    Layout *layout = pair_get(&g->layouts, type, 0);
     if (!layout) {
         compiler_enter(g->compiler, g->compiler->here);
         layout = new_layout(g, type_laid_out(g->compiler, type));
         compiler_leave(g->compiler);
-        map_put(g->compiler, &g->layouts, type, 0, layout);
+        pair_put(g->compiler, &g->layouts, type, 0, layout);
     }
     return layout;
 }
@@ -71,7 +71,7 @@ Layout *layout_of(Generator *g, Type *type)
 int32_t descriptor_number(Generator *g, TypeDescriptor descriptor)
 {
     const Name *name = map_name(g, descriptor);
-    int32_t *number = map_get(&g->descriptor_numbers, name, descriptor.size);
+    int32_t *number = pair_get(&g->descriptor_numbers, name, descriptor.size);
     if (number)
         return *number;
     if (g->descriptors.count > INT16_MAX)
@@ -80,7 +80,7 @@ int32_t descriptor_number(Generator *g, TypeDescriptor descriptor)
     number = ALLOCATE(g->compiler, int32_t);
     *number = (int32_t)g->descriptors.count;
     APPEND(g->compiler, &g->descriptors, descriptor);
-    map_put(g->compiler, &g->descriptor_numbers, name, descriptor.size, number);
+    pair_put(g->compiler, &g->descriptor_numbers, name, descriptor.size, number);
     return *number;
 }
 
@@ -164,11 +164,11 @@ bool type_needs_prompt_release(Generator *g, Type *type)
 {
     if (layout_of(g, type)->pointer_count == 0)
         return false;
-    bool *known = map_get(&g->resources, type, 0);
+    bool *known = pair_get(&g->resources, type, 0);
     if (!known) {
         known = ALLOCATE(g->compiler, bool);
         *known = holds_string(type) || reaches_resource(g, type);
-        map_put(g->compiler, &g->resources, type, 0, known);
+        pair_put(g->compiler, &g->resources, type, 0, known);
     }
     return *known;
 }

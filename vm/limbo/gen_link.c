@@ -49,13 +49,13 @@ static void number_links(Interface *interface)
 }
 
 /* The number that `numbers` has for the key. A new key gets `next`. */
-static int32_t number_for(Generator *g, Map *numbers, const void *key, size_t next)
+static int32_t number_for(Generator *g, PairMap *numbers, const void *key, size_t next)
 {
-    int32_t *number = map_get(numbers, key, 0);
+    int32_t *number = pair_get(numbers, key, 0);
     if (!number) {
         number = ALLOCATE(g->compiler, int32_t);
         *number = (int32_t)next;
-        map_put(g->compiler, numbers, key, 0, number);
+        pair_put(g->compiler, numbers, key, 0, number);
     }
     return *number;
 }
@@ -139,15 +139,15 @@ static ImportTable import_table(Generator *g, const Interface *interface)
 
 typedef struct Exports {
     VEC(Export) all;
-    Map done;
+    PairMap done;
 } Exports;
 
 static void add_export(Generator *g, Exports *exports, const Decl *decl, Type *type)
 {
     Function *function = defined(g, decl);
-    if (map_get(&exports->done, function, 0))
+    if (pair_get(&exports->done, function, 0))
         return;
-    map_put(g->compiler, &exports->done, function, 0, function);
+    pair_put(g->compiler, &exports->done, function, 0, function);
     Import import = function_import(g, decl, type);
     Export export = {import.name, import.signature, (int32_t)function->code->first_pc,
                      function->code->frame_type};

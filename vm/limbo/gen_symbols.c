@@ -6,7 +6,7 @@ typedef struct SymbolWriter {
     Compiler *compiler;
     Buffer *out;
     TypeList table; /* the types that are written once, and elsewhere as "@" and their number */
-    Map numbers;
+    PairMap numbers;
 } SymbolWriter;
 
 static void add_number(SymbolWriter *writer, int64_t number, char after)
@@ -36,11 +36,11 @@ static void add_span(SymbolWriter *writer, Span span)
 
 static void add_reference(SymbolWriter *writer, Type *type)
 {
-    size_t *number = map_get(&writer->numbers, type, 0);
+    size_t *number = pair_get(&writer->numbers, type, 0);
     if (!number) {
         number = ALLOCATE(writer->compiler, size_t);
         *number = writer->table.count;
-        map_put(writer->compiler, &writer->numbers, type, 0, number);
+        pair_put(writer->compiler, &writer->numbers, type, 0, number);
         APPEND(writer->compiler, &writer->table, type);
     }
     buffer_add_byte(writer->out, '@');

@@ -45,7 +45,7 @@ static void sort_members(Compiler *compiler, Interface *interface)
     if (interface->functions.count > 1)
         qsort(interface->functions.at, interface->functions.count, sizeof(Link), compare_links);
     VEC_EACH (link, &interface->functions)
-        map_put(compiler, &interface->by_decl, link->decl, 0, link);
+        pair_put(compiler, &interface->by_decl, link->decl, 0, link);
 
     if (interface->data.count > 1)
         qsort(interface->data.at, interface->data.count, sizeof(Decl *), compare_names);
@@ -84,7 +84,7 @@ Interface *interface_shared(Compiler *compiler, Type *module)
 Link *interface_link(Compiler *compiler, Type *module, const Decl *function)
 {
     const Interface *own = interface_of(compiler, module);
-    const Link *link = map_get(&own->by_decl, function, 0);
+    const Link *link = pair_get(&own->by_decl, function, 0);
     return link ? &interface_shared(compiler, module)->functions.at[link - own->functions.at]
                 : NULL;
 }
@@ -124,7 +124,7 @@ void type_expose(Compiler *compiler, Type *type)
 typedef struct Signer {
     Compiler *compiler;
     Buffer *out;
-    Map numbers;
+    PairMap numbers;
     uint32_t count;
 } Signer;
 
@@ -205,14 +205,14 @@ static bool sign_repeat(Signer *signer, Type *type)
     if (!type_is_aggregate(type) && type->kind != TYPE_MODULE)
         return false;
     const Type *class = type_class(signer->compiler, type);
-    uint32_t *number = map_get(&signer->numbers, class, 0);
+    uint32_t *number = pair_get(&signer->numbers, class, 0);
     if (number) {
         buffer_printf(signer->out, "@%u", *number);
         return true;
     }
     number = ALLOCATE(signer->compiler, uint32_t);
     *number = ++signer->count;
-    map_put(signer->compiler, &signer->numbers, class, 0, number);
+    pair_put(signer->compiler, &signer->numbers, class, 0, number);
     return false;
 }
 

@@ -5,7 +5,7 @@
 
 enum { FIRST_NAMES = 2048, FIRST_ENTRIES = 64 };
 
-struct MapEntry {
+struct PairEntry {
     const void *first;
     uintptr_t second;
     void *value;
@@ -70,7 +70,7 @@ Name *name_printf(Compiler *compiler, const char *format, ...)
 }
 
 /* An entry is vacant if its first key is NULL. */
-static MapEntry *map_find(const Map *map, const void *first, uintptr_t second)
+static PairEntry *pair_find(const PairMap *map, const void *first, uintptr_t second)
 {
     uint64_t hash = ((uintptr_t)first * 0x9E3779B97F4A7C15U) ^ second;
     hash = (hash ^ hash >> 32) * 0xBF58476D1CE4E5B9U;
@@ -81,26 +81,26 @@ static MapEntry *map_find(const Map *map, const void *first, uintptr_t second)
     return &map->entries[at];
 }
 
-void *map_get(const Map *map, const void *first, uintptr_t second)
+void *pair_get(const PairMap *map, const void *first, uintptr_t second)
 {
-    return map->capacity ? map_find(map, first, second)->value : NULL;
+    return map->capacity ? pair_find(map, first, second)->value : NULL;
 }
 
-static void map_grow(Compiler *compiler, Map *map)
+static void pair_grow(Compiler *compiler, PairMap *map)
 {
-    Map old = *map;
+    PairMap old = *map;
     map->capacity = old.capacity ? 4 * old.capacity : FIRST_ENTRIES;
-    map->entries = ALLOCATE_ARRAY(compiler, MapEntry, map->capacity);
+    map->entries = ALLOCATE_ARRAY(compiler, PairEntry, map->capacity);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.entries[i].first)
-            *map_find(map, old.entries[i].first, old.entries[i].second) = old.entries[i];
+            *pair_find(map, old.entries[i].first, old.entries[i].second) = old.entries[i];
 }
 
-void map_put(Compiler *compiler, Map *map, const void *first, uintptr_t second, void *value)
+void pair_put(Compiler *compiler, PairMap *map, const void *first, uintptr_t second, void *value)
 {
     if (4 * map->count >= 3 * map->capacity)
-        map_grow(compiler, map);
-    MapEntry *entry = map_find(map, first, second);
+        pair_grow(compiler, map);
+    PairEntry *entry = pair_find(map, first, second);
     map->count += !entry->first;
-    *entry = (MapEntry){first, second, value};
+    *entry = (PairEntry){first, second, value};
 }

@@ -19,7 +19,7 @@ Decl *decl_new(Compiler *compiler, DeclKind kind, Name *name, Span span)
 
 Decl *decl_member(const Compiler *compiler, const Decl *owner, const Name *name)
 {
-    return map_get(&compiler->members, owner, (uintptr_t)name);
+    return pair_get(&compiler->members, owner, (uintptr_t)name);
 }
 
 void decl_add_member(Compiler *compiler, Decl *owner, Decl *member)
@@ -32,7 +32,7 @@ void decl_add_member(Compiler *compiler, Decl *owner, Decl *member)
         compiler_error(compiler, member->span.start, "%s is already declared on line %u",
                        member->name->text, (unsigned)old->span.start.line);
     else
-        map_put(compiler, &compiler->members, owner, (uintptr_t)member->name, member);
+        pair_put(compiler, &compiler->members, owner, (uintptr_t)member->name, member);
 }
 
 Decl *decl_module(const Decl *decl)

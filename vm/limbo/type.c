@@ -36,13 +36,13 @@ static void add_part(Compiler *compiler, Type *whole, const Type *part)
  */
 static Type **place_for(Compiler *compiler, const void *root, Type *const *parts, size_t count)
 {
-    Map *derived = &compiler->types->derived;
+    PairMap *derived = &compiler->types->derived;
     Type **place = NULL;
     for (size_t i = 0; i <= count; i++, root = place) {
         uintptr_t step = i < count ? (uintptr_t)parts[i] : 0;
-        place = map_get(derived, root, step);
+        place = pair_get(derived, root, step);
         if (!place)
-            map_put(compiler, derived, root, step, place = ALLOCATE(compiler, Type *));
+            pair_put(compiler, derived, root, step, place = ALLOCATE(compiler, Type *));
     }
     return place;
 }
@@ -51,13 +51,13 @@ Type *type_of(Compiler *compiler, TypeKind kind, Type *element)
 {
     if (element->kind == TYPE_ERROR)
         return element;
-    Type *type = map_get(&compiler->types->derived, element, kind);
+    Type *type = pair_get(&compiler->types->derived, element, kind);
     if (type)
         return type;
     type = new_type(compiler, kind);
     type->element = element;
     add_part(compiler, type, element);
-    map_put(compiler, &compiler->types->derived, element, kind, type);
+    pair_put(compiler, &compiler->types->derived, element, kind, type);
     return type;
 }
 

@@ -65,10 +65,10 @@ typedef struct TypePair {
 
 struct Types {
     Type basic[TYPE_NIL + 1];
-    Map derived;     /* so that a type is made only once from the same parts */
-    Map comparisons; /* pairs of types that are known, or for the moment assumed, to be equal */
+    PairMap derived;     /* so that a type is made only once from the same parts */
+    PairMap comparisons; /* pairs of types that are known, or for the moment assumed, to be equal */
     VEC(TypePair) assumptions;
-    Map classes;
+    PairMap classes;
 };
 
 /* Values for type parameters; NULL where there is none yet. */
@@ -157,7 +157,7 @@ typedef struct Link {
 /* What a module type links by. */
 struct Interface {
     VEC(Link) functions; /* its own and its adts', in order of name */
-    Map by_decl;
+    PairMap by_decl;
     DeclList data;   /* in order of name; a member's `index` is its place here */
     Type *data_type; /* the same as a tuple */
     bool data_is_used;

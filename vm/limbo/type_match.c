@@ -105,9 +105,9 @@ static bool equal(Compiler *compiler, Type *a, Type *b)
     if (a->kind != b->kind)
         return false;
     Types *types = compiler->types;
-    if (map_get(&types->comparisons, a, (uintptr_t)b))
+    if (pair_get(&types->comparisons, a, (uintptr_t)b))
         return true;
-    map_put(compiler, &types->comparisons, a, (uintptr_t)b, a);
+    pair_put(compiler, &types->comparisons, a, (uintptr_t)b, a);
     APPEND(compiler, &types->assumptions, (TypePair){a, b});
     compiler_enter(compiler, compiler->here);
     bool result = equal_parts(compiler, a, b);
@@ -122,7 +122,7 @@ bool type_equal(Compiler *compiler, Type *a, Type *b)
     if (equal(compiler, a, b))
         return true;
     VEC_EACH (pair, &types->assumptions)
-        map_put(compiler, &types->comparisons, pair->first, (uintptr_t)pair->second, NULL);
+        pair_put(compiler, &types->comparisons, pair->first, (uintptr_t)pair->second, NULL);
     return false;
 }
 
@@ -151,11 +151,11 @@ Type *type_class(Compiler *compiler, Type *type)
 {
     if (type->class)
         return type->class;
-    Map *classes = &compiler->types->classes;
+    PairMap *classes = &compiler->types->classes;
     uint32_t hash = hash_shape(compiler, type, 2);
-    TypeList *similar = map_get(classes, compiler, hash);
+    TypeList *similar = pair_get(classes, compiler, hash);
     if (!similar)
-        map_put(compiler, classes, compiler, hash, similar = ALLOCATE(compiler, TypeList));
+        pair_put(compiler, classes, compiler, hash, similar = ALLOCATE(compiler, TypeList));
     VEC_EACH (other, similar)
         if (type_equal(compiler, type, *other))
             return type->class = *other;
