@@ -55,7 +55,7 @@ static void add_edge(Table *table, const View *view, const ProfileCall *call, Di
         buffer_add_text(&text, spawns ? "    spawns " : "    calls ");
     label_function(&text, profile, direction == CALLERS ? caller : call->callee);
     buffer_add_text(&text, " at ");
-    label_place(&text, profile, call->instruction);
+    label_location(&text, profile, call->instruction);
     table_text(table, buffer_text(&text));
     buffer_free(&text);
 }
@@ -130,7 +130,7 @@ void tables_calls(const View *view, size_t most, Table *table)
         Buffer names[3] = {0};
         label_function(&names[0], profile, profile->instructions.at[call->instruction].function);
         label_function(&names[1], profile, call->callee);
-        label_place(&names[2], profile, call->instruction);
+        label_location(&names[2], profile, call->instruction);
         add_call_figures(table, view, call);
         for (size_t j = 0; j < COUNT_OF(names); j++) {
             table_text(table, buffer_text(&names[j]));

@@ -57,7 +57,7 @@ static void add_name(Table *table, const Diff *diff, RowKind kind, const Change 
         label_function(&name, view->profile, index);
     } else {
         const ProfileLine *line = &view->profile->lines.at[index];
-        label_place(&name, view->profile, line->first_instruction);
+        label_location(&name, view->profile, line->first_instruction);
         uint32_t old = change->index[VERSION_OLD];
         if (old != NO_INDEX &&
             diff->views[VERSION_OLD]->profile->lines.at[old].number != line->number)

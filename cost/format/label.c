@@ -23,7 +23,7 @@ void label_function(Buffer *out, const Profile *profile, uint32_t function)
     buffer_add_text(out, found->name);
 }
 
-void label_place(Buffer *out, const Profile *profile, uint32_t instruction)
+void label_location(Buffer *out, const Profile *profile, uint32_t instruction)
 {
     const ProfileInstruction *found = &profile->instructions.at[instruction];
     if (found->line == NO_INDEX) {

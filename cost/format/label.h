@@ -14,7 +14,7 @@ char *label_qualified(const Profile *profile, uint32_t function);
 /* As label_qualified, but without the module for a function of the program's own. */
 void label_function(Buffer *out, const Profile *profile, uint32_t function);
 /* "bench.src:52"; or for code without lines, "step pc 17". */
-void label_place(Buffer *out, const Profile *profile, uint32_t instruction);
+void label_location(Buffer *out, const Profile *profile, uint32_t instruction);
 /* "mcall 48(fp), $1, 8(mp)". */
 void label_code(Buffer *out, const ProfileInstruction *instruction);
 /* Where a file can be opened: its path if it was found, or else its name. */

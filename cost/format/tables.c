@@ -71,14 +71,14 @@ static void add_name(Table *table, const View *view, const Row *row, uint32_t fi
     switch (row->kind) {
     case ROW_LINE:
         if (file == NO_INDEX)
-            label_place(&name, profile, profile->lines.at[row->index].first_instruction);
+            label_location(&name, profile, profile->lines.at[row->index].first_instruction);
         else
             buffer_printf(&name, "%3u", profile->lines.at[row->index].number);
         if (*view->sources.trimmed[row->index])
             buffer_printf(&name, "  %s", view->sources.trimmed[row->index]);
         break;
     case ROW_INSTRUCTION:
-        label_place(&name, profile, row->index);
+        label_location(&name, profile, row->index);
         buffer_add_text(&name, "  ");
         label_code(&name, &profile->instructions.at[row->index]);
         break;
