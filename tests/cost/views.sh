@@ -10,7 +10,7 @@ for name in bench.src bench.b; do
     expect_out '^-- bench.src$'
     expect_out "^ *- cvtcl +2000( +$time){4}$"
     expect_out '^ +[0-9]+ +<?[0-9.]+% .*sys->read'
-    expect_out '% .* Sample \('
+    expect_out '% .* Samples \('
 done
 
 succeeds cost work.b 10
