@@ -5,6 +5,7 @@
 #include "cost/times.h"
 
 #include <fnmatch.h>
+#include <math.h>
 #include <string.h>
 
 const char *const row_kind_names[] = {"line", "function", "instruction", "opcode", "module", NULL};
@@ -340,8 +341,9 @@ Rows view_rows(const View *view, RowKind kind, SortKey usual)
     else
         gather_by_instruction(view, kind, &rows);
     SortKey sort = view->options->has_sort ? view->options->sort : usual;
+    /* Rounded, so that equal times stay equal however they were added up or saved. */
     for (size_t i = 0; i < rows.count; i++)
-        rows.at[i].key = key_of(view->profile, &rows.at[i], sort, i);
+        rows.at[i].key = round(1024 * key_of(view->profile, &rows.at[i], sort, i));
     if (rows.count > 0)
         qsort(rows.at, rows.count, sizeof(Row), compare_rows);
     return rows;

@@ -209,6 +209,11 @@ static void write_line(const Listing *listing, uint32_t number, const Totals *to
     fputc('\n', out);
 }
 
+static bool is_closing_brace(const SourceLine *line)
+{
+    return line->text && strcmp(line->text, "}") == 0;
+}
+
 /* With --function: the lines of its body, and the two above, which as a rule hold its name. */
 static bool *choose_lines(const View *view, const SourceLines *lines)
 {
@@ -216,7 +221,7 @@ static bool *choose_lines(const View *view, const SourceLines *lines)
     bool inside = false;
     size_t first_plain = 0;
     for (size_t i = 0; i < lines->count; i++) {
-        chosen[i] = view->options->functions.count == 0;
+        chosen[i] |= view->options->functions.count == 0;
         if (lines->at[i].measured == NO_INDEX)
             continue;
         bool was_inside = inside;
@@ -225,6 +230,8 @@ static bool *choose_lines(const View *view, const SourceLines *lines)
         for (size_t j = first; inside && j <= i; j++)
             chosen[j] = true;
         first_plain = i + 1;
+        if (inside && first_plain < lines->count && is_closing_brace(&lines->at[first_plain]))
+            chosen[first_plain] = true;
     }
     return chosen;
 }

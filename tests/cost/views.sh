@@ -13,7 +13,7 @@ for name in bench.src bench.b; do
     expect_out '% .* Samples \('
 done
 
-succeeds cost work.b 10
+succeeds cost --top 99 work.b 10
 expect_out '^sum 110 '
 expect_out ' 354 .* fib$'
 expect_out " 354( +$time){4} +work.b:32 +if\\(n < 2\\)$"
