@@ -378,7 +378,8 @@ static void require_definitions(Checker *checker, const DeclList *decls)
         } else if (decl->kind == DECL_FUNCTION && !decl->function) {
             check_fail(checker, decl->span, "the function %s is declared but never defined",
                        decl_link_name(checker->compiler, decl)->text);
-        } else if (decl->kind == DECL_ADT || decl->is_implemented) {
+        } else if (decl->is_implemented ||
+                   (decl->kind == DECL_ADT && (decl->is_used || is_shared))) {
             require_definitions(checker, &decl->members->all);
         }
     }
@@ -424,10 +425,10 @@ void check_program(Compiler *compiler, Program *program)
 
     VEC_EACH (function, &program->functions)
         check_definition(&checker, *function);
-    VEC_EACH (stmt, &program->declarations)
-        require_definitions(&checker, &(*stmt)->decls);
     VEC_EACH (function, &program->functions)
         if ((*function)->type)
             check_function_body(&checker, *function);
+    VEC_EACH (stmt, &program->declarations)
+        require_definitions(&checker, &(*stmt)->decls);
     expose_implemented(&checker);
 }

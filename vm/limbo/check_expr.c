@@ -204,6 +204,7 @@ static Type *unary_result(Checker *checker, TokenKind op, Type *type)
 {
     switch (op) {
     case TOKEN_PLUS:
+        return type;
     case TOKEN_MINUS:
         return type_is_number(type) ? type : NULL;
     case TOKEN_COMPLEMENT:

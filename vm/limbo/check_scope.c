@@ -99,6 +99,7 @@ Decl *scope_resolve(Checker *checker, const Expr *name, bool wants_type)
     Compiler *compiler = checker->compiler;
     Decl *decl = scope_find(checker, name->name, wants_type);
     if (decl) {
+        decl->is_used |= !checker->owner;
         check_resolve(checker, decl);
         return decl;
     }

@@ -150,6 +150,12 @@ void gen_pick(Generator *g, const Stmt *stmt)
 
     bool has_default;
     JumpTable *table = table_for_arms(g, OP_CASE, stmt, &has_default);
+    Type *adt = variable->type->element;
+    if (table->ranges.count == (adt->element ? adt->element : adt)->decl->members->tags.count) {
+        /* Every tag has an arm, so the default is never taken. */
+        VEC_LAST(&table->targets) = table->targets.at[0];
+        has_default = true;
+    }
     Place tag = indirect(near_copy(g, stmt->span, variable->type, object), 0);
     emit_table_jump(g, stmt->span, tag, table);
     temporaries_release(g, mark);

@@ -6,7 +6,7 @@
 static const char data_name[] = ".mp";
 
 /* Of the members that several implemented modules share, the first one declared is the real one. */
-Function *function_of(Generator *g, const Decl *decl)
+static Function *find_function(Generator *g, const Decl *decl)
 {
     const Decl *owner = decl->owner;
     if (!decl->function && owner && owner->is_implemented)
@@ -16,9 +16,9 @@ Function *function_of(Generator *g, const Decl *decl)
     return decl && decl->kind == DECL_FUNCTION ? decl->function : NULL;
 }
 
-static Function *defined(Generator *g, const Decl *decl)
+Function *function_of(Generator *g, const Decl *decl)
 {
-    Function *function = function_of(g, decl);
+    Function *function = find_function(g, decl);
     if (!function)
         compiler_fatal(g->compiler, decl->span.start,
                        "the function %s is declared but never defined",
@@ -80,7 +80,7 @@ Place link_index_place(Generator *g, const Expr *index)
         return immediate(
             (int32_t)interface_link(g->compiler, index->left->type, index->decl)->index);
     }
-    Function *function = defined(g, index->decl);
+    Function *function = function_of(g, index->decl);
     int32_t number = number_for(g, &g->self_numbers, function, g->self_links.count);
     if ((size_t)number == g->self_links.count) {
         APPEND(g->compiler, &g->self_links, function->decl);
@@ -97,7 +97,7 @@ void links_begin(Generator *g)
         VEC_EACH (member, &interface->data)
             variable_place(g, (*member)->name->binding);
         VEC_EACH (link, &interface->functions)
-            function_want(g, defined(g, link->decl));
+            function_want(g, function_of(g, link->decl));
     }
 }
 
@@ -144,7 +144,7 @@ typedef struct Exports {
 
 static void add_export(Generator *g, Exports *exports, const Decl *decl, Type *type)
 {
-    Function *function = defined(g, decl);
+    Function *function = function_of(g, decl);
     if (pair_get(&exports->done, function, 0))
         return;
     pair_put(g->compiler, &exports->done, function, 0, function);

@@ -167,11 +167,13 @@ Prototype *parse_prototype(Parser *parser, DeclList type_parameters)
     return prototype;
 }
 
-/* named-type: name {"->" name | "." name | "[" types "]"} */
+/* named-type: (name | type-list) {"->" name | "." name | "[" types "]"} */
 static Expr *parse_named_type(Parser *parser)
 {
     Position start = parser->token.span.start;
-    Expr *type = parse_name_node(parser);
+    Expr *type = parse_at(parser, TOKEN_NAME) ? parse_name_node(parser) : parse_type_list(parser);
+    if (type->kind == EXPR_TUPLE && type->items.count == 1)
+        type = type->items.at[0];
     for (;;) {
         if (parse_accept(parser, TOKEN_ARROW)) {
             type = parse_node(parser, EXPR_ARROW, start, type, parse_name_node(parser));
@@ -225,15 +227,15 @@ Expr *parse_type_head(Parser *parser)
     return type;
 }
 
-/* type: named-type | type-list | type-head */
+/* type: named-type | type-head */
 Expr *parse_type(Parser *parser)
 {
     compiler_enter(parser->compiler, parser->token.span.start);
-    Expr *type = parse_at(parser, TOKEN_NAME)         ? parse_named_type(parser)
-                 : parse_at(parser, TOKEN_OPEN_PAREN) ? parse_type_list(parser)
-                                                      : parse_type_head(parser);
+    Expr *type = parse_at(parser, TOKEN_NAME) || parse_at(parser, TOKEN_OPEN_PAREN)
+                     ? parse_named_type(parser)
+                     : parse_type_head(parser);
     compiler_leave(parser->compiler);
-    return type->kind == EXPR_TUPLE && type->items.count == 1 ? type->items.at[0] : type;
+    return type;
 }
 
 bool parse_at_declaration(const Parser *parser)

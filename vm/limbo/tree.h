@@ -134,6 +134,7 @@ struct Decl {
     DeclKind kind : 8;
     Progress progress : 8; /* towards knowing its type and value */
     bool is_self : 1, is_cyclic : 1, is_implemented : 1;
+    bool is_used : 1; /* an adt that is named other than by a member of an adt or a module */
     bool being_initialised : 1;
     bool starts_zero : 1; /* a local that may be read although its declaration did not run */
     bool may_own : 1;     /* a local that may hold the only reference to something */
