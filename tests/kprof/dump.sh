@@ -47,7 +47,8 @@ refute_out 'another build'
 succeeds kprof --format folded "$dis" more
 expect_out '^xec [0-9]+$'
 
-succeeds kprof run -o own.kpdata self.b
+mkdir elsewhere
+(cd elsewhere && succeeds kprof run -o ../own.kpdata ../self.b) || exit 1
 succeeds kprof "$kprof" own.kpdata
 expect_out $'\txec$'
 refuses 1 'own.kpdata cannot belong to .*dis: .*fits kprof itself' kprof "$dis" own.kpdata

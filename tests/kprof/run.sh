@@ -25,7 +25,7 @@ expect_out $'^[0-9]+\t *[0-9]+\\.[0-9]\trungc$'
 expect_out '^sweeping +[0-9.]+ +[0-9.]+ +[0-9.]+ +allocation +litter.b:12 in Main.init$'
 expect_out 'By its own clock'
 refute_out $'\top_|\\.(cold|part|isra|constprop)'
-awk '/^phase/ { on = 1; next } on && /^all/ { exit !(sum - $2 < 1 && $2 - sum < 1) }
+awk '/^phase/ { on = 1; next } on && /^all / { exit !(sum - $2 < 1 && $2 - sum < 1) }
      on { sum += $(NF - 2) }' r.txt || fail "the phases do not add up"
 grep -q '^Main.init;\[sweeping\];rungc [0-9]*$' r.folded || fail "no Limbo frame above rungc"
 grep -q '\[waiting\]' r.folded || fail "the sleep is missing"
