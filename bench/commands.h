@@ -13,4 +13,8 @@ extern const BenchCommand bench_commands[];
 int bench_call_main(int argc, char **argv);
 int bench_clocks_main(int argc, char **argv);
 int bench_compare_main(int argc, char **argv);
+int bench_explain_main(int argc, char **argv);
 int bench_noise_main(int argc, char **argv);
+int bench_ops_main(int argc, char **argv);
+int bench_suite_main(int argc, char **argv);
+int bench_sweep_main(int argc, char **argv);

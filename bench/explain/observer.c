@@ -2,10 +2,11 @@
 
 #include "base/text.h"
 #include "exec/position.h"
+#include "exec/stack.h"
 
 #include <string.h>
 
-enum { MOST_SUGGESTIONS = 3 };
+enum { MOST_SUGGESTIONS = 3, INSTRUCTIONS_PER_TRAP = 32 };
 
 static Vm *vm_of(const Observer *observer)
 {
@@ -34,16 +35,25 @@ static bool is_meant(const Observer *observer, const Code *code, const char *nam
            (observer->targets.count == 0 || observer->targets.at[0].code->index > 0);
 }
 
+static void change_traps(const Observer *observer, const Target *target, bool wanted)
+{
+    Code *code = target->code;
+    VEC(uint32_t) pcs = {0};
+    for (uint32_t pc = target->first - code->first; pc < target->end - code->first; pc++)
+        if (pc == target->first - code->first || code->module->code[pc].op == OP_RET)
+            VEC_PUSH(&pcs, pc);
+    if (wanted)
+        run_set_traps(vm_of(observer), code, pcs.at, pcs.count);
+    for (size_t i = 0; !wanted && i < pcs.count; i++)
+        run_clear_trap(code, pcs.at[i]);
+    VEC_FREE(&pcs);
+}
+
 static void trap_function(Observer *observer, Code *code, const FunctionExtent *function)
 {
-    VEC(uint32_t) pcs = {0};
-    for (uint32_t pc = function->first_pc; pc < function->end_pc; pc++)
-        if (pc == function->first_pc || code->module->code[pc].op == OP_RET)
-            VEC_PUSH(&pcs, pc);
-    run_set_traps(vm_of(observer), code, pcs.at, pcs.count);
-    VEC_FREE(&pcs);
-    VEC_PUSH(&observer->targets,
-             (Target){code, code->first + function->first_pc, code->first + function->end_pc});
+    Target target = {code, code->first + function->first_pc, code->first + function->end_pc};
+    VEC_PUSH(&observer->targets, target);
+    change_traps(observer, &target, true);
 }
 
 static void search_code(Observer *observer, Code *code)
@@ -81,14 +91,81 @@ static bool is_inside(Observer *observer, const Thread *thread, size_t innermost
     return false;
 }
 
+static void descend(Observer *observer, Watch *watch)
+{
+    Vm *vm = vm_of(observer);
+    Descent *descent = &observer->descent;
+    const FrameHeader *header = frame_header(watch->frame);
+    descent->watch = watch;
+    descent->caller_frame = header->caller ? heap_base(&vm->heap) + header->caller : NULL;
+    descent->returns_to =
+        header->caller ? slot_address(vm, slot_from_offset(vm, header->return_offset)) : 0;
+    VEC_EACH (target, &observer->targets)
+        change_traps(observer, target, false);
+    if (descent->returns_to) {
+        Code *code = vm_code_at(vm, descent->returns_to);
+        run_set_traps(vm, code, &(uint32_t){descent->returns_to - code->first}, 1);
+    }
+    probe_listen(&vm->probe, &descent->listener);
+}
+
+static void end_descent(Observer *observer)
+{
+    Vm *vm = vm_of(observer);
+    Descent *descent = &observer->descent;
+    if (descent->returns_to) {
+        Code *code = vm_code_at(vm, descent->returns_to);
+        run_clear_trap(code, descent->returns_to - code->first);
+    }
+    VEC_EACH (target, &observer->targets)
+        change_traps(observer, target, true);
+    probe_unlisten(&vm->probe, &descent->listener);
+    descent->watch = NULL;
+    observer->nested_lately = 0;
+}
+
+static void end_call(Observer *observer, Watch *watch)
+{
+    recorder_end(observer->recorder, watch, clock_ticks(&vm_of(observer)->clock));
+    if (observer->descent.watch == watch)
+        end_descent(observer);
+}
+
+/* Says whether the outermost call of a descent had returned. */
+static bool end_if_returned(Observer *observer)
+{
+    Watch *watch = observer->descent.watch;
+    if (!watch || watch->thread->fp != observer->descent.caller_frame)
+        return false;
+    end_call(observer, watch);
+    return true;
+}
+
+static void notice_switch(Listener *listener, const Event *event)
+{
+    Observer *observer = CONTAINER_OF(listener, Observer, descent.listener);
+    if (event->subject != observer->descent.watch->thread->id && !end_if_returned(observer))
+        end_descent(observer);
+}
+
+/* Changing traps takes a pass over the module, so it waits until the calls have cost as much. */
+static void count_nested_call(Observer *observer, Watch *watch, const Target *target)
+{
+    observer->nested_calls++;
+    if (++observer->nested_lately > target->code->module->code_count / INSTRUCTIONS_PER_TRAP &&
+        !observer->descent.watch)
+        descend(observer, watch);
+}
+
 /* The first instruction may also be the head of a loop, or of a call within the observed one. */
-static Watch *enter(Observer *observer, const Thread *thread)
+static Watch *enter(Observer *observer, const Thread *thread, const Target *target)
 {
     Watch *watch = recorder_find(observer->recorder, thread->id);
-    if (watch) {
-        observer->nested_calls += watch->frame != thread->fp;
+    if (watch && watch->frame != thread->fp)
+        count_nested_call(observer, watch, target);
+    if (watch)
         return watch;
-    }
+    observer->nested_lately = 0;
     if (observer->recorder->skipped > 0 && is_inside(observer, thread, 1))
         return NULL;
     if ((watch = recorder_begin(observer->recorder)))
@@ -102,10 +179,11 @@ static RunStop step_over_trap(Observer *observer, Vm *vm)
     const Thread *thread = vm->current;
     uint32_t id = thread->id;
     CodeAddress address = run_next(vm);
+    end_if_returned(observer);
     const Target *target = target_at(observer, address);
     bool leaves = false;
     if (target) {
-        const Watch *watch = address == target->first ? enter(observer, thread)
+        const Watch *watch = address == target->first ? enter(observer, thread, target)
                                                       : recorder_find(observer->recorder, id);
         leaves = watch && watch->frame == thread->fp &&
                  target->code->module->code[address - target->code->first].op == OP_RET;
@@ -115,7 +193,7 @@ static RunStop step_over_trap(Observer *observer, Vm *vm)
     /* If the thread has ended, so has its observation. */
     Watch *watch = leaves ? recorder_find(observer->recorder, id) : NULL;
     if (watch)
-        recorder_end(observer->recorder, watch, clock_ticks(&vm->clock));
+        end_call(observer, watch);
     return stop;
 }
 
@@ -141,7 +219,7 @@ static void notice_for_function(Listener *listener, const Event *event)
     Watch *watch = recorder_find(observer->recorder, event->subject);
     if (watch && (event->kind == EVENT_THREAD_END ||
                   !is_inside(observer, watch->thread, (size_t)event->amount)))
-        recorder_end(observer->recorder, watch, clock_ticks(&vm->clock));
+        end_call(observer, watch);
 }
 
 static bool forget_unpaired(Observer *observer, uint32_t thread)
@@ -171,6 +249,8 @@ static void notice_for_timestamps(Listener *listener, const Event *event)
 void observer_attach(Observer *observer, Recorder *recorder, const char *function)
 {
     *observer = (Observer){.recorder = recorder, .function = function, .driver.run = drive};
+    observer->descent.listener =
+        (Listener){.wanted = EVENT_BIT(EVENT_SWITCH), .notice = notice_switch};
     observer->listener.wanted = EVENT_BIT(EVENT_THREAD_END);
     if (function) {
         observer->listener.wanted |= EVENT_BIT(EVENT_NEW_CODE) | EVENT_BIT(EVENT_UNWIND);
@@ -187,6 +267,7 @@ void observer_detach(Observer *observer)
 {
     Vm *vm = vm_of(observer);
     probe_unlisten(&vm->probe, &observer->listener);
+    probe_unlisten(&vm->probe, &observer->descent.listener);
     if (vm->driver == &observer->driver)
         vm->driver = NULL;
     VEC_FREE(&observer->targets);

@@ -7,9 +7,21 @@
 
 /* Addresses `first` up to but not including `end`. */
 typedef struct Target {
-    const Code *code;
+    Code *code;
     CodeAddress first, end;
 } Target;
+
+/*
+ * A trap at every recursive call would take far longer than the calls do. So in a deep recursion
+ * the function's traps are lifted, and one is set where the outermost call returns to, until it
+ * has returned or another thread runs.
+ */
+typedef struct Descent {
+    Watch *watch; /* NULL if there is none */
+    CodeAddress returns_to;
+    const uint8_t *caller_frame;
+    Listener listener;
+} Descent;
 
 typedef struct Observer {
     Recorder *recorder;
@@ -18,8 +30,9 @@ typedef struct Observer {
     Driver driver;
     VEC(Target) targets;
     VEC(CodeAddress) stack;
-    VEC(uint32_t) unpaired; /* threads whose first timestamp was skipped */
-    uint64_t nested_calls;
+    VEC(uint32_t) unpaired;               /* threads whose first timestamp was skipped */
+    uint64_t nested_calls, nested_lately; /* that were trapped; the second, since a call began */
+    Descent descent;
 } Observer;
 
 /* Before any module is loaded. `function` is "name", "Adt.name" or "Module.name". */

@@ -297,8 +297,8 @@ static void say_limits(Sentences *notes, const Findings *findings)
             whole(analysis->unexamined_count).text);
     if (findings->nested_calls > 0)
         SAY(notes,
-            "%s recursive calls count with their outermost one. Each stopped the machine "
-            "twice, which is in the times.",
+            "Recursive calls count with their outermost one. Telling them apart stopped the "
+            "machine at %s of them, and that is in the times.",
             units_count(findings->nested_calls).text);
     if (findings->skipped > 0)
         SAY(notes, "%s observations were skipped, because %d others were under way.",

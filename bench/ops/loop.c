@@ -222,3 +222,12 @@ size_t loop_slot_bytes(void)
 {
     return sizeof(Slot);
 }
+
+bool loop_has_same_handlers(const UnrolledLoop *a, const UnrolledLoop *b)
+{
+    uint32_t middle = a->code->module->code_count / 2;
+    for (uint32_t pc = middle; pc < middle + GROUP_MAX; pc++)
+        if (a->code->slots[pc].handler != b->code->slots[pc].handler)
+            return false;
+    return true;
+}

@@ -21,5 +21,7 @@ typedef struct LoopRun {
 
 bool loop_run(const UnrolledLoop *loop, uint32_t passes, LoopRun *run, Error *error);
 
+/* Whether the bodies of two loops of one case and length are run by the same handlers. */
+bool loop_has_same_handlers(const UnrolledLoop *a, const UnrolledLoop *b);
 /* What one instruction takes once it is translated. */
 size_t loop_slot_bytes(void);

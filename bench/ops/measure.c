@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-/* A run is kept short, so that the best of a few escapes every interrupt. */
-enum { RUN_NS = 40000, TRIES = 4, MOST_PASSES = 4096 };
+/* A run is kept short, to escape interrupts. The first try warms the caches for the second. */
+enum { RUN_NS = 15000, TRIES = 2, MOST_PASSES = 4096 };
 
 #define FUSION_LEAST_SHARE 0.1
 #define FUSION_LEAST_NS 0.05
@@ -47,13 +47,14 @@ bool ops_prepare(OpsRun *run, Error *error)
         if (!prepare_timing(&row->fused, is_long ? run->roomy : run->fused, &row->op_case, error) ||
             (!is_long && !prepare_timing(&row->unfused, run->unfused, &row->op_case, error)))
             return false;
+        if (!is_long && loop_has_same_handlers(&row->fused.longer, &row->unfused.longer))
+            row->unfused = (OpTiming){0};
     }
     return true;
 }
 
 static bool time_loop(const UnrolledLoop *loop, uint32_t passes, double *least_ticks, Error *error)
 {
-    *least_ticks = INFINITY;
     for (int i = 0; i < TRIES; i++) {
         LoopRun run;
         if (!loop_run(loop, passes, &run, error))
@@ -63,24 +64,28 @@ static bool time_loop(const UnrolledLoop *loop, uint32_t passes, double *least_t
     return true;
 }
 
-static bool measure_timing(OpTiming *timing, const OpCase *op_case, Error *error)
+static bool take_turn(OpTiming *timing, const OpCase *op_case, uint32_t round, Error *error)
 {
-    double shorter = 0, longer = 0;
     if (!timing->longer.code)
         return true;
-    if (!time_loop(&timing->shorter, timing->passes, &shorter, error) ||
-        !time_loop(&timing->longer, timing->passes, &longer, error))
+    double *shorter = &timing->least_shorter[round], *longer = &timing->least_longer[round];
+    if (round == timing->round_count) {
+        *shorter = *longer = INFINITY;
+        timing->round_count++;
+    }
+    if (!time_loop(&timing->shorter, timing->passes, shorter, error) ||
+        !time_loop(&timing->longer, timing->passes, longer, error))
         return false;
     double copies = (double)timing->passes * (op_case->length - SHORT_LOOP);
-    timing->rounds[timing->round_count++] = ns_of(timing->longer.vm, longer - shorter) / copies;
+    timing->rounds[round] = ns_of(timing->longer.vm, *longer - *shorter) / copies;
     return true;
 }
 
-bool ops_measure_round(OpsRun *run, Error *error)
+bool ops_take_turn(OpsRun *run, uint32_t round, Error *error)
 {
     VEC_EACH (row, &run->rows)
-        if (!measure_timing(&row->fused, &row->op_case, error) ||
-            !measure_timing(&row->unfused, &row->op_case, error))
+        if (!take_turn(&row->fused, &row->op_case, round, error) ||
+            !take_turn(&row->unfused, &row->op_case, round, error))
             return false;
     return true;
 }

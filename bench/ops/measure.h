@@ -1,15 +1,21 @@
-/* What each case costs: the time of a long loop less that of a short one, in interleaved rounds. */
+/*
+ * What each case costs: the time of a long loop less that of a short one.
+ *
+ * A processor that is shared slows down for long spells. So all cases are run in turn, many times
+ * over, and a round takes the best time of each loop from turns that are spread over the whole run.
+ */
 #pragma once
 
 #include "base/stats.h"
 #include "bench/ops/loop.h"
 
-enum { OPS_ROUNDS_LIMIT = 100 };
+enum { OPS_ROUNDS_LIMIT = 50, OPS_TURNS_PER_ROUND = 16 };
 
 /* One case on one machine. */
 typedef struct OpTiming {
     UnrolledLoop shorter, longer;
     uint32_t passes;
+    double least_shorter[OPS_ROUNDS_LIMIT], least_longer[OPS_ROUNDS_LIMIT]; /* ticks */
     double rounds[OPS_ROUNDS_LIMIT]; /* ns for one copy of the body */
     uint32_t round_count;
 } OpTiming;
@@ -21,7 +27,7 @@ typedef struct OpCost {
 
 typedef struct OpRow {
     OpCase op_case;
-    OpTiming fused, unfused;
+    OpTiming fused, unfused; /* the second has no rounds if the machine fuses nothing here */
 } OpRow;
 
 typedef struct OpsRun {
@@ -31,8 +37,8 @@ typedef struct OpsRun {
 
 /* Once the rows have their cases: builds and checks the loops. Close the run either way. */
 bool ops_prepare(OpsRun *run, Error *error);
-/* Measures each row once more. */
-bool ops_measure_round(OpsRun *run, Error *error);
+/* Runs each row once more, for that round. A round's first turn follows that of the one before. */
+bool ops_take_turn(OpsRun *run, uint32_t round, Error *error);
 void ops_close(OpsRun *run);
 
 /* The median of the rounds, and its 95% interval; none below zero. */

@@ -20,7 +20,7 @@ static const char help[] =
     "Measures what each Dis instruction costs, by addressing mode: the time of an unrolled\n"
     "loop, less that of a shorter one. Without an OPCODE it measures all that can be repeated.\n"
     "\n"
-    "      --rounds N      how often each is measured (15)\n"
+    "      --rounds N      how often each is measured (7)\n"
     "  -o, --output FILE   also save the result as JSON, for bench compare\n"
     "\n"
     "Examples:\n"
@@ -28,7 +28,7 @@ static const char help[] =
     "  bench ops movw beqw call\n"
     "  bench ops -o before.json\n";
 
-enum { OPTION_ROUNDS = CLI_LONG_ONLY, DEFAULT_ROUNDS = 15 };
+enum { OPTION_ROUNDS = CLI_LONG_ONLY, DEFAULT_ROUNDS = 7 };
 
 static const CliOption options[] = {{OPTION_ROUNDS, "rounds", "N"}, OUTPUT_OPTION, {0}};
 
@@ -194,15 +194,15 @@ static void save_row(json_t *document, const OpRow *row)
     free(name);
 }
 
-/* After Ctrl-C it ends the round, so that all rows have as many. */
+/* After Ctrl-C it ends the turn, so that all rows have had as many. */
 static bool measure(OpsRun *run, int64_t rounds, Error *error)
 {
     Progress progress = progress_start();
+    int64_t turns = rounds * OPS_TURNS_PER_ROUND;
     bool measured = ops_prepare(run, error);
-    for (int64_t round = 0; measured && round < rounds && (round == 0 || !interrupt_seen());
-         round++) {
-        progress_update(&progress, (double)round / (double)rounds, "timing instructions");
-        measured = ops_measure_round(run, error);
+    for (int64_t turn = 0; measured && turn < turns && (turn == 0 || !interrupt_seen()); turn++) {
+        progress_update(&progress, (double)turn / (double)turns, "timing instructions");
+        measured = ops_take_turn(run, (uint32_t)(turn % rounds), error);
     }
     progress_clear(&progress);
     return measured;

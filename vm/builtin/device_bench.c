@@ -69,6 +69,8 @@ bool bench_device_hold_live(Vm *vm, uint32_t objects)
     if (list != NIL) {
         state->live = heap_add_root(heap, list);
         state->holds_live = true;
+        /* Else the cycle that this growth calls for would fall into the first observations. */
+        gc_collect_all(heap);
     }
     return true;
 }
