@@ -58,6 +58,6 @@ if ! is_instrumented; then
     expect_out '^caught .*memory'
 
     program spawns.b 'hang(c: chan of int) { <-c; }' <<<'	for(c := chan of int; ; ) spawn hang(c);'
-    refuses 1 'uncaught exception: .*(threads|memory)' capped dis run spawns.b
+    refuses 1 'too many threads|out of memory' capped dis run spawns.b
     refuses 1 'uncaught exception: .*threads' timeout 60 dis run spawns.b
 fi

@@ -139,6 +139,13 @@ Code *launch_start_module(Launch *launch, Module *module, char *const *arguments
     return start(launch, code, arguments, count, &error);
 }
 
+void launch_precompile(Launch *launch, const Code *program)
+{
+    Activity outer = probe_enter(&launch->vm->probe, ACTIVITY_LOADING);
+    loader_precompile(&launch->loader, program->module);
+    probe_enter(&launch->vm->probe, outer);
+}
+
 void launch_catch_signals(Launch *launch)
 {
     if (!launch->catches_signals)

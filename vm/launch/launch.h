@@ -31,6 +31,12 @@ Code *launch_start(Launch *launch, char *const *arguments, int count);
 Code *launch_start_module(Launch *launch, Module *module, char *const *arguments, int count);
 
 /*
+ * Compiles the bundled modules that `program` names now, so that a profile of its `load` lines
+ * shows the loading and not the compiling.
+ */
+void launch_precompile(Launch *launch, const Code *program);
+
+/*
  * From now until launch_close, SIGINT, SIGTERM and SIGHUP make launch_run return VM_STOPPED. If
  * the machine has not stopped a second later, another one ends the process.
  */

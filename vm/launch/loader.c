@@ -16,7 +16,8 @@ static bool is_same_file(const FileIdentity *a, const FileIdentity *b)
 static const LoadedFile *recall(const Loader *loader, const LoadedFile *wanted)
 {
     VEC_EACH (file, &loader->files)
-        if (file->bundled == wanted->bundled && is_same_file(&file->identity, &wanted->identity))
+        if (file->bundled == wanted->bundled && file->is_source == wanted->is_source &&
+            is_same_file(&file->identity, &wanted->identity))
             return file;
     return NULL;
 }
@@ -44,12 +45,13 @@ static Code *add_module(Loader *loader, Module *module, const char *path, Error 
     return code;
 }
 
-static Code *load_contents(Loader *loader, const char *path, const Buffer *contents, Error *error)
+static Code *load_contents(Loader *loader, const char *path, const Buffer *contents, bool is_source,
+                           Error *error)
 {
     const LaunchOptions *options = loader->options;
     Module *module = NULL;
     error->text[0] = '\0';
-    if (search_is_object(path, contents)) {
+    if (!is_source) {
         module = module_read(path, buffer_text(contents), contents->length, error);
         if (module)
             search_symbols(&options->search, loader->command, module, path);
@@ -59,6 +61,24 @@ static Code *load_contents(Loader *loader, const char *path, const Buffer *conte
     return add_module(loader, module, path, error);
 }
 
+static Precompiled *find_precompiled(const Loader *loader, const BundledFile *bundled)
+{
+    VEC_EACH (ready, &loader->precompiled)
+        if (ready->bundled == bundled)
+            return ready;
+    return NULL;
+}
+
+static Module *take_bundled(Loader *loader, const BundledFile *bundled)
+{
+    Precompiled *ready = find_precompiled(loader, bundled);
+    if (!ready)
+        return search_compile_bundled(loader->options->no_folding, bundled);
+    Module *module = ready->module;
+    ready->module = NULL;
+    return module;
+}
+
 static Code *load_bundled(Loader *loader, const BundledFile *bundled, Error *error)
 {
     LoadedFile file = {.bundled = bundled};
@@ -66,8 +86,7 @@ static Code *load_bundled(Loader *loader, const BundledFile *bundled, Error *err
     if (known)
         return code_of(known, error);
     error->text[0] = '\0';
-    Module *module = search_compile_bundled(loader->options->no_folding, bundled);
-    file.code = add_module(loader, module, bundled->name, error);
+    file.code = add_module(loader, take_bundled(loader, bundled), bundled->name, error);
     return remember(loader, file, error);
 }
 
@@ -75,8 +94,10 @@ static Code *load_host_file(Loader *loader, const char *path, Error *error)
 {
     Buffer contents = {0};
     LoadedFile file = {0};
-    if (file_read(path, MODULE_MAX_FILE_BYTES, &contents, error))
-        file.code = load_contents(loader, path, &contents, error);
+    if (file_read(path, MODULE_MAX_FILE_BYTES, &contents, error)) {
+        file.is_source = !search_is_object(path, &contents);
+        file.code = load_contents(loader, path, &contents, file.is_source, error);
+    }
     buffer_free(&contents);
     /* If the program loads itself, it gets the same code. */
     System *system = loader->vm->system;
@@ -112,11 +133,11 @@ static const char *shown_path(const char *path, const char *host_path)
 }
 
 /* Returns false only if there is no such file. */
-static bool try_file(Loader *loader, const char *path, Code **code, Error *error)
+static bool try_file(Loader *loader, const char *path, bool is_source, Code **code, Error *error)
 {
     System *system = loader->vm->system;
     const Thread *thread = loader->vm->current;
-    LoadedFile file = {0};
+    LoadedFile file = {.is_source = is_source};
     char *host_path = NULL;
     if (!system_identify_file(system, thread, path, &file.identity, &host_path, error))
         return errno != ENOENT;
@@ -125,7 +146,7 @@ static bool try_file(Loader *loader, const char *path, Code **code, Error *error
     if (known) {
         *code = code_of(known, error);
     } else if (system_read_file(system, thread, path, MODULE_MAX_FILE_BYTES, &contents, error)) {
-        file.code = load_contents(loader, shown_path(path, host_path), &contents, error);
+        file.code = load_contents(loader, shown_path(path, host_path), &contents, is_source, error);
         if (!file.code && !error->text[0])
             error_set(error, "%s does not compile", path);
         *code = remember(loader, file, error);
@@ -138,18 +159,20 @@ static bool try_file(Loader *loader, const char *path, Code **code, Error *error
 static const BundledFile *bundled_module(const char *path)
 {
     static const char folder[] = "/dis/lib/";
-    return strncmp(path, folder, strlen(folder)) == 0 ? search_bundled_source(path + strlen(folder))
-                                                      : NULL;
+    bool is_in_folder = strncmp(path, folder, strlen(folder)) == 0;
+    return is_in_folder && strcmp(path_ending(path), ".dis") == 0
+               ? search_bundled_source(path + strlen(folder))
+               : NULL;
 }
 
 Code *loader_load_module(Loader *loader, const char *path, Error *error)
 {
     Code *code = NULL;
-    if (try_file(loader, path, &code, error) || strcmp(path_ending(path), ".dis") != 0)
+    if (try_file(loader, path, false, &code, error) || strcmp(path_ending(path), ".dis") != 0)
         return code;
     Error missing = *error;
     char *source = path_with_ending(path, ".b");
-    bool has_source = try_file(loader, source, &code, error);
+    bool has_source = try_file(loader, source, true, &code, error);
     free(source);
     if (has_source)
         return code;
@@ -158,9 +181,29 @@ Code *loader_load_module(Loader *loader, const char *path, Error *error)
     return bundled ? load_bundled(loader, bundled, error) : NULL;
 }
 
+void loader_precompile(Loader *loader, const Module *module)
+{
+    for (const DataItem *item = module->data; item < module->data + module->data_count; item++) {
+        if (item->kind != DATA_STRING)
+            continue;
+        char *path = xstrndup((const char *)item->bytes, item->count);
+        const BundledFile *bundled = bundled_module(path);
+        free(path);
+        if (!bundled || find_precompiled(loader, bundled))
+            continue;
+        Module *compiled = search_compile_bundled(loader->options->no_folding, bundled);
+        VEC_PUSH(&loader->precompiled, (Precompiled){bundled, compiled});
+        if (compiled)
+            loader_precompile(loader, compiled);
+    }
+}
+
 void loader_free(Loader *loader)
 {
     VEC_EACH (file, &loader->files)
         free(file->failure);
     VEC_FREE(&loader->files);
+    VEC_EACH (ready, &loader->precompiled)
+        module_free(ready->module);
+    VEC_FREE(&loader->precompiled);
 }

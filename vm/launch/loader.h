@@ -8,19 +8,28 @@
 typedef struct LoadedFile {
     FileIdentity identity;
     const BundledFile *bundled; /* or NULL */
+    bool is_source;
     Code *code;
     char *failure; /* why there is no code */
 } LoadedFile;
+
+typedef struct Precompiled {
+    const BundledFile *bundled;
+    Module *module; /* NULL once the machine has it */
+} Precompiled;
 
 typedef struct Loader {
     const char *command;
     const LaunchOptions *options;
     Vm *vm;
     VEC(LoadedFile) files;
+    VEC(Precompiled) precompiled;
 } Loader;
 
 /* An empty error means that the compiler has said what is wrong. */
 Code *loader_load_program(Loader *loader, const char *name, Error *error);
 /* Through the name space of the running thread. The error is what %r should say. */
 Code *loader_load_module(Loader *loader, const char *path, Error *error);
+/* Compiles the bundled modules whose paths `module` holds, and those that they name in turn. */
+void loader_precompile(Loader *loader, const Module *module);
 void loader_free(Loader *loader);
