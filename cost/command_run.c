@@ -161,6 +161,8 @@ static int measure(Run *run, const Cli *cli)
     run->collection = collect_open(launch_vm(run->launch), &run->collect, &error);
     if (run->collection) {
         run->program = launch_start(run->launch, cli->operands, cli->operand_count);
+        if (run->program)
+            launch_precompile(run->launch, run->program);
         status = run->program ? run_to_end(run) : launch_status(run->launch);
         collect_close(run->collection);
     } else {
