@@ -1,0 +1,175 @@
+/*
+ * However the three loops are mixed, the conformance programs are scheduled alike, and the counts
+ * that flow from the jumps' counters are those of the instructions seen one by one.
+ */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/file.h"
+#include "exec/run.h"
+#include "launch/launch.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { QUANTUM = 37, BURST = 50, MOST_ADDRESSES = 1 << 14, MOST_EXECUTED = 300000 };
+
+typedef enum Way { BY_STAMPS, BY_COUNTING, BY_CHANCE, BY_PLAIN, WAY_COUNT } Way;
+
+typedef struct Trial {
+    Driver driver;
+    Listener listener;
+    Vm *vm;
+    Way way;
+    Random random;
+    uint64_t schedule; /* a digest of who ran from when */
+    int64_t seen[MOST_ADDRESSES], counted[MOST_ADDRESSES];
+} Trial;
+
+static void notice(Listener *listener, const Event *event)
+{
+    Trial *trial = CONTAINER_OF(listener, Trial, listener);
+    if (event->kind != EVENT_NEW_CODE) {
+        trial->schedule = trial->schedule * 1000003 + event->subject * 31ULL + run_executed(trial->vm);
+    } else if (trial->way == BY_CHANCE) {
+        Code *code = trial->vm->codes.at[event->subject];
+        uint32_t pcs[16];
+        for (size_t i = 0; i < COUNT_OF(pcs); i++)
+            pcs[i] = random_below(&trial->random, code->module->code_count);
+        run_set_traps(trial->vm, code, pcs, COUNT_OF(pcs));
+    }
+}
+
+static RunStop burst(Trial *trial, size_t most)
+{
+    Stamp stamps[BURST + 1];
+    size_t count = 0;
+    RunStop stop = run_burst(trial->vm, stamps, most, &count);
+    for (size_t i = 0; i < count; i++)
+        trial->seen[stamps[i].address]++;
+    return stop;
+}
+
+static void drive(Driver *driver, Vm *vm)
+{
+    Trial *trial = CONTAINER_OF(driver, Trial, driver);
+    for (RunStop stop = RUN_PAUSED; stop != RUN_OVER;) {
+        uint32_t length = 1 + random_below(&trial->random, BURST);
+        if (stop == RUN_TRAPPED && length == 1) {
+            Code *code = vm_code_at(vm, run_next(vm));
+            run_clear_trap(code, run_next(vm) - code->first);
+        }
+        if (trial->way == BY_STAMPS || stop == RUN_TRAPPED || length % 2)
+            stop = burst(trial, length / 4 + 1);
+        else
+            stop = run_loop(vm, length);
+    }
+    /* Long programs are cut short, all at the same point. */
+    if (vm->quantum_over && vm->executed > MOST_EXECUTED)
+        vm_interrupt(vm);
+}
+
+static void drive_loop(Driver *driver, Vm *vm)
+{
+    (void)driver;
+    while (run_loop(vm, INT64_MAX) != RUN_OVER)
+        continue;
+    if (vm->quantum_over && vm->executed > MOST_EXECUTED)
+        vm_interrupt(vm);
+}
+
+static void run_trial(Trial *trial, char *path)
+{
+    LaunchOptions options = launch_options_default();
+    options.vm.gc.quantum = QUANTUM;
+    Launch *launch = launch_open("test", &options);
+    assert_non_null(launch);
+    Vm *vm = trial->vm = launch_vm(launch);
+    trial->driver.run = trial->way == BY_STAMPS || trial->way == BY_CHANCE ? drive : drive_loop;
+    trial->listener.notice = notice;
+    trial->listener.wanted = EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_QUANTUM) | EVENT_BIT(EVENT_NEW_CODE);
+    probe_listen(&vm->probe, &trial->listener);
+    vm->driver = &trial->driver;
+    run_choose_loop(vm, trial->way == BY_PLAIN ? LOOP_PLAIN : LOOP_COUNTING);
+    assert_non_null(launch_start(launch, &path, 1));
+    launch_run(launch);
+    assert_true(vm->code_end < MOST_ADDRESSES);
+    VEC_EACH (code, &vm->codes)
+        code_counts(vm, *code, trial->counted + (*code)->first);
+    trial->schedule += run_executed(vm);
+    launch_close(launch);
+    launch_options_free(&options);
+}
+
+static void run_silently(Trial *trials, char *path)
+{
+    int saved[3];
+    int nothing = open("/dev/null", O_RDWR);
+    fflush(NULL);
+    for (int fd = 0; fd < 3; fd++) {
+        saved[fd] = dup(fd);
+        dup2(nothing, fd);
+    }
+    for (Way way = BY_STAMPS; way < WAY_COUNT; way++) {
+        trials[way].way = way;
+        run_trial(&trials[way], path);
+    }
+    for (int fd = 0; fd < 3; fd++) {
+        dup2(saved[fd], fd);
+        close(saved[fd]);
+    }
+    close(nothing);
+}
+
+/* One that sleeps is scheduled by the clock, and one that makes files cannot run where it lies. */
+static bool repeats_exactly(const char *path)
+{
+    Buffer text = {0};
+    Error error;
+    assert_true(file_read(path, SIZE_MAX, &text, &error));
+    bool repeats = !strstr(text.bytes, "sleep") && !strstr(text.bytes, "create");
+    buffer_free(&text);
+    return repeats;
+}
+
+static void compare_loops(const char *folder)
+{
+    char path[] = "main.b";
+    assert_int_equal(chdir(folder), 0);
+    if (!repeats_exactly(path))
+        return;
+    Trial *trials = NEW_ARRAY(Trial, WAY_COUNT);
+    run_silently(trials, path);
+    for (Way way = BY_STAMPS; way < WAY_COUNT; way++) {
+        if (trials[way].schedule != trials[BY_STAMPS].schedule)
+            fail_msg("%s: way %d is scheduled differently", folder, way);
+        if (way != BY_PLAIN && memcmp(trials[way].counted, trials[BY_STAMPS].seen, sizeof trials->seen) != 0)
+            fail_msg("%s: way %d has the wrong counts", folder, way);
+    }
+    free(trials);
+}
+
+static void the_loops_agree(void **state)
+{
+    (void)state;
+    char *pattern = xsprintf("%s/tests/conformance/run/*/", getenv("top_srcdir"));
+    glob_t folders;
+    assert_int_equal(glob(pattern, 0, NULL, &folders), 0);
+    for (size_t i = 0; i < folders.gl_pathc; i++)
+        compare_loops(folders.gl_pathv[i]);
+    globfree(&folders);
+    free(pattern);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_loops_agree)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
