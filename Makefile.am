@@ -61,6 +61,7 @@ include bench/plot/local.am
 include bench/suite/local.am
 include bench/ops/local.am
 include bench/explain/local.am
+include bench/speed/local.am
 include completion/local.am
 include docs/local.am
 include tests/local.am

@@ -12,11 +12,11 @@ enum { PROGRAMS = 3000, LENGTH = 120, AREA_BYTES = 32 };
 enum { ARRAY = POINTERS, CURSORS = NUMBERS + AREA_BYTES, CURSOR_COUNT = 2, RESULTS = 128 };
 
 static const Opcode opcodes[] = {
-    OP_MOVW, OP_MOVW, OP_MOVW, OP_MOVB, OP_MOVL, OP_MOVF, OP_ADDW, OP_ADDW, OP_ADDW, OP_SUBW,
-    OP_MULW, OP_ANDW, OP_ORW, OP_XORW, OP_SHLW, OP_SHRW, OP_ADDL, OP_SUBL, OP_MULL, OP_XORL,
-    OP_ANDB, OP_XORB, OP_ADDF, OP_SUBF, OP_MULF, OP_NEGF, OP_CVTBW, OP_CVTWB, OP_CVTWL, OP_CVTLW,
-    OP_CVTWF, OP_CVTFW, OP_BEQW, OP_BNEW, OP_BLTW, OP_BLEW, OP_BGTW, OP_BGEW, OP_BEQB, OP_BLTL,
-    OP_BGEF, OP_BLTF, OP_JMP, OP_MODW, OP_DIVW, OP_INDW, OP_INDW, OP_LEA,
+    OP_MOVW,  OP_MOVW,  OP_MOVW, OP_MOVB, OP_MOVL, OP_MOVF, OP_ADDW,  OP_ADDW,  OP_ADDW,  OP_SUBW,
+    OP_MULW,  OP_ANDW,  OP_ORW,  OP_XORW, OP_SHLW, OP_SHRW, OP_ADDL,  OP_SUBL,  OP_MULL,  OP_XORL,
+    OP_ANDB,  OP_XORB,  OP_ADDF, OP_SUBF, OP_MULF, OP_NEGF, OP_CVTBW, OP_CVTWB, OP_CVTWL, OP_CVTLW,
+    OP_CVTWF, OP_CVTFW, OP_BEQW, OP_BNEW, OP_BLTW, OP_BLEW, OP_BGTW,  OP_BGEW,  OP_BEQB,  OP_BLTL,
+    OP_BGEF,  OP_BLTF,  OP_JMP,  OP_MODW, OP_DIVW, OP_INDW, OP_INDW,  OP_LEA,
 };
 
 static Operand cursor(Random *random)
@@ -46,7 +46,8 @@ static void emit_random(Module *module, Random *random, uint32_t end)
         emit(module, op, random_below(random, 2) ? MP(NUMBERS) : FP(NUMBERS), NONE, cursor(random));
     } else if (op == OP_INDW) {
         /* One of two areas, a multiple of 8 words apart. */
-        emit(module, op, FP(ARRAY), cursor(random), FP(CURSORS + 8 + 4 * (int32_t)random_below(random, 2)));
+        emit(module, op, FP(ARRAY), cursor(random),
+             FP(CURSORS + 8 + 4 * (int32_t)random_below(random, 2)));
     } else {
         bool jumps = info->destination == OPERAND_PC;
         bool has_middle = info->middle != OPERAND_NONE && (jumps || random_below(random, 3));

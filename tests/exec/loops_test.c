@@ -37,7 +37,8 @@ static void notice(Listener *listener, const Event *event)
 {
     Trial *trial = CONTAINER_OF(listener, Trial, listener);
     if (event->kind != EVENT_NEW_CODE) {
-        trial->schedule = trial->schedule * 1000003 + event->subject * 31ULL + run_executed(trial->vm);
+        trial->schedule =
+            trial->schedule * 1000003 + event->subject * 31ULL + run_executed(trial->vm);
     } else if (trial->way == BY_CHANCE) {
         Code *code = trial->vm->codes.at[event->subject];
         uint32_t pcs[16];
@@ -88,13 +89,14 @@ static void drive_loop(Driver *driver, Vm *vm)
 static void run_trial(Trial *trial, char *path)
 {
     LaunchOptions options = launch_options_default();
-    options.vm.gc.quantum = QUANTUM;
+    options.config.gc.quantum = QUANTUM;
     Launch *launch = launch_open("test", &options);
     assert_non_null(launch);
     Vm *vm = trial->vm = launch_vm(launch);
     trial->driver.run = trial->way == BY_STAMPS || trial->way == BY_CHANCE ? drive : drive_loop;
     trial->listener.notice = notice;
-    trial->listener.wanted = EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_QUANTUM) | EVENT_BIT(EVENT_NEW_CODE);
+    trial->listener.wanted =
+        EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_QUANTUM) | EVENT_BIT(EVENT_NEW_CODE);
     probe_listen(&vm->probe, &trial->listener);
     vm->driver = &trial->driver;
     run_choose_loop(vm, trial->way == BY_PLAIN ? LOOP_PLAIN : LOOP_COUNTING);
@@ -150,7 +152,8 @@ static void compare_loops(const char *folder)
     for (Way way = BY_STAMPS; way < WAY_COUNT; way++) {
         if (trials[way].schedule != trials[BY_STAMPS].schedule)
             fail_msg("%s: way %d is scheduled differently", folder, way);
-        if (way != BY_PLAIN && memcmp(trials[way].counted, trials[BY_STAMPS].seen, sizeof trials->seen) != 0)
+        if (way != BY_PLAIN &&
+            memcmp(trials[way].counted, trials[BY_STAMPS].seen, sizeof trials->seen) != 0)
             fail_msg("%s: way %d has the wrong counts", folder, way);
     }
     free(trials);

@@ -18,13 +18,13 @@ program full.b <<'END'
 	sys->print("%d\n", len array[1000] of int);
 END
 succeeds dis run --heap 2M full.b
-printf 'out of memory: heap\n1000\n' | expect_output
+expect_output < <(printf 'out of memory: heap\n1000\n')
 
 # Garbage that the collector has not reached yet does not make the heap full.
-program cycles.b 'Knot: adt { self: cyclic ref Knot; load_: array of byte; };' <<'END'
+program cycles.b 'Knot: adt { again: cyclic ref Knot; ballast: array of byte; };' <<'END'
 	for(i := 0; i < 2000; i++){
 		k := ref Knot(nil, array[100000] of byte);
-		k.self = k;
+		k.again = k;
 	}
 	sys->print("done\n");
 END
@@ -66,7 +66,7 @@ program channels.b 'give(c: chan of big) { c <-= big 1 << 40; } pass(c: chan of 
 	sys->print("%d\n", box.c == nil);
 END
 succeeds dis run --gc stress channels.b
-printf '2 1099511627776\nalt send/recv on same chan\n1\n' | expect_output
+expect_output < <(printf '2 1099511627776\nalt send/recv on same chan\n1\n')
 
 # Sleepers wake in the order of their deadlines, also while another thread never waits.
 program sleepers.b 'nap(ms: int, c: chan of int) { sys->sleep(ms); c <-= ms; } spin() { for(;;) ; }' <<'END'
@@ -79,7 +79,7 @@ program sleepers.b 'nap(ms: int, c: chan of int) { sys->sleep(ms); c <-= ms; } s
 END
 for gc in default idle=yield idle=hold; do
     succeeds dis run --gc "$gc" sleepers.b
-    printf '%s\n' 1 300 600 900 | expect_output
+    expect_output < <(printf '%s\n' 1 300 600 900)
 done
 
 program stuck.b 'wait(a, b: chan of int) { alt { <-a => ; <-b => ; } }' <<'END'

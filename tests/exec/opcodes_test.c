@@ -67,7 +67,8 @@ static void a_module_has_only_its_own_functions(void **state)
     for (int32_t index = -1; index <= 0; index++) {
         Module *module = assembler_begin();
         emit(module, OP_SELF, NONE, NONE, FP(POINTERS));
-        emit(module, OP_MFRAME, FP(POINTERS), IMM(index), FP(A));
+        emit(module, OP_MOVW, IMM(index), NONE, FP(B));
+        emit(module, OP_MFRAME, FP(POINTERS), FP(B), FP(A));
         assert_string_equal(finish(module).exception.text, "invalid module function");
     }
 }
