@@ -1,8 +1,7 @@
 /* cost diff: what changed between two saved profiles, and a gate on executed instructions. */
-#include "base/file.h"
 #include "cost/commands.h"
+#include "cost/deliver.h"
 #include "cost/format/diff.h"
-#include "cost/options.h"
 #include "cost/saved.h"
 #include "report/units.h"
 
@@ -17,8 +16,8 @@ static const char help[] =
     "Changes of counts are exact. Times are noisy, and are shown only beyond noise.\n"
     "\n"
     "      --fail-over PERCENT  exit 1 if the instructions executed grew by more\n"
-    "  -m, --module MODULE      show only this module; repeatable\n"
-    "      --function NAME      show only this function, or a pattern; repeatable\n"
+    "  -m, --module MODULE      compare only this module; repeatable\n"
+    "      --function NAME      compare only this function, or a pattern; repeatable\n"
     "      --top N              rows in each table\n"
     "  -o, --output FILE        write to FILE: .txt or .json\n"
     "      --format FORMAT      text or json\n"
@@ -71,15 +70,15 @@ static void warn_of_differences(Profile *const profiles[VERSIONS], char *const *
                           "options, so only their counts can be compared");
 }
 
-static int judge(Gate gate, Profile *const profiles[VERSIONS], char *const *paths)
+static int judge(Gate gate, const Diff *diff, char *const *paths)
 {
     /* A run that was cut short executes less, and would slip through. */
     for (Version side = 0; side < VERSIONS; side++)
-        if (profiles[side]->partial)
+        if (diff->views[side]->profile->partial)
             return cli_fail(command, "--fail-over needs whole runs, and %s is partial",
                             paths[side]);
-    uint64_t old = profiles[VERSION_OLD]->executed;
-    uint64_t new = profiles[VERSION_NEW]->executed;
+    uint64_t old = diff->whole.executed[VERSION_OLD];
+    uint64_t new = diff->whole.executed[VERSION_NEW];
     double growth = diff_growth((double)old, (double)new);
     if (growth <= gate.percent)
         return STATUS_OK;
@@ -89,42 +88,42 @@ static int judge(Gate gate, Profile *const profiles[VERSIONS], char *const *path
                     units_number(gate.percent, 4).text);
 }
 
-static bool write_output(const Diff *diff, const Output *output)
+static bool write_outputs(const Diff *diff, const ReportOptions *options)
 {
-    void (*write)(const Diff *, FILE *) =
-        output->format == FORMAT_JSON ? write_diff_json : write_diff_text;
-    if (strcmp(output->path, "-") == 0) {
-        write(diff, stdout);
-        fflush(stdout);
-        return true;
+    bool written = true;
+    VEC_EACH (output, &options->outputs) {
+        OutputFile file;
+        FILE *out = output_is_standard(output) ? stdout : output_begin(&file);
+        if (output->format == FORMAT_JSON)
+            write_diff_json(diff, out);
+        else
+            write_diff_text(diff, out);
+        if (out != stdout)
+            written &= deliver_file(command, &file, output);
     }
-    OutputFile file;
-    Error error;
-    write(diff, output_begin(&file));
-    if (output_commit(&file, output->path, &error))
-        return true;
-    cli_fail(command, "%s", error.text);
-    return false;
+    fflush(stdout);
+    return written;
 }
 
-static bool show(Profile *const profiles[VERSIONS], const ReportOptions *options)
+static int show(Profile *const profiles[VERSIONS], char *const *paths, const ReportOptions *options,
+                Gate gate)
 {
     View views[VERSIONS];
     for (Version side = 0; side < VERSIONS; side++)
         view_init(&views[side], profiles[side], &options->view);
     Diff diff;
     diff_init(&diff, &views[VERSION_OLD], &views[VERSION_NEW]);
-    bool written = true;
-    VEC_EACH (output, &options->outputs)
-        written &= write_output(&diff, output);
-    Sentences unmatched = view_unmatched(&views[VERSION_NEW]);
-    VEC_EACH (sentence, &unmatched)
-        cli_warn(command, "%s", *sentence);
-    sentences_free(&unmatched);
+    int status = STATUS_FAILED;
+    /* What was chosen may be gone from the new version. */
+    Version chooser = diff.whole.executed[VERSION_NEW] > 0 ? VERSION_NEW : VERSION_OLD;
+    if (deliver_check_choices(command, &views[chooser]) && write_outputs(&diff, options)) {
+        warn_of_differences(profiles, paths);
+        status = gate.is_set ? judge(gate, &diff, paths) : STATUS_OK;
+    }
     diff_free(&diff);
     for (Version side = 0; side < VERSIONS; side++)
         view_free(&views[side]);
-    return written;
+    return status;
 }
 
 static int compare(char *const *paths, const ReportOptions *options, Gate gate)
@@ -133,13 +132,8 @@ static int compare(char *const *paths, const ReportOptions *options, Gate gate)
     Profile *profiles[VERSIONS] = {profile_load(paths[VERSION_OLD], &error)};
     if (profiles[VERSION_OLD])
         profiles[VERSION_NEW] = profile_load(paths[VERSION_NEW], &error);
-    int status = STATUS_FAILED;
-    if (!profiles[VERSION_NEW]) {
-        cli_fail(command, "%s", error.text);
-    } else if (show(profiles, options)) {
-        warn_of_differences(profiles, paths);
-        status = gate.is_set ? judge(gate, profiles, paths) : STATUS_OK;
-    }
+    int status = profiles[VERSION_NEW] ? show(profiles, paths, options, gate)
+                                       : (int)cli_fail(command, "%s", error.text);
     for (Version side = 0; side < VERSIONS; side++)
         profile_free(profiles[side]);
     return status;

@@ -1,27 +1,47 @@
 #include "cost/deliver.h"
 
-#include "base/file.h"
 #include "cost/format/formats.h"
 #include "cost/format/prose.h"
 
-#include <string.h>
-
-static void warn_of_all(const char *command, Sentences sentences)
+bool deliver_file(const char *command, OutputFile *file, const Output *output)
 {
-    VEC_EACH (sentence, &sentences)
-        cli_warn(command, "%s", *sentence);
-    sentences_free(&sentences);
-}
-
-static bool write_file(const char *command, const View *view, const Output *output)
-{
-    OutputFile file;
     Error error;
-    formats_write(output->format, view, output_begin(&file));
-    if (output_commit(&file, output->path, &error))
+    if (output_commit(file, output->path, &error))
         return true;
     cli_fail(command, "%s", error.text);
     return false;
+}
+
+bool deliver_check_choices(const char *command, const View *view)
+{
+    Sentences unmatched = view_unmatched(view);
+    bool all_match = unmatched.count == 0;
+    VEC_EACH (sentence, &unmatched)
+        cli_fail(command, "%s", *sentence);
+    sentences_free(&unmatched);
+    return all_match;
+}
+
+static bool write_files(const char *command, const View *view, const ReportOptions *options)
+{
+    bool written = true;
+    VEC_EACH (output, &options->outputs) {
+        if (output_is_standard(output))
+            continue;
+        OutputFile file;
+        formats_write(output->format, view, output_begin(&file));
+        written &= deliver_file(command, &file, output);
+    }
+    return written;
+}
+
+static void print_text(const View *view, Occasion occasion)
+{
+    FILE *out = occasion == OCCASION_SNAPSHOT ? stderr : stdout;
+    /* The program's own output may not have ended its line. */
+    if (occasion != OCCASION_SAVED)
+        fputc('\n', out);
+    write_text(view, out);
 }
 
 bool deliver(const char *command, const Profile *profile, const ReportOptions *options,
@@ -29,25 +49,27 @@ bool deliver(const char *command, const Profile *profile, const ReportOptions *o
 {
     View view;
     view_init(&view, profile, &options->view);
-    bool written = true;
-    bool shown_as_text = false;
+    /* Files come first, since a reader of standard output may leave or stall. */
+    bool written = write_files(command, &view, options);
+    bool as_text = !written && occasion == OCCASION_RUN_ENDED;
     VEC_EACH (output, &options->outputs) {
-        if (strcmp(output->path, "-") != 0) {
-            written &= write_file(command, &view, output);
-        } else if (occasion == OCCASION_SNAPSHOT) {
-            write_text(&view, stderr);
-            shown_as_text = true;
-        } else {
+        if (!output_is_standard(output))
+            continue;
+        if (output->format == FORMAT_TEXT || occasion == OCCASION_SNAPSHOT)
+            as_text = true;
+        else
             formats_write(output->format, &view, stdout);
-            shown_as_text |= output->format == FORMAT_TEXT;
-        }
     }
-    if (!written && !shown_as_text && occasion == OCCASION_RUN_ENDED)
-        write_text(&view, stdout);
-    else if (!shown_as_text)
-        warn_of_all(command, prose_warnings(&view));
+    if (as_text) {
+        print_text(&view, occasion);
+    } else {
+        Sentences warnings = prose_warnings(&view);
+        VEC_EACH (warning, &warnings)
+            cli_warn(command, "%s", *warning);
+        sentences_free(&warnings);
+    }
     fflush(stdout);
-    warn_of_all(command, view_unmatched(&view));
+    bool all_match = deliver_check_choices(command, &view);
     view_free(&view);
-    return written;
+    return written && all_match;
 }

@@ -1,6 +1,7 @@
-/* Writes a profile to the outputs that the user named. */
+/* Writes a report to the outputs that the user named. Failures are said on standard error. */
 #pragma once
 
+#include "base/file.h"
 #include "cost/options.h"
 
 typedef enum Occasion {
@@ -9,6 +10,10 @@ typedef enum Occasion {
     OCCASION_SNAPSHOT,  /* the program still owns standard output, so standard error stands in */
 } Occasion;
 
-/* Says on standard error what went wrong; false if an output was not written. */
+/* False if an output was not written, or an option chose something that is not there. */
 bool deliver(const char *command, const Profile *profile, const ReportOptions *options,
              Occasion occasion);
+
+/* Its parts, for a report that is not of one profile. */
+bool deliver_file(const char *command, OutputFile *file, const Output *output);
+bool deliver_check_choices(const char *command, const View *view);

@@ -83,13 +83,23 @@ static void find_changes(const Diff *diff, RowKind kind, const Pairs *pairs, Cha
         qsort(changes->at, changes->count, sizeof(Change), compare_changes);
 }
 
+static void sum_chosen(const View *view, uint64_t *executed, double *ns)
+{
+    for (size_t i = 0; i < view->profile->functions.count; i++) {
+        if (view->chosen_functions[i]) {
+            *executed += view->profile->functions.at[i].totals.executed;
+            *ns += spent_ns(view->profile->functions.at[i].totals.self);
+        }
+    }
+    if (!view_is_filtered(view))
+        *ns = view->whole_ns;
+}
+
 void diff_init(Diff *diff, const View *old, const View *new)
 {
     *diff = (Diff){.views = {old, new}};
-    for (Version side = 0; side < VERSIONS; side++) {
-        diff->whole.executed[side] = diff->views[side]->profile->executed;
-        diff->whole.self_ns[side] = diff->views[side]->whole_ns;
-    }
+    for (Version side = 0; side < VERSIONS; side++)
+        sum_chosen(diff->views[side], &diff->whole.executed[side], &diff->whole.self_ns[side]);
     diff->whole.time_differs = time_differs(diff, diff->whole.self_ns);
     Matching matching;
     matching_init(&matching, old->profile, new->profile);

@@ -20,7 +20,7 @@ typedef VEC(Change) Changes;
 
 typedef struct Diff {
     const View *views[VERSIONS];
-    Change whole;
+    Change whole; /* of what -m and --function chose */
     /* Those that changed and were chosen: greatest change of instructions first, then of time. */
     Changes functions, lines;
 } Diff;

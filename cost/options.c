@@ -5,6 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+bool output_is_standard(const Output *output)
+{
+    return strcmp(output->path, "-") == 0;
+}
+
 static int choose(const Cli *cli, const char *const *names)
 {
     Buffer known = {0};
@@ -87,8 +92,7 @@ bool report_options_finish(ReportOptions *options, const char *command, FormatSe
     VEC_EACH (output, &options->outputs) {
         if (!format_choose(options->format_name, output->path, offered, &output->format, &error))
             cli_usage_error(command, "%s", error.text);
-        if (output->format == FORMAT_PPROF && strcmp(output->path, "-") == 0 &&
-            isatty(STDOUT_FILENO))
+        if (output->format == FORMAT_PPROF && output_is_standard(output) && isatty(STDOUT_FILENO))
             cli_usage_error(command, "pprof is not for a terminal: name a file with -o");
     }
     VEC_EACH (output, &options->outputs) {

@@ -10,6 +10,8 @@ typedef struct Output {
     Format format;
 } Output;
 
+bool output_is_standard(const Output *output);
+
 typedef struct ReportOptions {
     ViewOptions view;
     VEC(Output) outputs;

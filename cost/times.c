@@ -24,7 +24,7 @@ static void append(TimeBucket *buckets, uint32_t *count, const TimeBucket *next)
 
 static void merge_buckets(Arena *arena, Times *into, const Times *from)
 {
-    TimeBucket *buckets = ARENA_ARRAY(arena, TimeBucket, into->bucket_count + from->bucket_count);
+    TimeBucket *buckets = NEW_ARRAY(TimeBucket, into->bucket_count + from->bucket_count);
     uint32_t count = 0;
     uint32_t i = 0;
     uint32_t j = 0;
@@ -34,8 +34,13 @@ static void merge_buckets(Arena *arena, Times *into, const Times *from)
             (i < into->bucket_count && into->buckets[i].low_ns <= from->buckets[j].low_ns);
         append(buckets, &count, take_own ? &into->buckets[i++] : &from->buckets[j++]);
     }
-    into->buckets = buckets;
+    /* After the first few merges there is seldom a new bucket, and so no new memory. */
+    if (count > into->bucket_count)
+        into->buckets = ARENA_ARRAY(arena, TimeBucket, count);
+    for (uint32_t k = 0; k < count; k++)
+        into->buckets[k] = buckets[k];
     into->bucket_count = count;
+    free(buckets);
 }
 
 static Stats as_stats(const Times *times, uint64_t count)

@@ -4,8 +4,8 @@
 #include "cost/profile.h"
 
 /*
- * Makes `into`, which describes `into_count` executions, describe `from_count` more. Its new
- * buckets are put in `arena`; if that is NULL, buckets are left out.
+ * Makes `into`, which describes `into_count` executions, describe `from_count` more. Its buckets
+ * are written over, or new ones put in `arena`; if that is NULL, buckets are left out.
  */
 void times_merge(Arena *arena, Times *into, uint64_t into_count, const Times *from,
                  uint64_t from_count);

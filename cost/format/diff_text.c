@@ -43,7 +43,7 @@ static void write_whole(const Diff *diff, const Terminal *terminal)
                   units_time(whole->self_ns[1]).text,
                   growth(whole->self_ns[0], whole->self_ns[1]).text,
                   whole->time_differs ? "" : ", within noise");
-    terminal_paragraph(terminal, buffer_text(&text));
+    text_styled(terminal, STYLE_PLAIN, buffer_text(&text));
     buffer_free(&text);
 }
 

@@ -37,7 +37,8 @@ static void write_overview(const View *view, FILE *out)
     VEC_EACH (warning, &warnings)
         html_element(out, "p class=\"note\"", *warning);
     sentences_free(&warnings);
-    write_owned(out, "p class=\"muted\"", prose_method(view));
+    write_owned(out, "p class=\"muted\"", prose_shares(view));
+    write_owned(out, "p class=\"muted\"", prose_times(view));
     Advice advice = prose_advice(view);
     if (advice.finding) {
         write_owned(out, "p", advice.finding);

@@ -69,7 +69,7 @@ static void warn_of_sources(const Profile *profile, Sentences *warnings)
     warn_of(warnings, "Changed since it was compiled: ", &stale,
             ". Its text is not shown, as the lines would be wrong; compile it again.");
     warn_of(warnings, "Source not found: ", &missing,
-            ". Name its folder with -I DIR to see the text.");
+            ". For its text, run with -I DIR naming its folder.");
     warn_of(warnings, "No .sbl file for ", &bare,
             ", so the code is shown by function and pc. For lines, keep the .sbl that "
             "`dis compile` or `limbo -g` writes beside the .dis.");
@@ -92,33 +92,32 @@ Sentences prose_warnings(const View *view)
     return warnings;
 }
 
-static void add_shares_method(Buffer *text, const Profile *profile)
+char *prose_shares(const View *view)
 {
+    const Profile *profile = view->profile;
+    Buffer text = {0};
     if (profile->method.shares == SHARES_TIMED && profile->method.exact) {
-        buffer_add_text(text,
+        buffer_add_text(&text,
                         "Shares are from timed executions, which overstate cheap instructions");
     } else if (profile->method.shares == SHARES_TIMED) {
-        buffer_add_text(text, "The run was too short to sample: shares are from timed executions");
+        buffer_add_text(&text, "The run was too short to sample: shares are from timed executions");
     } else {
         /* The 95% interval of a share of one half, which is the widest. */
         double points = 100 * 1.96 * 0.5 / sqrt(fmax((double)profile->samples, 1));
-        buffer_printf(text, "Shares are from %s sample%s at %u Hz (+/-%.1f points)",
+        buffer_printf(&text, "Shares are from %s sample%s at %u Hz (+/-%.1f points)",
                       units_count(profile->samples).text, label_plural(profile->samples),
                       profile->method.hz, points);
     }
-    buffer_add_text(text, profile->frames_estimated ? ", and ~totals from call counts." : ".");
+    buffer_add_text(&text, profile->frames_estimated ? ", and ~totals from call counts." : ".");
+    return text.bytes;
 }
 
-char *prose_method(const View *view)
+char *prose_times(const View *view)
 {
     const Method *method = &view->profile->method;
-    Buffer text = {0};
-    add_shares_method(&text, view->profile);
-    buffer_printf(&text, " Times %s a %s probe floor;", method->raw ? "include" : "are net of",
-                  units_time(method->floor_ns).text);
-    buffer_printf(&text, "%s < is below the resolution.",
-                  method->exact ? "" : " ~ is from a sample of executions,");
-    return text.bytes;
+    return xsprintf("Times %s a %s floor.%s < below resolution.",
+                    method->raw ? "include" : "are net of", units_time(method->floor_ns).text,
+                    method->exact ? "" : " ~ from sampled executions,");
 }
 
 Advice prose_advice(const View *view)

@@ -9,8 +9,10 @@ char *prose_whole(const View *view);
 char *prose_memory(const View *view);
 /* What makes the profile less than it seems: it is partial, a source has changed, and so on. */
 Sentences prose_warnings(const View *view);
-/* Where the shares and the times came from, and what the marks mean. */
-char *prose_method(const View *view);
+/* Where the shares came from. */
+char *prose_shares(const View *view);
+/* What the times include, and what their marks mean. */
+char *prose_times(const View *view);
 
 /* That a function's calls vary wildly, and the command that says why. Both are NULL if none does.
  */

@@ -6,6 +6,8 @@
 #include "cost/format/tables.h"
 #include "report/escape.h"
 
+#include <limits.h>
+
 /* What a summary prints besides the rows of its three tables. */
 enum { SUMMARY_OTHER_LINES = 20, FEWEST_ROWS = 3, USUAL_ROWS = 10, MOST_THREADS = 20 };
 enum { NARROW_COLUMNS = 100, TALL_LINES = 50 };
@@ -20,7 +22,11 @@ void text_table(Table *table, const Terminal *terminal)
 void text_styled(const Terminal *terminal, Style style, const char *text)
 {
     fputs(terminal_style(terminal, style), terminal->out);
-    terminal_paragraph(terminal, text);
+    /* A file or a pipe gets whole sentences, which can be searched. */
+    Terminal wrapping = *terminal;
+    if (!terminal_has_edge(terminal))
+        wrapping.width = INT_MAX;
+    terminal_paragraph(&wrapping, text);
     fputs(terminal_style(terminal, STYLE_PLAIN), terminal->out);
 }
 
@@ -119,7 +125,8 @@ static void write_times(const View *view, const Terminal *terminal, bool summary
         write_threads(view, terminal);
     if (!terminal->is_tty || terminal->height > SUMMARY_OTHER_LINES + 3 * FEWEST_ROWS)
         fputc('\n', terminal->out);
-    write_owned(terminal, STYLE_DIM, prose_method(view));
+    write_owned(terminal, STYLE_DIM, prose_shares(view));
+    write_owned(terminal, STYLE_DIM, prose_times(view));
     write_advice(view, terminal);
 }
 

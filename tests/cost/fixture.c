@@ -1,6 +1,7 @@
 #include "tests/cost/fixture.h"
 
 #include "cost/format/formats.h"
+#include "cost/times.h"
 
 #include <regex.h>
 #include <string.h>
@@ -89,15 +90,23 @@ static const char demo_source[] = "implement Demo;\n"
 
 static void add_demo_times(Profile *profile, uint32_t branch, uint32_t cons, uint32_t sleep)
 {
-    static TimeBucket fast[] = {{0, 10, 900}, {10, 20, 100}};
-    static TimeBucket stalled[] = {{100, 200, 99}, {40e6, 41e6, 1}};
+    static const TimeBucket fast[] = {{0, 10, 900}, {10, 20, 100}};
+    static const TimeBucket stalled[] = {{100, 200, 99}, {40e6, 41e6, 1}};
     ProfileInstruction *code = profile->instructions.at;
-    code[branch].times = (Times){50, 2.5, 0, 20, 4, fast, COUNT_OF(fast)};
-    code[cons].times = (Times){20, 400150, 100, 40 * MS, 3980000, stalled, COUNT_OF(stalled)};
+    code[branch].times =
+        (Times){50, 2.5, 0, 20, 4, arena_copy(&profile->arena, fast, sizeof fast), COUNT_OF(fast)};
+    code[cons].times = (Times){20,
+                               400150,
+                               100,
+                               40 * MS,
+                               3980000,
+                               arena_copy(&profile->arena, stalled, sizeof stalled),
+                               COUNT_OF(stalled)};
     code[sleep].times = (Times){.timed = 1, 200 * MS, 200 * MS, 200 * MS};
     code[sleep].builtin = "Sys.sleep";
     code[sleep].operands = "48(fp), $1, 8(mp)";
-    profile->lines.at[code[cons].line].times = code[cons].times;
+    times_merge(&profile->arena, &profile->lines.at[code[cons].line].times, 0, &code[cons].times,
+                100);
     code[cons].memory = (Memory){100, 3200, 640, 1280};
     profile->lines.at[code[cons].line].totals.memory.peak_bytes = 1280;
     profile->functions.at[DEMO_WORKER].totals.memory.peak_bytes = 1280;

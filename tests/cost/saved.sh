@@ -42,6 +42,8 @@ refute_out 'worker'
 refuses 1 'grew by [0-9.]+% .* limit of 5%' cost diff --fail-over 5% small.json changed.json
 succeeds cost diff --fail-over 100 -o diff.json small.json changed.json
 expect_equal "$(field diff.json format)" '"devbench-cost-diff"'
+succeeds cost diff --fail-over 0 --function worker small.json changed.json
+refuses 1 'no function wroker' cost diff --fail-over 0 --function wroker small.json changed.json
 succeeds cost diff --fail-over 0 changed.json small.json
 
 refuses 1 'nil' cost -o died.json work.b
