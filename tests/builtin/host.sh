@@ -106,6 +106,15 @@ hello from /env/m.dis
 /dev: file is a directory
 END
 
+# Compilers check formats, but a damaged module can ask for values that are not there.
+program formats.b <<'END'
+	sys->print("%d%d|............................|..\n", 12345, 7);
+END
+succeeds dis compile formats.b
+LC_ALL=C sed -i 's/%d%d|\.\{28\}|\.\./%s%y|%bd%bd%bd%bd%bd%bd%g%c%s%*d.|%\n/' formats.dis
+succeeds dis run formats.dis
+expect_out '^%s%y\|.*%g%c%s%\*d\.\|%$'
+
 program leaves.b 'kept: ref Sys->FD;' <<'END'
 	kept = sys->create("brief", Sys->OWRITE | Sys->ORCLOSE, 8r600);
 	ends := array[2] of ref Sys->FD;

@@ -4,7 +4,6 @@ include "expect.b";
 checks()
 {
 	formats();
-	formats_made_at_run_time();
 	words();
 	characters();
 	network();
@@ -25,15 +24,6 @@ formats()
 	equal(len sys->aprint(""), 0);
 	equal(sys->print(""), 0);
 	refused(sys->fprint(nil, "lost") < 0, "fd out of range or not open");
-}
-
-formats_made_at_run_time()
-{
-	format := "%s|%y|%";
-	same(sprint(format, 12345), "%s|%y|%");
-	same(sprint(format, array[3] of int), "%s|%y|%");
-	format = "%bd %g %c %s";
-	same(sprint(format + format)[len format:], format);
 }
 
 words()

@@ -33,7 +33,7 @@ static void add_rune(Buffer *text, Rune rune)
     buffer_add(text, bytes, utf8_encode(bytes, rune));
 }
 
-/* A format that is made at run time may ask for more than the call gave. */
+/* Compilers check formats, but a damaged module may ask for more than the call gave. */
 static bool take(Formatter *formatter, void *value, uint32_t size)
 {
     uint32_t offset = (formatter->offset + size - 1) & ~(size - 1);
