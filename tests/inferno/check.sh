@@ -5,10 +5,11 @@
 #
 #   commands   its prebuilt commands and its shell give the right results
 #   limbo      its compiler compiles the conformance programs, and those run
+#   profile    cost profiles that compiler as it compiles itself
 #   corpus     our compiler accepts 99% of what its compiler does, and never crashes
 #   rebuilt    `commands` and `limbo` again, with every module compiled by us
 #
-# It uses the dis on PATH, or else the one in build/bin.
+# It uses the dis and cost on PATH, or else those in build/bin.
 tree=${1:-${INFERNO_TREE:-}}
 top_srcdir=$(cd "$(dirname "$0")/../.." && pwd)
 PATH=$PATH:$top_srcdir/build/bin
@@ -22,11 +23,11 @@ if [ ! -f "$tree/dis/limbo.dis" ] || [ ! -d "$tree/appl" ]; then
 fi
 tree=$(cd "$tree" && pwd)
 parts=("${@:2}")
-[ $# -gt 1 ] || parts=(commands limbo corpus rebuilt)
+[ $# -gt 1 ] || parts=(commands limbo profile corpus rebuilt)
 
 # shellcheck source=tests/lib.sh
 . "$top_srcdir/tests/lib.sh"
-need dis python3
+need dis cost python3
 export TMPDIR=$scratch TZ=UTC
 failures=0
 
@@ -99,6 +100,25 @@ check_limbo() {
     end "conformance programs through Inferno's compiler, $1"
 }
 
+# The compiler reads each character with Bufio's getc, so it must show that many calls.
+check_profile() {
+    begin
+    local folder=/appl/cmd/limbo
+    inferno limbo -o plain.dis $folder/limbo.b 2>"$err" &&
+        cost -o profile.json --root "$root" "$root/dis/limbo.dis" -o profiled.dis $folder/limbo.b 2>"$err" &&
+        cmp plain.dis profiled.dis >"$err"
+    tally 'the same output under cost' $?
+    python3 - "$(cat "$root$folder"/*.b | wc -m)" 2>"$err" <<'END'
+import json, sys
+profile = json.load(open("profile.json"))
+calls = sum(f["calls"] for f in profile["functions"] if f["name"] == "Iobuf.getc")
+assert 1 <= calls / int(sys.argv[1]) < 1.3, f"{calls} calls for {sys.argv[1]} characters"
+assert max(profile["functions"], key=lambda f: f["self_ns"])["module"] == "Limbo"
+END
+    tally 'its calls and its costliest function' $?
+    end "the profile of Inferno's compiler"
+}
+
 # compile SOURCE OUTPUT, from the source's own folder, as Inferno's build does.
 compile() {
     (cd "$(dirname "$1")" && timeout 60 dis compile -I "$tree/module" -o "$2" "$(basename "$1")")
@@ -142,7 +162,7 @@ rebuild() {
 for part in "${parts[@]}"; do
     root=$tree
     case $part in
-    commands | limbo | corpus) "check_$part" prebuilt ;;
+    commands | limbo | profile | corpus) "check_$part" prebuilt ;;
     rebuilt) rebuild && check_commands 'compiled by us' && check_limbo 'compiled by us' ;;
     *) fail "no such part: $part" ;;
     esac
