@@ -212,6 +212,12 @@ uint32_t profile_find_call(const Profile *profile, uint32_t instruction, uint32_
 /* Whether two profiles' modules are versions of one: of one name, from files of one name. */
 bool profile_same_module(const ProfileModule *a, const ProfileModule *b);
 
+/* The part of the run in which the host ran something else. */
+static inline double profile_busy_share(const Profile *profile)
+{
+    return profile->elapsed_ns >= 1 ? profile->descheduled_ns / profile->elapsed_ns : 0;
+}
+
 static inline bool profile_is_spawn(const Profile *profile, const ProfileCall *call)
 {
     Opcode op = profile->instructions.at[call->instruction].op;

@@ -45,9 +45,8 @@ static double judge(const Profile *profile, Variation *variation)
     if (variation->longest_ns < fmax(limit_ns, LEAST_LONGEST_NS))
         return 0;
     /* A busy host holds up every function alike, which is no news about this one. */
-    double busy_share = profile->elapsed_ns > 0 ? profile->descheduled_ns / profile->elapsed_ns : 0;
-    double expected_ns =
-        fmin(profile->descheduled_ns, 2 * busy_share * spent_ns(function->totals.total));
+    double expected_ns = fmin(profile->descheduled_ns,
+                              2 * profile_busy_share(profile) * spent_ns(function->totals.total));
     return fmax(variation->longest_ns, time_beyond(calls, limit_ns)) - expected_ns;
 }
 

@@ -21,6 +21,13 @@ static void write_owned(FILE *out, const char *tag, char *text)
     free(text);
 }
 
+static void write_all(FILE *out, const char *tag, Sentences sentences)
+{
+    VEC_EACH (sentence, &sentences)
+        html_element(out, tag, *sentence);
+    sentences_free(&sentences);
+}
+
 static void write_overview(const View *view, FILE *out)
 {
     const Profile *profile = view->profile;
@@ -33,10 +40,8 @@ static void write_overview(const View *view, FILE *out)
         100 * view_share(view, profile->spent.running_ns),
         100 * view_share(view, profile->spent.collector_ns),
         100 * view_share(view, profile->spent.waiting_ns));
-    Sentences warnings = prose_warnings(view);
-    VEC_EACH (warning, &warnings)
-        html_element(out, "p class=\"note\"", *warning);
-    sentences_free(&warnings);
+    write_all(out, "p class=\"note\"", prose_warnings(view));
+    write_all(out, "p", prose_notes(view));
     write_owned(out, "p class=\"muted\"", prose_shares(view));
     write_owned(out, "p class=\"muted\"", prose_times(view));
     Advice advice = prose_advice(view);

@@ -82,14 +82,21 @@ Sentences prose_warnings(const View *view)
     if (profile->partial)
         VEC_PUSH(&warnings, xsprintf("This profile is partial: %s.", profile->partial));
     warn_of_sources(profile, &warnings);
-    if (profile->descheduled_ns > notable_ns &&
-        profile->descheduled_ns > notable_share * profile->elapsed_ns)
-        VEC_PUSH(&warnings,
-                 xsprintf("The host ran something else for %s of the run, which is in the times.",
-                          units_percent(profile->descheduled_ns / profile->elapsed_ns).text));
-    VEC_EACH (note, &profile->notes)
-        VEC_PUSH(&warnings, xstrdup(*note));
     return warnings;
+}
+
+Sentences prose_notes(const View *view)
+{
+    const Profile *profile = view->profile;
+    Sentences notes = {0};
+    double busy_share = profile_busy_share(profile);
+    if (profile->descheduled_ns > notable_ns && busy_share > notable_share)
+        VEC_PUSH(&notes,
+                 xsprintf("The host ran something else for %s of the run; times include it.",
+                          units_percent(busy_share).text));
+    VEC_EACH (note, &profile->notes)
+        VEC_PUSH(&notes, xstrdup(*note));
+    return notes;
 }
 
 char *prose_shares(const View *view)

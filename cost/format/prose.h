@@ -9,6 +9,8 @@ char *prose_whole(const View *view);
 char *prose_memory(const View *view);
 /* What makes the profile less than it seems: it is partial, a source has changed, and so on. */
 Sentences prose_warnings(const View *view);
+/* What else bears on the figures. */
+Sentences prose_notes(const View *view);
 /* Where the shares came from. */
 char *prose_shares(const View *view);
 /* What the times include, and what their marks mean. */

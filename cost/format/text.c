@@ -36,15 +36,28 @@ static void write_owned(const Terminal *terminal, Style style, char *text)
     free(text);
 }
 
+static void write_all(const Terminal *terminal, Style style, const char *kind, Sentences sentences)
+{
+    VEC_EACH (sentence, &sentences)
+        write_owned(terminal, style, xsprintf("%s: %s", kind, *sentence));
+    sentences_free(&sentences);
+}
+
+static int count_sentences(Sentences sentences)
+{
+    int count = (int)sentences.count;
+    sentences_free(&sentences);
+    return count;
+}
+
 static size_t rows_per_table(const View *view, const Terminal *terminal)
 {
     if (view->options->top > 0)
         return view->options->top;
     if (!terminal->is_tty)
         return USUAL_ROWS;
-    Sentences warnings = prose_warnings(view);
-    int rows = (terminal->height - SUMMARY_OTHER_LINES - 2 * (int)warnings.count) / 3;
-    sentences_free(&warnings);
+    int remarks = count_sentences(prose_notes(view)) + 2 * count_sentences(prose_warnings(view));
+    int rows = (terminal->height - SUMMARY_OTHER_LINES - remarks) / 3;
     if (rows < FEWEST_ROWS)
         return FEWEST_ROWS;
     return rows < USUAL_ROWS ? (size_t)rows : USUAL_ROWS;
@@ -147,10 +160,8 @@ void text_report(const View *view, const Terminal *terminal)
         text_coverage(view, terminal);
     }
     /* Last, where a long report leaves the reader's eye. */
-    Sentences warnings = prose_warnings(view);
-    VEC_EACH (warning, &warnings)
-        write_owned(terminal, STYLE_YELLOW, xsprintf("Warning: %s", *warning));
-    sentences_free(&warnings);
+    write_all(terminal, STYLE_PLAIN, "Note", prose_notes(view));
+    write_all(terminal, STYLE_YELLOW, "Warning", prose_warnings(view));
 }
 
 void write_text(const View *view, FILE *out)
