@@ -54,7 +54,8 @@ static bool check_fit(const Kpdata *data, const Image *image, Error *error)
 
 static Tally tally_of(const KernelProfile *profile, uint32_t ticks)
 {
-    return (Tally){ticks, ticks * profile->tick_ns};
+    uint64_t ns = ticks * profile->tick_ns;
+    return (Tally){ticks, ns, (double)ns * (double)profile->tick_ns};
 }
 
 static void add_ticks(KernelProfile *profile, const char *name, uint32_t ticks)

@@ -75,7 +75,10 @@ static uint32_t phase_node(Stacks *stacks, uint32_t caller, Activity phase)
 static void add_site(Builder *builder, const SampleSite *site)
 {
     KernelProfile *profile = builder->profile;
-    Tally tally = {site->count, site->ns};
+    Tally tally = {site->count, site->ns, site->squares};
+    /* A tick that was held back through a wait has measured it, and leaves one period in doubt. */
+    if (site->key.activity == ACTIVITY_WAITING)
+        tally.squares = (double)site->count * (double)profile->tick_ns * (double)profile->tick_ns;
     NativePlace native = process_find(&builder->process, site->key.native_pc);
     bool in_kernel = native.file == process_executable(&builder->process);
     Activity phase = phase_of(site->key.activity, in_kernel ? native.symbol : NULL);
@@ -114,7 +117,7 @@ static void warn_of_stripped_files(KernelProfile *profile, const Process *proces
 
 static void warn_of_sampling(KernelProfile *profile, const Sampler *sampler)
 {
-    double late = share_of((Tally){0, sampler->late_ns}, profile->total);
+    double late = share_of((Tally){.ns = sampler->late_ns}, profile->total);
     if (late > NOTABLE_SHARE)
         profile_warn(profile,
                      "for %s of the time ticks were overdue: the host ran something else, or a "

@@ -13,6 +13,7 @@
 #define DEBUG_FOLDER "/usr/lib/debug/.build-id/"
 
 enum { RANK_SECTION = -1000, BUILD_ID_BYTES_MAX = 64, SYMBOL_NAME_MAX = 4096 };
+enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
 
 size_t parent_name_length(const char *name)
 {
@@ -33,12 +34,29 @@ void image_add_symbol(Image *image, TextSymbol symbol)
     VEC_PUSH(&image->symbols, symbol);
 }
 
-static int compare_symbols(const void *first, const void *second)
+/* By radix: qsort on the C library's symbols would be most of what kprof adds to a short run. */
+static void sort_by_address(TextSymbol *symbols, size_t count)
 {
-    const TextSymbol *a = first, *b = second;
-    if (a->address != b->address)
-        return a->address < b->address ? -1 : 1;
-    return a->rank != b->rank ? b->rank - a->rank : strcmp(a->name, b->name);
+    uint64_t varying = 0;
+    for (size_t i = 0; i < count; i++)
+        varying |= symbols[i].address ^ symbols[0].address;
+    TextSymbol *spare = NEW_ARRAY(TextSymbol, count);
+    for (unsigned shift = 0; shift < 64 && varying >> shift; shift += RADIX_BITS) {
+        size_t starts[RADIX + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(symbols[i].address >> shift) % RADIX + 1]++;
+        for (size_t digit = 1; digit < RADIX; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            spare[starts[(symbols[i].address >> shift) % RADIX]++] = symbols[i];
+        memcpy(symbols, spare, count * sizeof *symbols);
+    }
+    free(spare);
+}
+
+static bool is_better_name(const TextSymbol *a, const TextSymbol *b)
+{
+    return a->rank != b->rank ? a->rank > b->rank : strcmp(a->name, b->name) < 0;
 }
 
 void image_sort(Image *image)
@@ -46,12 +64,14 @@ void image_sort(Image *image)
     if (image->symbols.count == 0)
         return;
     TextSymbol *symbols = image->symbols.at;
-    qsort(symbols, image->symbols.count, sizeof *symbols, compare_symbols);
-    size_t kept = 1;
+    sort_by_address(symbols, image->symbols.count);
+    size_t last = 0;
     for (size_t i = 1; i < image->symbols.count; i++)
-        if (symbols[i].address != symbols[kept - 1].address)
-            symbols[kept++] = symbols[i];
-    image->symbols.count = kept;
+        if (symbols[i].address != symbols[last].address)
+            symbols[++last] = symbols[i];
+        else if (is_better_name(&symbols[i], &symbols[last]))
+            symbols[last] = symbols[i];
+    image->symbols.count = last + 1;
 }
 
 const TextSymbol *image_symbol_at(const Image *image, uint64_t address)

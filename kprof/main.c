@@ -170,20 +170,18 @@ static bool report_run(Launch *launch, Options *options, const Sampler *sampler)
     return good;
 }
 
-static int sample_program(Launch *launch, Options *options, const Cli *cli)
+static int sample_program(Sampler *sampler, Launch *launch, Options *options, const Cli *cli)
 {
-    Sampler sampler;
     Error error;
-    if (!sampler_start(&sampler, launch_vm(launch), options->hz, &error))
+    if (!sampler_start(sampler, launch_vm(launch), options->hz, &error))
         return cli_fail(COMMAND, "%s", error.text);
     bool started = launch_start(launch, cli->operands, cli->operand_count);
     if (started) {
         launch_catch_signals(launch);
         launch_run(launch);
     }
-    sampler_stop(&sampler);
-    bool reported = started && report_run(launch, options, &sampler);
-    samples_free(&sampler.samples);
+    sampler_stop(sampler);
+    bool reported = started && report_run(launch, options, sampler);
     return reported || launch_status(launch) != STATUS_OK ? launch_status(launch) : STATUS_FAILED;
 }
 
@@ -197,11 +195,13 @@ static int run_main(Options *options, int argc, char **argv)
         cli_usage_error(cli.command, "name a PROGRAM to run");
     if (!prepare_outputs(options, cli.command, FORMAT_BIT(FORMAT_KPDATA)))
         return STATUS_FAILED;
+    Sampler sampler;
+    sampler_open(&sampler);
     Launch *launch = launch_open(COMMAND, &options->launch);
-    if (!launch)
-        return STATUS_FAILED;
-    int status = sample_program(launch, options, &cli);
-    launch_close(launch);
+    int status = launch ? sample_program(&sampler, launch, options, &cli) : STATUS_FAILED;
+    if (launch)
+        launch_close(launch);
+    sampler_close(&sampler);
     return status;
 }
 

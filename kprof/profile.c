@@ -141,16 +141,17 @@ double share_of(Tally part, Tally whole)
 }
 
 /*
- * Agresti and Coull's interval, which is not empty for a share that got no sample. An overdue tick
- * weighs more, but is no less certain: the machine stood where it found it. So each sample puts one
- * period in doubt, whatever its weight.
+ * Agresti and Coull's interval, which is not empty for a share that got no sample, with weights:
+ * it imagines two more samples inside the part, and two outside.
  */
 double share_error(const KernelProfile *profile, Tally part, Tally whole)
 {
     if (whole.ns == 0)
         return 1;
-    double count = (double)whole.samples + 4;
-    double share = ((double)part.samples + 2) / count;
-    double sampled = fmin(1, count * (double)profile->tick_ns / (double)whole.ns);
-    return 1.96 * sqrt(share * (1 - share) / count) * sampled;
+    double tick = (double)profile->tick_ns;
+    double total = (double)whole.ns + 4 * tick;
+    double share = ((double)part.ns + 2 * tick) / total;
+    double inside = part.squares + 2 * tick * tick;
+    double outside = fmax(0, whole.squares - part.squares) + 2 * tick * tick;
+    return 1.96 * sqrt(inside * (1 - share) * (1 - share) + outside * share * share) / total;
 }

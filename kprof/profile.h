@@ -7,6 +7,7 @@
 
 typedef struct Tally {
     uint64_t samples, ns;
+    double squares; /* of the weights of the samples that chance placed */
 } Tally;
 
 typedef struct SymbolRow {
@@ -49,6 +50,7 @@ static inline void tally_add(Tally *sum, Tally part)
 {
     sum->samples += part.samples;
     sum->ns += part.ns;
+    sum->squares += part.squares;
 }
 
 /* The name under which a symbol of the kernel is listed: `xec` for any handler, unless asked. */

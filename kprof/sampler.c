@@ -4,7 +4,7 @@
 #include "kprof/phase.h"
 #include "probe/native_text.h"
 
-enum { SITE_CAPACITY = 1 << 20, LATE_PERIODS = 2 };
+enum { SITE_CAPACITY = 1 << 19, LATE_PERIODS = 2 };
 
 static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elapsed_ns)
 {
@@ -25,12 +25,21 @@ static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elap
         sampler->late_ns += elapsed_ns - ticker->mean_period_ns;
 }
 
+void sampler_open(Sampler *sampler)
+{
+    *sampler = (Sampler){.samples = samples_new(SITE_CAPACITY)};
+}
+
+void sampler_close(Sampler *sampler)
+{
+    samples_free(&sampler->samples);
+}
+
 bool sampler_start(Sampler *sampler, const Vm *vm, uint32_t hz, Error *error)
 {
-    *sampler = (Sampler){.vm = vm};
+    sampler->vm = vm;
     if (!ticker_open(&sampler->ticker, hz, take_sample, error))
         return false;
-    sampler->samples = samples_new(SITE_CAPACITY);
     ticker_resume(&sampler->ticker);
     return true;
 }

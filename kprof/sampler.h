@@ -15,6 +15,8 @@ typedef struct Sampler {
     uint64_t late_ns; /* by which ticks were overdue, while the machine was not waiting */
 } Sampler;
 
+/* Before the machine is opened, which under `ulimit -v` takes most of what is left. */
+void sampler_open(Sampler *sampler);
+void sampler_close(Sampler *sampler);
 bool sampler_start(Sampler *sampler, const Vm *vm, uint32_t hz, Error *error);
-/* The caller frees the samples. */
 void sampler_stop(Sampler *sampler);

@@ -94,4 +94,5 @@ void samples_add(Samples *samples, SampleKey key, const CodeAddress *stack, size
     }
     site->count++;
     site->ns += ns;
+    site->squares += (double)ns * (double)ns;
 }

@@ -21,6 +21,7 @@ typedef struct SampleKey {
 typedef struct SampleSite {
     SampleKey key;
     uint64_t count, ns;
+    double squares; /* of each sample's time */
 } SampleSite;
 
 /* Of a fixed size. As it fills, new stacks keep only their innermost frame, and at last none. */

@@ -146,22 +146,29 @@ static void describe_collector(const KernelProfile *profile, Buffer *text)
     buffer_add_text(text, ". ");
 }
 
+/* Of a symbol that has one in so many of the samples. */
+static double typical_error(const KernelProfile *profile, unsigned one_in)
+{
+    Tally whole = profile->listed;
+    Tally part = {whole.samples / one_in, whole.ns / one_in, whole.squares / one_in};
+    return share_error(profile, part, whole);
+}
+
 static void write_method(const KernelProfile *profile, const Terminal *terminal)
 {
     Buffer text = {0};
     if (profile->from_run)
         describe_collector(profile, &text);
-    Tally whole = profile->listed;
+
     buffer_printf(&text, "Times are estimates, in ms, from %s samples %s apart.",
                   units_count(profile->total.samples).text,
                   units_time((double)profile->tick_ns).text);
-    if (whole.samples > 0)
+    if (profile->listed.samples > 0)
         buffer_printf(
             &text,
             " With 95%% confidence, a symbol's share near 50%% is within %.1f points, and "
             "one near 5%% within %.1f.",
-            100 * share_error(profile, (Tally){whole.samples / 2, 0}, whole),
-            100 * share_error(profile, (Tally){whole.samples / 20, 0}, whole));
+            100 * typical_error(profile, 2), 100 * typical_error(profile, 20));
     fputc('\n', terminal->out);
     terminal_paragraph(terminal, buffer_text(&text));
     VEC_EACH (warning, &profile->warnings) {

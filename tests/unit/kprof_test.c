@@ -299,12 +299,12 @@ TEST(a_full_table_keeps_the_time_and_gives_up_callers)
 TEST(errors_are_those_of_a_binomial)
 {
     KernelProfile profile = {.tick_ns = 1000};
-    Tally whole = {996, 996000};
-    assert_true(fabs(share_error(&profile, (Tally){498, 498000}, whole) - 0.030990) < 1e-6);
-    assert_true(fabs(share_error(&profile, (Tally){0, 0}, whole) - 0.002769) < 1e-6);
-    /* The same samples, and a long wait that one overdue tick measured. */
-    whole.ns = 10000000;
-    assert_true(fabs(share_error(&profile, (Tally){498, 498000}, whole) - 0.003099) < 1e-6);
+    Tally whole = {996, 996000, 996e6};
+    assert_true(fabs(share_error(&profile, (Tally){498, 498000, 498e6}, whole) - 0.030990) < 1e-6);
+    assert_true(fabs(share_error(&profile, (Tally){0}, whole) - 0.002769) < 1e-6);
+    /* A tenth as many samples, each ten times as heavy, are about as sure as so few light ones. */
+    whole = (Tally){100, 1000000, 100e8};
+    assert_true(fabs(share_error(&profile, (Tally){50, 500000, 50e8}, whole) - 0.097629) < 1e-6);
 }
 
 int main(void)

@@ -1,0 +1,38 @@
+#!/bin/bash
+# kprof names the functions of a shared library, also when it is stripped or has been dropped.
+. "$top_srcdir/tests/lib.sh"
+need cc strip
+
+cat >spin.c <<'END'
+static int turn(int turns) { volatile int i = 0; while (i < turns) i++; return i; }
+int exported(int turns) { volatile int i = 0; while (i < turns) i++; return i; }
+static int chosen(int turns) { volatile int i = 0; while (i < turns) i++; return i; }
+static int (*choose(void))(int) { return chosen; }
+int indirect(int turns) __attribute__((ifunc("choose")));
+int through_private(int turns) { return turn(turns); }
+END
+cc -shared -fPIC -o libspin.so spin.c || skip "cc cannot make a shared library"
+program spin.b 'Spin: module { exported, indirect, through_private: fn(turns: int): int; };' <<'END'
+	spin := load Spin "c:./libspin.so";
+	if(spin == nil)
+		raise sys->sprint("cannot load: %r");
+	spin->exported(100000000);
+	spin->indirect(100000000);
+	spin->through_private(100000000);
+	spin = nil;
+END
+run dis run spin.b
+grep -q 'cannot load' "$err" && skip "cc builds for another processor"
+
+succeeds kprof run --hz 10000 spin.b
+for name in exported chosen turn; do
+    expect_out $'\t'"$name"' \(libspin.so\)$'
+done
+refute_out 'libspin.so is'
+
+strip libspin.so
+succeeds kprof run --hz 10000 spin.b
+for name in exported indirect '\[unknown\]'; do
+    expect_out $'\t'"$name"' \(libspin.so\)$'
+done
+expect_out 'warning: libspin.so is stripped'
