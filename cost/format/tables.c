@@ -105,9 +105,11 @@ static void add_name(Table *table, const View *view, const Row *row, uint32_t fi
     buffer_free(&name);
 }
 
-/* Blank cells, and then the name in the last column. */
+/* Ends a row for what is left over: it has no heat, and only its name in the last column. */
 static void finish_row(Table *table, const char *name)
 {
+    table->cells.at[table->cells.count - table->cells.count % table->columns.count].style =
+        STYLE_DIM;
     while ((table->cells.count + 1) % table->columns.count != 0)
         table_text(table, "");
     table_text(table, name);
