@@ -5,17 +5,23 @@
 
 enum { IDLE_EPOCHS = 3 };
 
+static uint64_t tick_length(Vm *vm)
+{
+    uint64_t length = clock_from_ns(&vm->clock, (double)vm->config.gc.tick_ns);
+    return length ? length : 1;
+}
+
 /* A collector that holds the interpreter is stopped only by the clock's next tick. */
 static void hold(Vm *vm, uint64_t now)
 {
-    uint64_t tick = vm->config.gc.tick_ns;
-    gc_run_idle(&vm->heap, IDLE_EPOCHS, now - now % tick + tick);
+    uint64_t next_tick = now - now % tick_length(vm) + tick_length(vm);
+    gc_run_idle(&vm->heap, IDLE_EPOCHS, clock_to_monotonic_ns(&vm->clock, next_tick));
 }
 
 void idle_collect(Vm *vm)
 {
     if (vm->config.gc.idle == GC_IDLE_HOLD) {
-        hold(vm, clock_monotonic_ns());
+        hold(vm, clock_ticks(&vm->clock));
     } else if (vm->config.gc.idle == GC_IDLE_YIELD) {
         for (uint32_t epochs = 0; epochs < IDLE_EPOCHS && !vm->ready.first && !vm->interrupted;) {
             epochs += gc_run_idle(&vm->heap, 1, 0);
@@ -25,11 +31,10 @@ void idle_collect(Vm *vm)
 }
 
 /* Only a tick gives the processor to the idle interpreter while the builtin could still use it. */
-void idle_acquire(Vm *vm, uint64_t released_ns)
+void idle_acquire(Vm *vm, uint64_t released)
 {
-    uint64_t now = clock_monotonic_ns();
-    uint64_t tick = vm->config.gc.tick_ns;
-    if (vm->ready.first || now / tick == released_ns / tick)
+    uint64_t now = clock_ticks(&vm->clock);
+    if (vm->ready.first || now % tick_length(vm) >= clock_elapsed(released, now))
         return;
     if (vm->config.gc.idle == GC_IDLE_HOLD)
         hold(vm, now);

@@ -5,5 +5,5 @@
 
 /* No thread is ready, and some wait for the host. */
 void idle_collect(Vm *vm);
-/* A builtin that released the interpreter at `released_ns` wants it back. */
-void idle_acquire(Vm *vm, uint64_t released_ns);
+/* A builtin that released the interpreter when vm->clock showed `released` wants it back. */
+void idle_acquire(Vm *vm, uint64_t released);

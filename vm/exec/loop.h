@@ -30,7 +30,7 @@ HANDLER(op_leave)
     Registers registers = RECEIVED_REGISTERS;
     Registers *r = &registers;
     Vm *vm = VM(r);
-    if (TIMED)
+    if (TIMED && (Outcome)r->word != LEFT_BURST_ENDED)
         vm->next_stamp->ticks = clock_ticks_isolated(&vm->clock);
     vm->run_left_bytes = FENCE(r) - (intptr_t)IP(r);
     if (vm->current) {
@@ -41,13 +41,23 @@ HANDLER(op_leave)
 }
 
 #if TIMED
+/* A handler that seldom runs would be timed while it comes from memory. */
+INLINE void fetch_handler(Handler handler)
+{
+    enum { LINE_BYTES = 64, LINES = 4 };
+    for (size_t line = 0; line < LINES; line++)
+        (void)((const volatile char *)handler)[line * LINE_BYTES];
+}
+
 /* Reads the clock once between two instructions. */
 HANDLER(op_stamp)
 {
     Registers registers = RECEIVED_REGISTERS;
     Registers *r = &registers;
     Vm *vm = VM(r);
+    uint64_t ticks = clock_ticks_isolated(&vm->clock);
     Stamp *stamp = vm->next_stamp;
+    stamp->ticks = stamp->began = ticks;
     if (stamp == vm->last_stamp) {
         r->word = LEFT_BURST_ENDED;
         TAIL_CALL op_leave(PASSED_REGISTERS(r));
@@ -55,7 +65,8 @@ HANDLER(op_stamp)
     Handler next = timed_loop.handlers[slot_note(IP(r))->step_variant];
     vm->next_stamp = stamp + 1;
     stamp->address = slot_address(vm, IP(r));
-    stamp->ticks = clock_ticks_isolated(&vm->clock);
+    if (vm->stamps_twice)
+        fetch_handler(next);
     TAIL_CALL next(PASSED_REGISTERS(r));
 }
 #define NEXT_HANDLER op_stamp
@@ -150,7 +161,9 @@ INLINE Place locate(Registers *r, AddressMode mode, SlotOperand *operand)
         Registers registers = RECEIVED_REGISTERS;                                                  \
         Registers *r = &registers;                                                                 \
         if (COUNTING)                                                                              \
-            VM(r)->probe.ip = IP(r);
+            VM(r)->probe.ip = IP(r);                                                               \
+        if (TIMED && VM(r)->stamps_twice)                                                          \
+            VM(r)->next_stamp[-1].began = clock_ticks_isolated(&VM(r)->clock);
 
 /* With `through`, the group goes on at the target of this jump. */
 #define MEMBER(index, name, S, M, D, through)                                                      \

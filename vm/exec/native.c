@@ -37,11 +37,11 @@ static inline NativeStatus run_body(Vm *vm, Thread *thread, NativeBody body)
 /* As Inferno does it: whoever else wants the interpreter has it first. */
 static NativeStatus run_released(NativeCall *call)
 {
-    uint64_t released_ns = clock_monotonic_ns();
+    uint64_t released = clock_ticks(&call->vm->clock);
     NativeStatus status = call->function->body(call);
     if (status != NATIVE_DONE)
         return status;
-    idle_acquire(call->vm, released_ns);
+    idle_acquire(call->vm, released);
     return call->vm->ready.first ? native_yield(call, NULL) : NATIVE_DONE;
 }
 

@@ -96,7 +96,8 @@ void run_empty_burst(Vm *vm, Stamp *stamps, size_t count)
 {
     const Probe shown = vm->probe;
     Thread *current = vm->current;
-    Thread idler = {.ip = slot_at(vm, 0), .id = current ? current->id : 0};
+    uint32_t frame[2] = {0};
+    Thread idler = {.ip = slot_at(vm, 0), .fp = (uint8_t *)frame, .id = current ? current->id : 0};
     vm->next_stamp = stamps;
     vm->last_stamp = stamps + least((int64_t)count, EMPTY_BURST_MAX);
     vm->current = &idler;

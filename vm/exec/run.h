@@ -31,6 +31,11 @@ RunStop run_loop(Vm *vm, int64_t at_least);
 /* Instruction i of a burst is at stamps[i].address, and ran from stamps[i] to stamps[i + 1]. */
 struct Stamp {
     uint64_t ticks;
+    /*
+     * The same, unless vm->stamps_twice: then it is read again inside the instruction's handler. In
+     * a short burst, getting there costs more than most instructions do.
+     */
+    uint64_t began;
     CodeAddress address;
 };
 
@@ -42,7 +47,11 @@ enum { EMPTY_BURST_MAX = 127 };
  * of the quantum. `stamps` has room for most + 1.
  */
 RunStop run_burst(Vm *vm, Stamp *stamps, size_t most, size_t *count);
-/* Times instructions that do nothing, the same way: the probe's floor. */
+/*
+ * Times the cheapest of instructions the same way: the probe's floor. It is a `movw`, since filling
+ * the processor's pipeline after a read of the clock is the probe's cost, and a `nop` would hide
+ * it.
+ */
 void run_empty_burst(Vm *vm, Stamp *stamps, size_t count);
 
 /* Bursts of one instruction, the one at run_next(vm). */

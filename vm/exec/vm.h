@@ -96,6 +96,7 @@ struct Vm {
     intptr_t run_left_bytes; /* of those, as slots, when the loop last said */
     bool quantum_over;
     Stamp *next_stamp, *last_stamp;
+    bool stamps_twice;      /* see Stamp */
     const char *fault_text; /* an exception on its way, unless it is `fault_value` */
     Ptr fault_value;
     Error raised;
