@@ -46,6 +46,9 @@ static Values estimate(Statistic statistic, const Runs *runs, bool by_runs, Esti
                            .figures = figures.count};
     if (statistic == STATISTIC_MEDIAN && !by_runs)
         estimate->value = statistic_of(statistic, all.at, all.count);
+    estimate->whole = true;
+    VEC_EACH (value, &all)
+        estimate->whole = estimate->whole && *value == floor(*value);
     estimate->interval.low = fmin(estimate->interval.low, estimate->value);
     estimate->interval.high = fmax(estimate->interval.high, estimate->value);
     VEC_FREE(&all);
@@ -82,6 +85,8 @@ static bool add_difference(Comparison *comparison, const Runs *older, const Runs
     row.p = stats_rank_test(before.at, before.count, after.at, after.count);
     VEC_FREE(&before);
     VEC_FREE(&after);
+    if (comparison->statistic == STATISTIC_MEAN && row.older.figures < row.older.count)
+        resolution = 0; /* A mean of many values resolves more than any one of them. */
     double rise = row.newer.value - row.older.value;
     row.change = rise == 0 ? 0 : rise / fabs(row.older.value);
     row.verdict = (rise > 0) == first->higher_is_better ? VERDICT_BETTER : VERDICT_WORSE;
@@ -91,7 +96,7 @@ static bool add_difference(Comparison *comparison, const Runs *older, const Runs
     return true;
 }
 
-static void judge(Comparison *comparison)
+static void judge(Comparison *comparison, bool values_are_runs)
 {
     size_t count = comparison->differences.count;
     double *p = NEW_ARRAY(double, count);
@@ -105,6 +110,8 @@ static void judge(Comparison *comparison)
         row->p = p[i];
         if (row->p >= COMPARE_LEVEL)
             row->verdict = least >= COMPARE_LEVEL ? VERDICT_TOO_FEW : VERDICT_SAME;
+        row->tentative = row->verdict >= VERDICT_BETTER && !row->by_runs && !values_are_runs &&
+                         *row->unit && fabs(row->change) < COMPARE_RUN_TO_RUN;
     }
     free(p);
 }
@@ -187,7 +194,7 @@ bool compare_results(Comparison *comparison, Result *older, Result *newer, Error
     bool single = has_one_name(older) && has_one_name(newer);
     if (!(single ? compare_single : compare_by_name)(comparison, older, newer, error))
         return false;
-    judge(comparison);
+    judge(comparison, before && strcmp(before, "devbench-sweep") == 0);
     return true;
 }
 

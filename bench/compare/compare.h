@@ -14,6 +14,8 @@
 enum { COMPARE_PARTS = 20, COMPARE_SHORT = 100, COMPARE_FEWEST_RUNS = 4 };
 
 #define COMPARE_LEVEL 0.05
+/* Two runs of one program on a shared machine often differ by less than this, and significantly. */
+#define COMPARE_RUN_TO_RUN 0.2
 
 typedef enum Statistic { STATISTIC_MEDIAN, STATISTIC_MEAN, STATISTIC_P99 } Statistic;
 
@@ -28,6 +30,7 @@ typedef enum Verdict {
 typedef struct Estimate {
     double value;
     Interval interval;
+    bool whole;     /* every value is an integer, so a median of 0 only means less than 1 */
     size_t count;   /* of values */
     size_t figures; /* that the test was made on */
 } Estimate;
@@ -39,6 +42,7 @@ typedef struct Difference {
     double change; /* (new - old) / |old|; not finite if old is 0 and new is not */
     double p;      /* corrected for the number of series */
     Verdict verdict;
+    bool tentative; /* significant, but from single runs, and no more than those can differ */
 } Difference;
 
 typedef struct Comparison {

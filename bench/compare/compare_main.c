@@ -59,6 +59,11 @@ static void add_estimate(Table *table, Estimate estimate, const char *unit)
 {
     double reach =
         fmax(estimate.interval.high - estimate.value, estimate.value - estimate.interval.low);
+    if (estimate.value == 0 && estimate.whole && units_ns_per(unit) > 0) {
+        table_printf(table, "<%s", units_in(1, unit).text);
+        table_text(table, "");
+        return;
+    }
     table_text(table, units_in(estimate.value, unit).text);
     if (estimate.interval.confidence < 0.95)
         table_text(table, "?");
@@ -98,8 +103,8 @@ static void write_table(const Comparison *comparison, const Terminal *terminal)
         else
             table_text(&table, "from 0");
         table_printf(&table, "%s%.3f", row->p < 0.001 ? "<" : "", fmax(row->p, 0.001));
-        table_text(&table, verdict_words(row));
-        table_style(&table, verdicts[row->verdict].style);
+        table_printf(&table, "%s%s", row->tentative ? "perhaps " : "", verdict_words(row));
+        table_style(&table, row->tentative ? STYLE_YELLOW : verdicts[row->verdict].style);
     }
     table_write_text(&table, terminal);
     table_free(&table);
@@ -140,10 +145,10 @@ static void write_unmatched(const char *const *names, size_t count, const Result
 
 static void write_notes(const Comparison *comparison, const Terminal *terminal)
 {
-    size_t counts[COUNT_OF(verdicts)] = {0}, from_one_run = 0;
+    size_t counts[COUNT_OF(verdicts)] = {0}, tentative = 0;
     VEC_EACH (row, &comparison->differences) {
         counts[row->verdict]++;
-        from_one_run += row->verdict >= VERDICT_BETTER && !row->by_runs;
+        tentative += row->tentative;
     }
     terminal_printf(terminal, "+/- covers the 95%% confidence interval; p is from a rank test%s.",
                     comparison->differences.count > 1 ? ", corrected for the number of rows" : "");
@@ -153,9 +158,9 @@ static void write_notes(const Comparison *comparison, const Terminal *terminal)
     if (counts[VERDICT_TOO_FEW] > 0)
         terminal_printf(terminal, "Where values are too few, no significant difference could have "
                                   "been found, however large. Measure more.");
-    if (from_one_run > 0)
-        terminal_printf(terminal, "Two runs can differ because the machine's state did. Repeat "
-                                  "both before you trust a small change.");
+    if (tentative > 0)
+        terminal_printf(terminal, "\"Perhaps\": these two runs differ, but two runs of the same "
+                                  "thing can differ as much. Repeat both, in turns.");
 }
 
 static json_t *estimate_json(Estimate estimate)
@@ -185,6 +190,7 @@ static void save(const Comparison *comparison, json_t *document)
         document_set_number(object, "change", row->change);
         document_set_number(object, "p", row->p);
         json_object_set_new(object, "significant", json_boolean(row->verdict >= VERDICT_BETTER));
+        json_object_set_new(object, "tentative", json_boolean(row->tentative));
         document_set_text(object, "verdict", verdicts[row->verdict].key);
         json_array_append_new(rows, object);
     }

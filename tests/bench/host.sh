@@ -77,13 +77,13 @@ printf '%s\n' 'A:1l:O::T:us 7 8 9 10 11 12' 'B:1l:O::T:us 1 1 1 1 1 1' 'C:1l:O::
     'D:1l:O::T:us 101 101 101 101 101 101' 'F:1l:O::T:us 1' >new
 succeeds bench compare old new -o compared.json
 expect_out '^A +3.50 us +72% +9.50 us +27% +\+171.4% +0.009 +slower$'
-expect_out '^B .* from 0 .* slower$'
+expect_out '^B +<1.00 us .* from 0 .* slower$'
 expect_out '^C .* too few values to tell$'
 expect_out '^D .* no significant difference\*$'
 expect_out '^Only in new: F.$'
-grep -q '"significant": true, "verdict": "worse"' compared.json || fail "the verdict is not saved"
+grep -q '"significant": true, "tentative": false, "verdict": "worse"' compared.json || fail "the verdict is not saved"
 succeeds bench compare --threshold 0 --statistic mean old new
-expect_out '^D .* \+1.0% .* slower$'
+expect_out '^D .* \+1.0% .* perhaps slower$'
 refuses 1 'devbench-call result, but .* devbench-noise' bench compare sqrt.json noise.json
 refuses 1 'no series in common' bench compare old clocks.json
 refuses 1 "use 'cost diff'" bench compare "$top_srcdir/tests/formats/cost-1.json" new
