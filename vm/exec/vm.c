@@ -37,16 +37,11 @@ Vm *vm_open(const VmConfig *config, VmHost *host, Error *error)
     stack_define_types(vm);
     channel_define_types(vm);
     instance_define_types(vm);
-<<<<<<< ours
-    while (vm->code_end < IDLE_SLOTS)
-        variant_choose_step(slot_at(vm, vm->code_end++));
-=======
     while (vm->code_end < IDLE_SLOTS) {
         Slot *slot = slot_at(vm, vm->code_end++);
         *slot = (Slot){.form = OP_MOVW, .s_mode = ADDRESS_FP, .d_mode = ADDRESS_FP, .d.offset = 4};
-        variant_choose_step(vm, slot);
+        variant_choose_step(slot);
     }
->>>>>>> theirs
 
     if (!string_from_utf8(heap, &vm->heap_full, heap_full, strlen(heap_full))) {
         vm_close(vm);
