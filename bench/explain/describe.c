@@ -104,7 +104,7 @@ static void add_work(Buffer *text, const Vm *vm, const Culprit *culprit)
         buffer_add_text(text, "running");
     add_site(text, vm, " at ", culprit->site);
     SourcePlace caller = describe_place(vm, culprit->site.caller);
-    if (caller.module) {
+    if (caller.module && culprit->site.caller != culprit->site.at) {
         buffer_add_text(text, ", called from ");
         add_line(text, &caller);
     }

@@ -1,7 +1,9 @@
 #include "bench/explain/recorder.h"
 
+#include "exec/code.h"
 #include "exec/position.h"
 #include "exec/run.h"
+#include "module/symbols.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,12 +12,13 @@
 enum { NS_PER_CREDIT = 1000, FULL_CREDIT = 4096 };
 /* Without the kernel's records, its counts are read after each silence of this length. */
 enum { LONG_GAP_NS = 20000 };
+enum { RECENT_LINES = 1024 };
 
 #define RARE_EVENTS                                                                                \
     (EVENT_BIT(EVENT_GC_BEGIN) | EVENT_BIT(EVENT_GC_END) | EVENT_BIT(EVENT_CASCADE_BEGIN) |        \
      EVENT_BIT(EVENT_CASCADE_END) | EVENT_BIT(EVENT_HEAP_GROWTH) | EVENT_BIT(EVENT_COPY) |         \
      EVENT_BIT(EVENT_QUANTUM) | EVENT_BIT(EVENT_IDLE_BEGIN) | EVENT_BIT(EVENT_IDLE_END) |          \
-     EVENT_BIT(EVENT_LOAD_BEGIN) | EVENT_BIT(EVENT_LOAD_END))
+     EVENT_BIT(EVENT_LOAD_BEGIN) | EVENT_BIT(EVENT_LOAD_END) | EVENT_BIT(EVENT_NEW_CODE))
 #define FREQUENT_EVENTS (EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_BUILTIN_END))
 
 /* Neither the start nor the end of an observation is an event that the ledger acts on. */
@@ -38,9 +41,27 @@ static const char *builtin_of(const Thread *thread)
     return thread->in_builtin ? thread->call.function->name : NULL;
 }
 
-static Site site_of(const CodeAddress *stack, size_t depth)
+/* Sites are told apart by line, and not by instruction. */
+static void index_lines(Recorder *recorder, const Code *code)
 {
-    return (Site){depth > 0 ? stack[0] : 0, depth > 1 ? stack[1] : 0};
+    const Module *module = code->module;
+    uint32_t recent[RECENT_LINES] = {0}; /* the pc at which each was first seen */
+    while (recorder->line_starts.count < code->first)
+        VEC_PUSH(&recorder->line_starts, 0);
+    for (uint32_t pc = 0; pc < module->code_count; pc++) {
+        uint32_t line = symbols_line_at(module, pc), *start = &recent[line % RECENT_LINES];
+        if (line == 0 || symbols_line_at(module, *start) != line ||
+            symbols_file_at(module, *start) != symbols_file_at(module, pc) ||
+            code_function_at(code, *start) != code_function_at(code, pc))
+            *start = pc;
+        VEC_PUSH(&recorder->line_starts, code->first + *start);
+    }
+}
+
+static Site site_of(const Recorder *recorder, const CodeAddress *stack, size_t depth)
+{
+    const CodeAddress *starts = recorder->line_starts.at;
+    return (Site){depth > 0 ? starts[stack[0]] : 0, depth > 1 ? starts[stack[1]] : 0};
 }
 
 static bool needs_site(EventKind kind)
@@ -63,7 +84,8 @@ static void describe(const Recorder *recorder, const Event *event, LogEntry *ent
         entry->builtin = thread->call.function->name;
     if (needs_site(event->kind)) {
         CodeAddress stack[2];
-        entry->site = site_of(stack, position_stack(recorder->vm, NULL, stack, COUNT_OF(stack)));
+        entry->site =
+            site_of(recorder, stack, position_stack(recorder->vm, NULL, stack, COUNT_OF(stack)));
     }
 }
 
@@ -140,7 +162,7 @@ static void note_waits(Recorder *recorder)
         CodeAddress stack[2];
         size_t depth = position_thread_stack(recorder->vm, watch->thread, stack, COUNT_OF(stack));
         const char *builtin = builtin_of(watch->thread);
-        watch->account->wait_site = site_of(stack, depth);
+        watch->account->wait_site = site_of(recorder, stack, depth);
         watch->account->wait_call = builtin ? builtin : thread_describe_state(watch->thread);
     }
 }
@@ -148,6 +170,8 @@ static void note_waits(Recorder *recorder)
 static void notice_rare(Listener *listener, const Event *event)
 {
     Recorder *recorder = CONTAINER_OF(listener, Recorder, rare);
+    if (event->kind == EVENT_NEW_CODE)
+        index_lines(recorder, recorder->vm->codes.at[event->subject]);
     if (recorder->ledger.open_count == 0)
         return;
     log_event(recorder, event);
@@ -185,6 +209,7 @@ void recorder_close(Recorder *recorder)
     probe_unlisten(&recorder->vm->probe, &recorder->rare);
     kernel_log_close(&recorder->kernel);
     recording_free(&recorder->recording);
+    VEC_FREE(&recorder->line_starts);
     for (uint32_t i = 0; i < recorder->watch_count; i++)
         free(recorder->watches[i].account);
     free(recorder);

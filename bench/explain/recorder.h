@@ -27,14 +27,16 @@ typedef struct Recorder {
     uint64_t credited_at, ticks_per_credit;
 
     uint64_t origin, last_ticks, last_executed, long_gap;
-    uint64_t begun, skipped; /* observations; those are skipped that find no free watch */
-    uint32_t watch_count;    /* that were ever used */
+    uint64_t begun, skipped;      /* observations; those are skipped that find no free watch */
+    VEC(CodeAddress) line_starts; /* by address: the first instruction of the same source line */
+    uint32_t watch_count;         /* that were ever used */
     Watch watches[OPEN_ACCOUNTS];
     Ledger ledger;
     KernelLog kernel;
     EventLog log;
 } Recorder;
 
+/* Before any module is loaded. */
 Recorder *recorder_open(Vm *vm, bool try_perf);
 /* Before the machine is closed. */
 void recorder_close(Recorder *recorder);

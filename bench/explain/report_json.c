@@ -95,7 +95,6 @@ static json_t *blame_json(const Findings *findings, const Blame *blame)
     set_details(object, &blame->culprit);
     if (place.module) {
         document_set_text(object, "module", place.module);
-        document_set_number(object, "pc", place.pc);
         document_set_text(object, "function", place.function);
         document_set_text(object, "file", place.file);
         document_set_number(object, "line", place.line);
