@@ -32,6 +32,7 @@ typedef struct Checker {
     unsigned conditional; /* above 0 in what may be skipped although its scope is entered */
     unsigned must_fold;   /* above 0 where the language wants a constant */
     const Decl *constant; /* the one whose value is being checked, for iota */
+    const Expr *guard;    /* a condition: what is checked next after it runs only if it holds */
     const Enclosing *enclosing;
     Decl *exception;  /* the variable of the innermost handler */
     PairMap assigned; /* assignments to globals that have been checked */
@@ -50,6 +51,9 @@ Scope scope_open(Checker *checker, DeclList *variables);
 void scope_close(Checker *checker, Scope scope);
 void scope_bind(Checker *checker, Decl *decl);
 void scope_add_variable(Checker *checker, Decl *variable);
+/* After the end of a branch, the conditional variables declared since its mark may be unset. */
+size_t scope_branch_mark(const Checker *checker);
+void scope_branch_end(Checker *checker, size_t mark);
 /* Makes calls of the functions of an imported adt go to the import's module. */
 void scope_import(Checker *checker, const Decl *import);
 Decl *scope_find(const Checker *checker, const Name *name, bool wants_type);

@@ -236,7 +236,9 @@ Expr *check_array(Checker *checker, const Expr *syntax)
     int64_t next = 0;
     checker->conditional++;
     VEC_EACH (item, &syntax->items) {
+        size_t mark = scope_branch_mark(checker);
         Expr *element = check_element(checker, *item, &next);
+        scope_branch_end(checker, mark);
         typed_add_item(checker, array, element);
         type = type ? type_join(compiler, type, element->type) : element->type;
     }

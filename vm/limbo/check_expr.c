@@ -305,10 +305,15 @@ static Expr *check_binary(Checker *checker, const Expr *syntax)
 {
     TokenKind op = syntax->op;
     bool is_logical = op == TOKEN_BOTH || op == TOKEN_EITHER;
+    bool is_guard = op == TOKEN_BOTH && checker->guard == syntax;
+    size_t mark = scope_branch_mark(checker);
+    checker->guard = op == TOKEN_BOTH ? syntax->left : NULL;
     Expr *left = check_value(checker, syntax->left);
     checker->conditional += is_logical;
     Expr *right = check_value(checker, syntax->right);
     checker->conditional -= is_logical;
+    if (is_logical && !is_guard)
+        scope_branch_end(checker, mark);
     if (!check_operands(checker, op, left, right, syntax->span))
         return check_failed(checker, syntax->span);
     Type *type = token_compares(op) ? basic(checker, TYPE_INT) : left->type;

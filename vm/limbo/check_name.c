@@ -30,7 +30,8 @@ static Expr *with_decl(Checker *checker, ExprKind kind, Decl *decl, Expr *module
 
 Expr *typed_variable(Checker *checker, Decl *variable, Span span)
 {
-    variable->starts_zero |= variable->being_initialised;
+    Decl *home = variable->target ? variable->target : variable;
+    home->starts_zero |= home->may_be_unset;
     return with_decl(checker, EXPR_VARIABLE, variable, NULL, span);
 }
 

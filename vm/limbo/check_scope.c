@@ -52,11 +52,22 @@ void scope_add_variable(Checker *checker, Decl *variable)
 {
     variable->kind = DECL_LOCAL;
     variable->progress = PROGRESS_DONE;
-    variable->starts_zero = checker->conditional > 0;
+    variable->is_conditional = checker->conditional > 0;
     scope_bind(checker, variable);
     APPEND(checker->compiler, &checker->function->locals, variable);
     if (!variable->target)
         APPEND(checker->compiler, checker->variables, variable);
+}
+
+size_t scope_branch_mark(const Checker *checker)
+{
+    return checker->function ? checker->variables->count : 0;
+}
+
+void scope_branch_end(Checker *checker, size_t mark)
+{
+    for (size_t i = mark; i < scope_branch_mark(checker); i++)
+        checker->variables->at[i]->may_be_unset |= checker->variables->at[i]->is_conditional;
 }
 
 void scope_import(Checker *checker, const Decl *import)

@@ -9,14 +9,6 @@ static void check_statements(Checker *checker, const StmtList *list)
         check_statement(checker, *stmt);
 }
 
-/* A branch or a loop's body has no scope of its own unless it is a block. */
-static void check_conditional(Checker *checker, Stmt *stmt)
-{
-    checker->conditional++;
-    check_statement(checker, stmt);
-    checker->conditional--;
-}
-
 static Expr *check_effect(Checker *checker, const Expr *syntax)
 {
     if (!syntax)
@@ -31,6 +23,7 @@ static Expr *check_effect(Checker *checker, const Expr *syntax)
 
 static Expr *check_condition(Checker *checker, const Expr *syntax)
 {
+    checker->guard = syntax;
     return syntax ? check_int(checker, syntax, "a condition") : NULL;
 }
 
@@ -39,13 +32,13 @@ static void check_declaration(Checker *checker, Stmt *stmt)
 {
     VEC_EACH (decl, &stmt->decls) {
         check_local_declaration(checker, *decl);
-        (*decl)->being_initialised = true;
+        (*decl)->may_be_unset = true;
     }
     Expr *value =
         stmt->expr ? check_typed(checker, stmt->expr, stmt->decls.at[0]->type, "the initial value")
                    : NULL;
     VEC_EACH (decl, &stmt->decls)
-        (*decl)->being_initialised = false;
+        (*decl)->may_be_unset = false;
     if (!value)
         return;
     if (stmt->decls.count > LIMIT_NESTING)
@@ -56,16 +49,21 @@ static void check_declaration(Checker *checker, Stmt *stmt)
     stmt->expr = value;
 }
 
+/* A branch or a loop's body has no scope of its own unless it is a block. */
 static void check_if(Checker *checker, Stmt *stmt)
 {
     unsigned conditional = checker->conditional;
     for (; stmt && stmt->kind == STMT_IF; stmt = stmt->otherwise) {
+        size_t mark = scope_branch_mark(checker);
         stmt->expr = check_condition(checker, stmt->expr);
         checker->conditional = conditional + 1;
         check_statement(checker, stmt->body);
+        scope_branch_end(checker, mark);
     }
+    size_t mark = scope_branch_mark(checker);
     if (stmt)
         check_statement(checker, stmt);
+    scope_branch_end(checker, mark);
     checker->conditional = conditional;
 }
 
@@ -73,12 +71,17 @@ static void check_if(Checker *checker, Stmt *stmt)
 static void check_loop(Checker *checker, Stmt *stmt)
 {
     stmt->start = check_effect(checker, stmt->start);
-    checker->conditional += stmt->kind == STMT_DO;
+    bool tests_last = stmt->kind == STMT_DO;
+    size_t head = scope_branch_mark(checker);
+    checker->conditional += tests_last;
     stmt->expr = check_condition(checker, stmt->expr);
-    checker->conditional += stmt->kind != STMT_DO;
+    checker->conditional += !tests_last;
+    size_t step = scope_branch_mark(checker);
     stmt->step = check_effect(checker, stmt->step);
+    scope_branch_end(checker, tests_last ? head : step);
+    check_statement(checker, stmt->body);
     checker->conditional--;
-    check_conditional(checker, stmt->body);
+    scope_branch_end(checker, head);
 }
 
 static void check_block(Checker *checker, Stmt *block)
@@ -178,6 +181,7 @@ static void check_alt(Checker *checker, Stmt *stmt)
                 continue;
             size_t declared = arm->decls.count;
             *label = check_effect(checker, *label);
+            scope_branch_end(checker, declared);
             const Expr *communication = expr_communication(*label);
             if (!is_failed(*label) && !communication)
                 check_fail(checker, (*label)->span, "a label of an alt must send or receive");

@@ -19,9 +19,7 @@ Module *limbo_compile(const char *path, const char *text, size_t length,
 {
     Compiler compiler = {.module = module_new(), .options = options, .diagnostics = diagnostics};
     run_stages(&compiler, path, text, length);
-    arena_free(&compiler.arena);
-    buffer_free(&compiler.text);
-    buffer_free(&compiler.path);
+    compiler_free(&compiler);
     if (compiler.error_count == 0)
         return compiler.module;
     module_free(compiler.module);

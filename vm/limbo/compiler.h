@@ -59,7 +59,8 @@ typedef struct PairMap {
 typedef struct Types Types;
 
 typedef struct Compiler {
-    Arena arena; /* holds everything that does not outlive the compilation */
+    Arena arena;       /* holds everything that does not outlive the compilation */
+    VEC(void *) large; /* but for large vectors, which grow without leaving old copies behind */
     Module *module;
     const CompileOptions *options;
     Buffer *diagnostics;
@@ -81,7 +82,7 @@ typedef struct Compiler {
 #define ALLOCATE(compiler, Type) ARENA_NEW(&(compiler)->arena, Type)
 #define ALLOCATE_ARRAY(compiler, Type, count) ARENA_ARRAY(&(compiler)->arena, Type, count)
 
-/* As VEC_PUSH, but the vector lives in the compiler's arena and is never freed. */
+/* As VEC_PUSH, but the vector is freed with the compiler. */
 #define APPEND(compiler, vec, ...)                                                                 \
     do {                                                                                           \
         __typeof__((vec)->at[0]) appended_ = (__VA_ARGS__);                                        \
@@ -92,6 +93,8 @@ typedef struct Compiler {
     } while (0)
 
 void *compiler_grow(Compiler *compiler, const void *items, size_t *capacity, size_t item_size);
+/* Frees all but the module. */
+void compiler_free(Compiler *compiler);
 
 Name *name_intern(Compiler *compiler, const char *text, size_t length);
 Name *name_printf(Compiler *compiler, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -140,7 +140,8 @@ typedef struct Generator {
     uint32_t statement, visit;
     size_t step_count;
 
-    PairMap layouts, descriptor_numbers, resources;
+    PairMap layouts, descriptor_numbers, frame_numbers, resources;
+    TypeList seen; /* by the search for resources */
     VEC(TypeDescriptor) descriptors;
     uint32_t largest_frame;
 
@@ -215,12 +216,12 @@ void clear_dirty(Generator *g, Span span, size_t first);
 SlotList take_dirty(Generator *g);
 Place variable_place(Generator *g, Decl *variable);
 /* Gives it a slot, unless it has one. */
-void variable_open(Generator *g, Decl *variable);
-void variable_zero(Generator *g, Decl *variable);
+void variable_open(Generator *g, Span span, Decl *variable);
+void variable_zero(Generator *g, Span span, Decl *variable);
 /* From here to the end of its scope the variable may hold references. */
 void variable_live(Generator *g, Decl *variable);
 /* Returns a mark for variables_close. */
-size_t variables_open(Generator *g, const DeclList *variables);
+size_t variables_open(Generator *g, Span span, const DeclList *variables);
 void variables_close(Generator *g, Span span, const DeclList *variables, size_t mark);
 
 /* gen_data.c */

@@ -133,7 +133,7 @@ static void aim_at_variable(Generator *g, Choice *choice)
         !is_local(label->left) || (label->op != TOKEN_ASSIGN && label->op != TOKEN_DECLARE))
         return;
     if (label->op == TOKEN_DECLARE)
-        variable_open(g, label->left->decl);
+        variable_open(g, label->span, label->left->decl);
     choice->value = gen_place(g, label->left);
 }
 
@@ -144,8 +144,8 @@ static Choices collect_choices(Generator *g, const Stmt *stmt, bool *has_default
         Stmt *arm = *item;
         /* An arm with several labels has several ways in, so its variables are made ready here. */
         VEC_EACH (variable, &arm->decls)
-            if ((*variable)->starts_zero && arm->labels.count > 1)
-                variable_open(g, *variable);
+            if (arm->labels.count > 1)
+                variable_open(g, stmt->span, *variable);
         VEC_EACH (label, &arm->labels) {
             *has_default |= (*label)->kind == EXPR_DEFAULT;
             if ((*label)->kind == EXPR_DEFAULT)
@@ -204,7 +204,7 @@ static void gen_alt_arm(Generator *g, Alt *alt, const Stmt *arm)
         const Choice *choice = is_default ? NULL : &alt->choices.at[alt->next_choice++];
         label_here(g, alt->jumps->targets.at[choice ? choice->entry : alt->choices.count]);
         if (i == 0)
-            mark = variables_open(g, &arm->decls);
+            mark = variables_open(g, arm->span, &arm->decls);
         if (choice)
             gen_label(g, choice);
         emit_jump(g, arm->span, body);

@@ -141,7 +141,7 @@ void gen_case(Generator *g, const Stmt *stmt)
 void gen_pick(Generator *g, const Stmt *stmt)
 {
     Decl *variable = stmt->decls.at[0];
-    variable_open(g, variable);
+    variable_open(g, stmt->span, variable);
     Place object = direct(variable->slot);
     object.is_private = true;
     gen_into(g, stmt->expr, object);
@@ -197,7 +197,7 @@ static SlotList slots_taken_since(Generator *g, size_t first)
 void gen_handler(Generator *g, const Stmt *stmt)
 {
     Decl *variable = stmt->decls.at[0];
-    variable_open(g, variable);
+    variable_open(g, stmt->span, variable);
     Handler handler = {.first = label_new(g), .variable = variable->slot};
     JumpTable *arms = table_for_arms(g, OP_NOP, stmt, &handler.has_default);
     if (arms->ranges.count > 1)

@@ -227,7 +227,7 @@ Place variable_place(Generator *g, Decl *variable)
     return direct(variable->slot);
 }
 
-void variable_zero(Generator *g, Decl *variable)
+void variable_zero(Generator *g, Span span, Decl *variable)
 {
     Slot *slot = variable->slot;
     bool is_all_pointers =
@@ -237,17 +237,17 @@ void variable_zero(Generator *g, Decl *variable)
     TypeKind kind = variable->type->kind;
     Place zero =
         kind == TYPE_INT || kind == TYPE_FIXED ? immediate(0) : zero_place(g, slot->layout);
-    emit_move(g, variable->span, variable->type, zero, direct(slot));
+    emit_move(g, span, variable->type, zero, direct(slot));
 }
 
-void variable_open(Generator *g, Decl *variable)
+void variable_open(Generator *g, Span span, Decl *variable)
 {
     if (variable->slot)
         return;
     variable->slot = slot_take(g, variable->type, false);
     variable->slot->lingers = !variable->may_own && !type_needs_prompt_release(g, variable->type);
     if (variable->starts_zero)
-        variable_zero(g, variable);
+        variable_zero(g, span, variable);
 }
 
 static void add_live(Generator *g, Slot *slot)
@@ -258,16 +258,16 @@ static void add_live(Generator *g, Slot *slot)
 
 void variable_live(Generator *g, Decl *variable)
 {
-    if (!variable->starts_zero)
+    if (!variable->is_conditional)
         add_live(g, variable->slot);
 }
 
-size_t variables_open(Generator *g, const DeclList *variables)
+size_t variables_open(Generator *g, Span span, const DeclList *variables)
 {
     size_t mark = g->frame.live.count;
     VEC_EACH (variable, variables) {
-        variable_open(g, *variable);
-        if ((*variable)->starts_zero)
+        variable_open(g, span, *variable);
+        if ((*variable)->is_conditional)
             add_live(g, (*variable)->slot);
     }
     return mark;

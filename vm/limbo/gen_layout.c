@@ -1,7 +1,7 @@
 /* Where the pointers are in values and frames, and the module's type descriptors. */
 #include "limbo/gen.h"
 
-enum { BYTES_PER_MAP_BYTE = 8 * WORD_BYTES, RESOURCE_SEARCH_LIMIT = 256 };
+enum { BYTES_PER_MAP_BYTE = 8 * WORD_BYTES, RESOURCE_SEARCH_LIMIT = 48 };
 
 uint8_t *map_for_size(Generator *g, uint32_t size)
 {
@@ -91,10 +91,25 @@ Place descriptor_place(Generator *g, Type *type)
 
 int32_t frame_descriptor(Generator *g, const SlotList *slots, uint32_t size)
 {
+    /* Each of many handlers in a large frame would otherwise build and compare a large map. */
+    Buffer *key = &g->compiler->text;
+    buffer_clear(key);
+    VEC_EACH (slot, slots) {
+        uintptr_t entry[] = {(uintptr_t)(*slot)->layout, (uintptr_t)(*slot)->offset};
+        buffer_add(key, entry, (*slot)->layout->pointer_count ? sizeof entry : 0);
+    }
+    const Name *name = name_intern(g->compiler, buffer_text(key), key->length);
+    int32_t *number = pair_get(&g->frame_numbers, name, size);
+    if (number)
+        return *number;
+
     uint8_t *map = map_for_size(g, size);
     VEC_EACH (slot, slots)
         map_add_pointers(map, (*slot)->layout, (uint32_t)(*slot)->offset);
-    return descriptor_number(g, descriptor_of_map(map, size));
+    number = ALLOCATE(g->compiler, int32_t);
+    *number = descriptor_number(g, descriptor_of_map(map, size));
+    pair_put(g->compiler, &g->frame_numbers, name, size, number);
+    return *number;
 }
 
 uint32_t argument_offset(Generator *g, Type *type, uint32_t *end, Span span)
@@ -129,23 +144,24 @@ static void add_unseen(Generator *g, TypeList *seen, Type *type)
 /* Whether anything but plain memory can be reached from the type. If in doubt, it can. */
 static bool reaches_resource(Generator *g, Type *root)
 {
-    TypeList seen = {0};
-    add_unseen(g, &seen, root);
-    for (size_t i = 0; i < seen.count; i++) {
-        Type *type = seen.at[i];
+    TypeList *seen = &g->seen;
+    seen->count = 0;
+    add_unseen(g, seen, root);
+    for (size_t i = 0; i < seen->count; i++) {
+        Type *type = seen->at[i];
         bool is_memory =
             type_is_aggregate(type) || (type->kind >= TYPE_REF && type->kind <= TYPE_LIST);
-        if (!is_memory || seen.count > RESOURCE_SEARCH_LIMIT ||
+        if (!is_memory || seen->count > RESOURCE_SEARCH_LIMIT ||
             (type->kind == TYPE_ADT && may_be_finalised(g, type)))
             return true;
         if (type->element)
-            add_unseen(g, &seen, type->element);
+            add_unseen(g, seen, type->element);
         const FieldList *fields = type_fields(g->compiler, type);
         VEC_EACH (field, fields)
-            add_unseen(g, &seen, field->type);
+            add_unseen(g, seen, field->type);
         if (type->kind == TYPE_ADT)
             VEC_EACH (tag, &type->decl->members->tags)
-                add_unseen(g, &seen, type_variant(g->compiler, type, (*tag)->target));
+                add_unseen(g, seen, type_variant(g->compiler, type, (*tag)->target));
     }
     return false;
 }

@@ -19,6 +19,19 @@ Span closing_span(const Stmt *stmt)
     return is_simple(last) || stmt->kind == STMT_ARM ? last->span : stmt->span;
 }
 
+/* The line that runs first, and so exactly as often as the statement is entered. */
+static Span opening_span(const Stmt *stmt)
+{
+    for (;;) {
+        if (stmt->kind == STMT_DO || stmt->kind == STMT_HANDLER)
+            stmt = stmt->body;
+        else if ((stmt->kind == STMT_BLOCK || stmt->kind == STMT_ARM) && stmt->statements.count > 0)
+            stmt = stmt->statements.at[0];
+        else
+            return stmt->span;
+    }
+}
+
 static void gen_statements(Generator *g, const StmtList *list)
 {
     VEC_EACH (stmt, list)
@@ -47,7 +60,7 @@ static void gen_declaration(Generator *g, const Stmt *stmt)
     }
     VEC_EACH (decl, &stmt->decls) {
         if ((*decl)->kind == DECL_LOCAL) {
-            variable_zero(g, *decl);
+            variable_zero(g, (*decl)->span, *decl);
             variable_live(g, *decl);
         }
     }
@@ -208,7 +221,7 @@ void gen_statement(Generator *g, Stmt *stmt)
         break;
     case STMT_BLOCK:
     case STMT_ARM:
-        gen_scope_rest(g, stmt, variables_open(g, &stmt->decls));
+        gen_scope_rest(g, stmt, variables_open(g, opening_span(stmt), &stmt->decls));
         break;
     case STMT_IF:
         gen_if(g, stmt);
@@ -252,7 +265,7 @@ void gen_statement(Generator *g, Stmt *stmt)
 /* A function that must return a value ends in a step that nothing should reach. */
 void gen_function_body(Generator *g, Function *function)
 {
-    variables_open(g, &function->body->decls);
+    variables_open(g, opening_span(function->body), &function->body->decls);
     gen_statements(g, &function->body->statements);
     g->statement++;
     if (function->type->element->kind == TYPE_NONE)

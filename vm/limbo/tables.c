@@ -1,9 +1,7 @@
 /* The compiler's containers, all in its arena: vectors, names and maps. */
 #include "limbo/compiler.h"
 
-#include <stdio.h>
-
-enum { FIRST_NAMES = 2048, FIRST_ENTRIES = 64 };
+enum { FIRST_NAMES = 2048, FIRST_ENTRIES = 64, LARGE_BYTES = 64 * 1024 };
 
 struct PairEntry {
     const void *first;
@@ -15,8 +13,27 @@ void *compiler_grow(Compiler *compiler, const void *items, size_t *capacity, siz
 {
     size_t old = *capacity;
     *capacity = old ? 2 * old : 2;
-    void *grown = arena_alloc(&compiler->arena, *capacity * item_size);
+    if (old * item_size >= LARGE_BYTES) {
+        void **block = &VEC_LAST(&compiler->large);
+        while (*block != items)
+            block--;
+        return *block = xrealloc(*block, *capacity, item_size);
+    }
+    size_t size = *capacity * item_size;
+    void *grown = size < LARGE_BYTES ? arena_alloc(&compiler->arena, size) : xmalloc(size);
+    if (size >= LARGE_BYTES)
+        VEC_PUSH(&compiler->large, grown);
     return old ? memcpy(grown, items, old * item_size) : grown;
+}
+
+void compiler_free(Compiler *compiler)
+{
+    VEC_EACH (block, &compiler->large)
+        free(*block);
+    VEC_FREE(&compiler->large);
+    arena_free(&compiler->arena);
+    buffer_free(&compiler->text);
+    buffer_free(&compiler->path);
 }
 
 static void grow_names(Compiler *compiler)

@@ -134,13 +134,14 @@ struct Decl {
     DeclKind kind : 8;
     Progress progress : 8; /* towards knowing its type and value */
     bool is_self : 1, is_cyclic : 1, is_implemented : 1;
-    bool is_used : 1; /* an adt that is named other than by a member of an adt or a module */
-    bool being_initialised : 1;
-    bool starts_zero : 1; /* a local that may be read although its declaration did not run */
-    bool may_own : 1;     /* a local that may hold the only reference to something */
-    uint16_t depth;       /* of the scope that binds it */
-    uint32_t index;       /* a field's or a tag's number, or a constant's iota */
-    Name *name;           /* NULL for a parameter called nil */
+    bool is_used : 1;        /* an adt that is named other than by a member of an adt or a module */
+    bool is_conditional : 1; /* a local whose declaration may be skipped within its scope... */
+    bool may_be_unset : 1;   /* ...at the point that is being checked... */
+    bool starts_zero : 1;    /* ...and that is used at such a point */
+    bool may_own : 1;        /* a local that may hold the only reference to something */
+    uint16_t depth;          /* of the scope that binds it */
+    uint32_t index;          /* a field's or a tag's number, or a constant's iota */
+    Name *name;              /* NULL for a parameter called nil */
     Span span;
     Decl *owner;
     Expr *syntax; /* its type; a constant's value; an import's module; a global's ":=" */
