@@ -111,8 +111,10 @@ void pace_allocation(Heap *heap, uint64_t bytes)
     if (!may_collect(collector))
         return;
     if (collector->phase == GC_RESTING) {
-        if (settings->policy == GC_PACED && heap->bytes_in_use + bytes > collector->trigger_bytes)
+        if (settings->policy == GC_PACED && heap->bytes_in_use + bytes > collector->trigger_bytes) {
             heap->safe_point_wanted = true;
+            pools_choose_path(heap);
+        }
         return;
     }
     if (settings->policy == GC_PACED)
