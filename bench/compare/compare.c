@@ -105,13 +105,15 @@ static void judge(Comparison *comparison, bool values_are_runs)
     stats_holm(p, count);
     for (size_t i = 0; i < count; i++) {
         Difference *row = &comparison->differences.at[i];
-        double least =
-            stats_rank_test_least_p(row->older.figures, row->newer.figures) * (double)count;
-        row->p = p[i];
+        double least = stats_rank_test_least_p(row->older.figures, row->newer.figures);
+        row->uncorrected = least < COMPARE_LEVEL && least * (double)count >= COMPARE_LEVEL;
+        row->p = row->uncorrected ? row->p : p[i];
         if (row->p >= COMPARE_LEVEL)
             row->verdict = least >= COMPARE_LEVEL ? VERDICT_TOO_FEW : VERDICT_SAME;
-        row->tentative = row->verdict >= VERDICT_BETTER && !row->by_runs && !values_are_runs &&
-                         *row->unit && fabs(row->change) < COMPARE_RUN_TO_RUN;
+        bool of_one_run = !row->by_runs && !values_are_runs && *row->unit;
+        row->tentative =
+            row->verdict >= VERDICT_BETTER &&
+            (row->uncorrected || (of_one_run && fabs(row->change) < COMPARE_RUN_TO_RUN));
     }
     free(p);
 }

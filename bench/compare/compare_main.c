@@ -145,19 +145,28 @@ static void write_unmatched(const char *const *names, size_t count, const Result
 
 static void write_notes(const Comparison *comparison, const Terminal *terminal)
 {
-    size_t counts[COUNT_OF(verdicts)] = {0}, tentative = 0;
+    size_t counts[COUNT_OF(verdicts)] = {0}, tentative = 0, uncorrected = 0;
     VEC_EACH (row, &comparison->differences) {
         counts[row->verdict]++;
-        tentative += row->tentative;
+        tentative += row->tentative && !row->uncorrected;
+        uncorrected += row->uncorrected;
     }
     terminal_printf(terminal, "+/- covers the 95%% confidence interval; p is from a rank test%s.",
-                    comparison->differences.count > 1 ? ", corrected for the number of rows" : "");
+                    comparison->differences.count > 1 && uncorrected < comparison->differences.count
+                        ? ", corrected for the number of rows"
+                        : "");
     if (counts[VERDICT_NEGLIGIBLE] > 0)
         terminal_printf(terminal, "* The change is below %s%% or the resolution.",
                         units_number(100 * comparison->threshold, 3).text);
     if (counts[VERDICT_TOO_FEW] > 0)
         terminal_printf(terminal, "Where values are too few, no significant difference could have "
                                   "been found, however large. Measure more.");
+    if (uncorrected > 0)
+        terminal_printf(
+            terminal,
+            "In %zu of the rows the values are too few to correct p for the number of rows, so one "
+            "in twenty may say \"perhaps\" by chance. Measure more rounds.",
+            uncorrected);
     if (tentative > 0)
         terminal_printf(terminal, "\"Perhaps\": these two runs differ, but two runs of the same "
                                   "thing can differ as much. Repeat both, in turns.");
@@ -190,6 +199,7 @@ static void save(const Comparison *comparison, json_t *document)
         document_set_number(object, "change", row->change);
         document_set_number(object, "p", row->p);
         json_object_set_new(object, "significant", json_boolean(row->verdict >= VERDICT_BETTER));
+        json_object_set_new(object, "corrected", json_boolean(!row->uncorrected));
         json_object_set_new(object, "tentative", json_boolean(row->tentative));
         document_set_text(object, "verdict", verdicts[row->verdict].key);
         json_array_append_new(rows, object);

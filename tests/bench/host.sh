@@ -81,9 +81,14 @@ expect_out '^B +<1.00 us .* from 0 .* slower$'
 expect_out '^C .* too few values to tell$'
 expect_out '^D .* no significant difference\*$'
 expect_out '^Only in new: F.$'
-grep -q '"significant": true, "tentative": false, "verdict": "worse"' compared.json || fail "the verdict is not saved"
+grep -q '"significant": true, "corrected": true, "tentative": false, "verdict": "worse"' compared.json || fail "the verdict is not saved"
 succeeds bench compare --threshold 0 --statistic mean old new
 expect_out '^D .* \+1.0% .* perhaps slower$'
+printf '%s\n' 'a 1 2 3 4' 'b 1 2 3 4' >old4
+printf '%s\n' 'a 5 6 7 8' 'b 1 2 3 4' >new4
+succeeds bench compare old4 new4
+expect_out '^a .* 0.029 +perhaps higher$'
+expect_out 'too few to correct p'
 refuses 1 'devbench-call result, but .* devbench-noise' bench compare sqrt.json noise.json
 refuses 1 'no series in common' bench compare old clocks.json
 refuses 1 "use 'cost diff'" bench compare "$top_srcdir/tests/formats/cost-1.json" new
