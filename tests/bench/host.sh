@@ -51,6 +51,7 @@ stop() {
     until ((0x$caught & 1 << 14)); do
         sleep 0.05
         caught=$(sed -n 's/^SigCgt:.*\(.....\)$/\1/p' "/proc/$pid/status") || fail "$* ended early"
+        [ "$(cat "/proc/$pid/comm")" = bench ] || caught=0
     done
     kill -TERM "$pid"
     last_command=$* status=0
