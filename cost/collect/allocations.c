@@ -1,6 +1,7 @@
 #include "cost/collect/allocations.h"
 
 #include "exec/position.h"
+#include "heap/statistics.h"
 
 static void grow(Memories *memories, size_t count)
 {
@@ -74,4 +75,8 @@ void allocations_init(Allocations *allocations, Sampler *sampler)
         .listener = {.wanted = EVENT_BIT(EVENT_ALLOCATE) | EVENT_BIT(EVENT_FREE), .notice = notice},
         .sampler = sampler,
         .counting = true};
+    /* What the machine made for itself when it was opened. */
+    HeapStatistics heap = heap_statistics(&sampler->vm->heap);
+    sampler->ledger->memory =
+        (Memory){heap.allocations, heap.allocated_bytes, heap.live_bytes, heap.live_bytes};
 }

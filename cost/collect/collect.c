@@ -174,7 +174,7 @@ static Stats times_of(const DisTimer *timer, CodeAddress address, double *floor_
 {
     const Collection *collection = CONTAINER_OF(timer, Collection, timer);
     const Ledger *ledger = &collection->ledger;
-    const Timing *timing = ledger->tallies.at[address].timing;
+    Timing *timing = ledger->tallies.at[address].timing;
     *floor_ticks = collection->options.raw ? 0 : ledger->floor.ticks;
     int64_t count = collection->measuring ? 0 : ledger->counts.at[address];
     return timing ? timing_whole(timing, (uint64_t)count, NULL) : (Stats){0};

@@ -48,7 +48,7 @@ static void add_buckets(const Description *description, Times *times, const Hist
     }
 }
 
-static Times to_times(const Description *description, const Timing *timing, uint64_t executions,
+static Times to_times(const Description *description, Timing *timing, uint64_t executions,
                       double floor_ticks)
 {
     if (!timing || executions == 0)
@@ -234,7 +234,7 @@ Profile *collect_profile(Collection *collection)
 {
     Clock *clock = &collection->vm->clock;
     const CollectOptions *options = &collection->options;
-    const Ledger *ledger = &collection->ledger;
+    Ledger *ledger = &collection->ledger;
     /* The program may still be reading this clock, and must not see it step. */
     Clock calibrated = *clock;
     clock_calibrate(&calibrated);

@@ -175,8 +175,8 @@ static void wake_late(Pauses *pauses, const Thread *thread)
 
 static void end_builtin_in_burst(Pauses *pauses, NativeStatus status)
 {
-    uint64_t now = now_of(pauses);
-    uint64_t span = clock_elapsed(running_step(pauses)->ticks, now);
+    uint64_t now = clock_ticks_isolated(&pauses->vm->clock);
+    uint64_t span = clock_elapsed(running_step(pauses)->began, now);
     pauses->burst.builtin_blocked = status == NATIVE_BLOCKED;
     pauses->ledger->tallies.at[position_now(pauses->vm)].builtin =
         pauses->vm->current->call.function->name;
@@ -308,8 +308,10 @@ void pauses_add_woken(Pauses *pauses, const Burst *burst)
         Blocked *blocked = find_blocked(pauses, woken->thread);
         if (!blocked)
             continue;
-        double since = (double)clock_elapsed(woken->step->ticks, end->ticks) -
-                       (double)(end - woken->step) * pauses->ledger->floor.ticks;
+        double since = 0;
+        for (const Stamp *step = woken->step; step < end; step++)
+            since +=
+                (double)clock_elapsed(step->began, step[1].ticks) - pauses->ledger->floor.ticks;
         double woken_at = pauses->recorder->program_ticks - since;
         recorder_add_blocked(pauses->recorder, &blocked->step,
                              woken_at - blocked->step.program_start);

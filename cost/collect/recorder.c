@@ -74,7 +74,7 @@ static Resumption resumption(const Pass *pass, CodeAddress address)
 /* What a timing holds is a reading: the time, and one floor. */
 static uint64_t to_reading(double net_ticks, double floor)
 {
-    return net_ticks + floor > 0 ? (uint64_t)(net_ticks + floor + 0.5) : 0;
+    return net_ticks + floor > 0 ? (uint64_t)(int64_t)(net_ticks + floor + 0.5) : 0;
 }
 
 static void end_call(Pass *pass, const Suspended *call)
@@ -202,7 +202,7 @@ static void add_step(Pass *pass, const Stamp *stamp, CodeAddress next, BlockedSt
     CodeAddress address = stamp->address;
     const Site *site = &ledger->atlas->sites.at[address];
     Tally *tally = &ledger->tallies.at[address];
-    uint64_t reading = clock_elapsed(stamp[0].ticks, stamp[1].ticks);
+    uint64_t reading = clock_elapsed(stamp[0].began, stamp[1].ticks);
     /* A builtin's end is watched, with one more read of the clock. */
     if (site->op == OP_MCALL && next == address + 1)
         reading = to_reading((double)reading, -pass->floor);
@@ -222,7 +222,7 @@ static void add_step(Pass *pass, const Stamp *stamp, CodeAddress next, BlockedSt
     if (UNLIKELY(blocked)) {
         tally->blocks++;
         tally->blocking_ticks += net_ticks;
-        *blocked = (BlockedStep){resumption(pass, address + 1), stamp->ticks,
+        *blocked = (BlockedStep){resumption(pass, address + 1), stamp->began,
                                  recorder->program_ticks - net_ticks, draw, pass->line};
         return;
     }
@@ -232,6 +232,45 @@ static void add_step(Pass *pass, const Stamp *stamp, CodeAddress next, BlockedSt
                   recorder->raw && pass->line.net_ticks > 0 ? (double)reading : net_ticks);
     if (site->flow != FLOW_NEXT || !site->falls_in_line || next != address + 1)
         follow(pass, site, address, next, draw);
+}
+
+/*
+ * What add_step comes to for most steps under --exact, with its sums in registers. Returns the
+ * first step that needs more.
+ */
+static const Stamp *add_plain_steps(Pass *pass, const Stamp *stamp, const Stamp *last)
+{
+    Ledger *ledger = pass->ledger;
+    const Site *sites = ledger->atlas->sites.at;
+    Tally *tallies = ledger->tallies.at;
+    StackNode *nodes = ledger->tree.nodes.at;
+    const NodeId callers = VEC_LAST(&pass->recorder->walker->levels).callers;
+    const double floor = pass->floor;
+    const Draw early = {STRATUM_EARLY, 1};
+    OpenLine line = pass->line;
+    double program_ticks = 0;
+    for (; stamp < last; stamp++) {
+        const Site *site = &sites[stamp->address];
+        Tally *tally = &tallies[stamp->address];
+        uint64_t reading = stamp[1].ticks - stamp->began;
+        if (reading >= BRIEF_TICKS || site->flow >= FLOW_CALL || tally->callers != callers ||
+            !tally->timing || !tally->timing->brief)
+            break;
+        double net_ticks = (double)(int32_t)reading - floor;
+        tally->timing->brief[reading]++;
+        tally->steps++;
+        nodes[tally->node].time.measured += net_ticks;
+        nodes[tally->node].time.visits++;
+        program_ticks += net_ticks;
+        if (line.state == LINE_BEGINS || site->begins_line)
+            line = (OpenLine){LINE_TIMED, early, 0};
+        line.net_ticks += net_ticks;
+        if (!site_continues(site, stamp->address, stamp[1].address))
+            end_line(ledger, site, &line);
+    }
+    pass->line = line;
+    pass->recorder->program_ticks += program_ticks;
+    return stamp;
 }
 
 /* A function that only an mcall outside the timed loop has reached would have no caller. */
@@ -259,6 +298,8 @@ double recorder_add_burst(Recorder *recorder, const Burst *burst)
     notice_caller(&pass, burst->stamps->address);
     resume(&pass, burst->stamps->address);
     for (const Stamp *stamp = burst->stamps; stamp <= last; stamp++) {
+        if (burst->exact && !recorder->raw && pass.interlude == pass.interludes_end)
+            stamp = add_plain_steps(&pass, stamp, last);
         bool more = stamp < last;
         add_step(&pass, stamp, more ? stamp[1].address : burst->next, more ? NULL : burst->blocked);
     }

@@ -33,7 +33,7 @@ typedef struct Sampler {
     volatile sig_atomic_t in_listener; /* in a probe too short to close the window for */
     volatile sig_atomic_t has_ticked;  /* since the last drain */
     volatile uint64_t mark;            /* the last tick, or when the window opened */
-    uint32_t punctual_ticks; /* in a row: a late one says that something else has run */
+    uint32_t punctual_ticks;           /* in a row: a late one says that something else has run */
     uint64_t unweighed;                /* time in the window before `mark` that no tick has taken */
     HostWait host;
 

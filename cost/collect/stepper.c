@@ -29,12 +29,12 @@ static const Budget draw_budget = {0.3e6, 0.005};
 static void measure_floor(Stepper *stepper, size_t count)
 {
     double readings[FIRST_FLOOR_READINGS];
-    /* The first steps are cold. */
+    /* The first steps are cold, and the last leaves the loop. */
     enum { SKIPPED = 2 };
-    run_empty_burst(stepper->vm, stepper->stamps, count + SKIPPED);
+    run_empty_burst(stepper->vm, stepper->stamps, count + SKIPPED + 1);
     const Stamp *stamps = stepper->stamps + SKIPPED;
     for (size_t i = 0; i < count; i++)
-        readings[i] = (double)clock_elapsed(stamps[i].ticks, stamps[i + 1].ticks);
+        readings[i] = (double)clock_elapsed(stamps[i].began, stamps[i + 1].ticks);
     floor_add(&stepper->ledger->floor, readings, count);
     stepper->steps_since_floor = 0;
 }
@@ -49,6 +49,7 @@ void stepper_init(Stepper *stepper, Pauses *pauses, bool exact)
                          .exact = exact,
                          .ticks_per_ns = 1 / pauses->sampler->ns_per_tick,
                          .draw.random = pauses->sampler->ticker.random};
+    stepper->vm->stamps_twice = !exact;
     for (int i = 0; i < 4; i++)
         measure_floor(stepper, FIRST_FLOOR_READINGS);
 }
@@ -146,7 +147,8 @@ static RunStop run_one_burst(Stepper *stepper, size_t most, Draw draw, uint64_t 
 {
     Vm *vm = stepper->vm;
     Thread *thread = vm->current;
-    Burst burst = {.stamps = stepper->stamps, .thread = thread->id, .draw = draw};
+    Burst burst = {
+        .stamps = stepper->stamps, .thread = thread->id, .exact = stepper->exact, .draw = draw};
     CodeAddress first = 0;
     walker_enter_thread(stepper->recorder->walker, thread, &first);
     pauses_begin_burst(stepper->pauses, thread);

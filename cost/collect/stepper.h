@@ -22,10 +22,10 @@ typedef struct Stepper {
 
     struct {
         Random random;
-        uint64_t due;  /* by run_executed; 0 if none is planned */
-        uint64_t last; /* likewise, where the last one began */
+        uint64_t due;       /* by run_executed; 0 if none is planned */
+        uint64_t last;      /* likewise, where the last one began */
         uint64_t last_tick; /* and where the last tick was */
-        uint32_t left; /* steps of the one that is under way */
+        uint32_t left;      /* steps of the one that is under way */
         float weight;
         double cost_ticks;
     } draw;

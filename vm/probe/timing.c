@@ -1,6 +1,30 @@
 #include "probe/timing.h"
 
+#include "base/alloc.h"
+
 #include <math.h>
+#include <stdlib.h>
+
+enum { MANY_EARLY = 4096 };
+
+void timing_add_slowly(Timing *timing, Stratum stratum, uint64_t ticks, double weight)
+{
+    stats_add_weighted(&timing->strata[stratum].stats, (double)ticks, weight);
+    histogram_add(&timing->strata[stratum].histogram, ticks, weight);
+    if (!timing->brief && timing->strata[STRATUM_EARLY].stats.count >= MANY_EARLY)
+        timing->brief = NEW_ARRAY(uint64_t, BRIEF_TICKS);
+}
+
+static void add_brief(Timing *timing)
+{
+    for (uint64_t ticks = 0; timing->brief && ticks < BRIEF_TICKS; ticks++) {
+        if (timing->brief[ticks] == 0)
+            continue;
+        timing_add_slowly(timing, STRATUM_EARLY, ticks, (double)timing->brief[ticks]);
+        timing->strata[STRATUM_EARLY].stats.count += timing->brief[ticks] - 1;
+        timing->brief[ticks] = 0;
+    }
+}
 
 /*
  * How the executions that were not timed are shared among the strata. The early ones have the say
@@ -23,9 +47,10 @@ static void add_scaled(Histogram *into, const Histogram *from, double scale)
             histogram_add(into, histogram_bucket_low(from->first + i), from->weights[i] * scale);
 }
 
-Stats timing_whole(const Timing *timing, uint64_t executions, Histogram *histogram)
+Stats timing_whole(Timing *timing, uint64_t executions, Histogram *histogram)
 {
     double shares[STRATUM_COUNT];
+    add_brief(timing);
     share_untimed(timing, shares);
     double untimed = (double)executions;
     for (Stratum s = 0; s < STRATUM_COUNT; s++)
@@ -46,9 +71,10 @@ Stats timing_whole(const Timing *timing, uint64_t executions, Histogram *histogr
     return whole;
 }
 
-double timing_usual(const Timing *timing)
+double timing_usual(Timing *timing)
 {
     double shares[STRATUM_COUNT];
+    add_brief(timing);
     share_untimed(timing, shares);
     double mean = 0;
     for (Stratum s = 0; s < STRATUM_COUNT; s++)
@@ -60,6 +86,7 @@ void timing_free(Timing *timing)
 {
     for (Stratum s = 0; s < STRATUM_COUNT; s++)
         histogram_free(&timing->strata[s].histogram);
+    free(timing->brief);
     *timing = (Timing){0};
 }
 

@@ -14,25 +14,33 @@ typedef enum Stratum {
     STRATUM_COUNT
 } Stratum;
 
+enum { BRIEF_TICKS = 256 };
+
 /* A zeroed one is empty. */
 typedef struct Timing {
+    /* Once there are many early ones, the short ones are only counted, by length, until needed. */
+    uint64_t *brief;
     struct {
         Stats stats;
         Histogram histogram;
     } strata[STRATUM_COUNT];
 } Timing;
 
+void timing_add_slowly(Timing *timing, Stratum stratum, uint64_t ticks, double weight);
+
 /* `weight` is 1, but in STRATUM_RANDOM, where it is inverse to the chance of being drawn. */
 static inline void timing_add(Timing *timing, Stratum stratum, uint64_t ticks, double weight)
 {
-    stats_add_weighted(&timing->strata[stratum].stats, (double)ticks, weight);
-    histogram_add(&timing->strata[stratum].histogram, ticks, weight);
+    if (timing->brief && stratum == STRATUM_EARLY && ticks < BRIEF_TICKS)
+        timing->brief[ticks]++;
+    else
+        timing_add_slowly(timing, stratum, ticks, weight);
 }
 
 /* Describes all of `executions`, of which these were some. `histogram` may be NULL. */
-Stats timing_whole(const Timing *timing, uint64_t executions, Histogram *histogram);
+Stats timing_whole(Timing *timing, uint64_t executions, Histogram *histogram);
 /* The mean that an execution which was not timed is taken to have. */
-double timing_usual(const Timing *timing);
+double timing_usual(Timing *timing);
 void timing_free(Timing *timing);
 
 /* What a probe reads round nothing. A zeroed one has no readings, and is 0. */

@@ -1,0 +1,233 @@
+/* How often things ran, and how long single executions took. */
+#include "tests/collect/script.h"
+
+#include "cost/times.h"
+
+static const CollectOptions sampled = {0};
+static const CollectOptions exact = {.exact = true};
+
+static void the_first_two_thousand_are_timed_and_exact_times_all(void **state)
+{
+    (void)state;
+    const char *source = "main() { for(i := 0; i < 2000; i++)\n"
+                         "t->work(2);\n"
+                         "x := 0; for(i = 0; i < 100000; i++)\n"
+                         "x += i; }";
+    Profile *profile = script_profile(source, sampled);
+    const Times *times = &instruction_at(profile, 2, OP_MCALL)->times;
+    assert_int_equal(times->timed, 2000);
+    assert_within(times->mean_ns, 2000, 0);
+    assert_within(profile->method.floor_ns, READ_NS, 0);
+    assert_in_range(instruction_at(profile, 4, OP_ADDW)->times.timed, 2000, 5000);
+    profile_free(profile);
+
+    profile = script_profile(source, exact);
+    VEC_EACH (instruction, &profile->instructions)
+        assert_int_equal(instruction->times.timed, instruction->count);
+    assert_within(instruction_at(profile, 4, OP_ADDW)->times.max_ns, 0, 0);
+    profile_free(profile);
+
+    profile = script_profile(source, (CollectOptions){.exact = true, .raw = true});
+    assert_within(instruction_at(profile, 4, OP_ADDW)->times.mean_ns, READ_NS, 1e-6);
+    profile_free(profile);
+}
+
+static void the_first_few_are_timed_when_the_budget_is_spent(void **state)
+{
+    (void)state;
+    Buffer source = {0};
+    buffer_add_text(&source, "main() { x := 0; for(i := 0; i < 2000; i++) {");
+    for (int i = 0; i < 400; i++)
+        buffer_add_text(&source, "x += i;");
+    buffer_add_text(&source, "} for(i = 0; i < 2000; i++)\nx ^= i; }");
+    Profile *profile = script_profile(buffer_text(&source), sampled);
+    assert_in_range(instruction_at(profile, 2, OP_XORW)->times.timed, 4, 100);
+    assert_true(profile->elapsed_ns < 5.5 * MS);
+    profile_free(profile);
+    buffer_free(&source);
+}
+
+static void the_mean_describes_the_whole_run(void **state)
+{
+    (void)state;
+    Profile *profile = script_profile("main() { for(i := 0; i < 1000000; i++)\n"
+                                      "t->work(1 + 9*(i >= 800000)); }",
+                                      sampled);
+    const Times *found[] = {&instruction_at(profile, 2, OP_MCALL)->times,
+                            &line_at(profile, 2)->times};
+    for (size_t i = 0; i < COUNT_OF(found); i++) {
+        assert_true(found[i]->timed < 200000);
+        assert_within(found[i]->mean_ns, 2800, 60);
+        assert_within(found[i]->stddev_ns, 3600, 60);
+        assert_within(times_percentile(found[i], 0.5), 1000, 70);
+        assert_within(times_percentile(found[i], 0.99), 10000, 700);
+    }
+    profile_free(profile);
+}
+
+static void a_stall_of_three_milliseconds_reaches_max(void **state)
+{
+    (void)state;
+    for (int at = 50000; at < 50020; at++) {
+        char *source = xsprintf("main() { for(i := 0; i < 60000; i++) { t->work(%d);\n"
+                                "t->work((i == %d) * 3000); } }",
+                                at % 20 + 20, at);
+        Profile *profile = script_profile(source, sampled);
+        const Times *times = &instruction_at(profile, 2, OP_MCALL)->times;
+        assert_within(times->max_ns, 3 * MS, 0.625 * MS);
+        assert_within(times->mean_ns, times->max_ns / 60000, 1);
+        assert_within(line_at(profile, 2)->times.max_ns, times->max_ns, 100);
+        assert_true(line_at(profile, 1)->times.max_ns < 50e3);
+        profile_free(profile);
+        free(source);
+    }
+}
+
+static void a_low_rate_invents_no_stalls_and_says_what_it_may_miss(void **state)
+{
+    (void)state;
+    Profile *profile = script_profile("main() { for(i := 0; i < 60000; i++)\n"
+                                      "t->work(50); }",
+                                      (CollectOptions){.hz = 100});
+    assert_within(line_at(profile, 2)->times.max_ns, 50e3, 100);
+    assert_int_equal(profile->notes.count, 1);
+    profile_free(profile);
+}
+
+static void a_long_wait_reaches_max(void **state)
+{
+    (void)state;
+    Profile *profile = script_profile(
+        "serve(c: chan of int) { for(i := 0; i < 30000; i++) { t->work(10 + (i == 25000)*40000);\n"
+        "if(i > 20000) t->wait((i == 22222) * 7000);\n"
+        "c <-= i; } }\n"
+        "main() { c := chan of int; spawn serve(c); for(i := 0; i < 30000; i++)\n"
+        "<-c; }",
+        sampled);
+    assert_within(instruction_at(profile, 2, OP_MCALL)->times.max_ns, 7 * MS, 0.01 * MS);
+    assert_within(instruction_at(profile, 5, OP_RECV)->times.max_ns, 40 * MS, 0.5 * MS);
+    assert_true(spent_ns(line_at(profile, 5)->totals.self) < 1 * MS);
+    profile_free(profile);
+}
+
+static void a_blocked_instruction_has_its_elapsed_time(void **state)
+{
+    (void)state;
+    const char *source = "serve(c: chan of int) { for(i := 0; i < 50; i++) { t->work(100);\n"
+                         "c <-= i; <-c; } }\n"
+                         "main() { c := chan of int; spawn serve(c); for(i := 0; i < 50; i++) {\n"
+                         "<-c;\n"
+                         "c <-= i; } }";
+    for (int mode = 0; mode < 2; mode++) {
+        Profile *profile = script_profile(source, mode ? exact : sampled);
+        double ns = line_at(profile, 4)->times.mean_ns + line_at(profile, 5)->times.mean_ns;
+        assert_within(ns, 100e3, 2.5e3);
+        assert_int_equal(instruction_at(profile, 4, OP_RECV)->times.timed, 50);
+        profile_free(profile);
+    }
+}
+
+static void each_turn_of_a_loop_on_one_line_is_an_execution(void **state)
+{
+    (void)state;
+    const char *source = "main() {\n"
+                         "for(i := 0; i < 50000; i++) t->work(20);\n"
+                         "i = 0; do t->work(10); while(++i < 50000);\n"
+                         "for(i = 0; i < 700; i++)\n"
+                         "if(i%7 == 0 || i%5 == 0 && i > 100) t->work(1); else t->work(2);\n"
+                         "}";
+    for (int mode = 0; mode < 2; mode++) {
+        Profile *profile = script_profile(source, mode ? exact : sampled);
+        assert_in_range(line_at(profile, 2)->count, 50000, 50001);
+        assert_int_equal(line_at(profile, 3)->count, 50000);
+        assert_int_equal(line_at(profile, 4)->count, 701);
+        assert_int_equal(line_at(profile, 5)->count, 700);
+        assert_within(line_at(profile, 2)->times.mean_ns, 20e3, 100);
+        assert_within(spent_ns(line_at(profile, 2)->totals.self), 1000 * MS, 5 * MS);
+        for (uint32_t number = 2; mode && number <= 5; number++)
+            assert_int_equal(line_at(profile, number)->times.timed,
+                             line_at(profile, number)->count);
+        profile_free(profile);
+    }
+}
+
+static void a_line_is_timed_without_its_callees_and_a_call_with_them(void **state)
+{
+    (void)state;
+    const char *source = "inner(n: int) { for(i := 0; i < n; i++) t->work(10); }\n"
+                         "main() { for(i := 0; i < 3000; i++) {\n"
+                         "t->work(5); inner(20 + 1980*(i%100 == 99)); t->work(7);\n"
+                         "} }";
+    for (int mode = 0; mode < 2; mode++) {
+        Profile *profile = script_profile(source, mode ? exact : sampled);
+        assert_within(line_at(profile, 3)->times.min_ns, 12e3, 100);
+        assert_within(line_at(profile, 3)->times.max_ns, 12e3, 100);
+        const Times *calls = &function_named(profile, "inner")->times;
+        assert_int_equal(calls->timed, 3000);
+        assert_within(calls->min_ns, 200e3, 2e3);
+        assert_within(calls->max_ns, 20 * MS, 0.2 * MS);
+        profile_free(profile);
+    }
+}
+
+static void an_exception_leaves_counts_and_stacks_right(void **state)
+{
+    (void)state;
+    const char *source = "risky(n: int): int { t->work(1);\n"
+                         "return 10 / n; }\n"
+                         "main() { for(i := 0; i < 9000; i++) { {\n"
+                         "x := risky(i % 3); x++;\n"
+                         "} exception { * =>\n"
+                         "t->work(3); } } }";
+    for (int mode = 0; mode < 2; mode++) {
+        Profile *profile = script_profile(source, mode ? exact : sampled);
+        assert_int_equal(instruction_at(profile, 2, OP_RET)->count, 6000);
+        assert_int_equal(line_at(profile, 4)->count, 9000);
+        assert_int_equal(line_at(profile, 6)->count, 3000);
+        assert_within(spent_ns(function_named(profile, "risky")->totals.total), 9 * MS, 0.4 * MS);
+        profile_free(profile);
+    }
+}
+
+static uint64_t calls_to(const Profile *profile, uint32_t number, const char *name)
+{
+    const ProfileInstruction *site = instruction_at(profile, number, OP_MCALL);
+    uint32_t call =
+        profile_find_call(profile, (uint32_t)(site - profile->instructions.at),
+                          (uint32_t)(function_named(profile, name) - profile->functions.at));
+    return call == NO_INDEX ? 0 : profile->calls.at[call].count;
+}
+
+static void calls_through_a_reference_find_each_callee(void **state)
+{
+    (void)state;
+    Profile *profile =
+        script_profile("a() { t->work(1); } b() { t->work(1); } rare() { t->work(1); }\n"
+                       "main() { f: ref fn(); for(i := 0; i < 100000; i++) {\n"
+                       "f = a; if(i > 70000) f = b; if(i == 55555) f = rare;\n"
+                       "f(); } a(); }",
+                       sampled);
+    assert_int_equal(calls_to(profile, 4, "a"), 70000);
+    assert_int_equal(calls_to(profile, 4, "b"), 29999);
+    assert_int_equal(calls_to(profile, 4, "rare"), 1);
+    assert_int_equal(profile->notes.count, 0);
+    profile_free(profile);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_first_two_thousand_are_timed_and_exact_times_all),
+        cmocka_unit_test(the_first_few_are_timed_when_the_budget_is_spent),
+        cmocka_unit_test(the_mean_describes_the_whole_run),
+        cmocka_unit_test(a_stall_of_three_milliseconds_reaches_max),
+        cmocka_unit_test(a_low_rate_invents_no_stalls_and_says_what_it_may_miss),
+        cmocka_unit_test(a_long_wait_reaches_max),
+        cmocka_unit_test(a_blocked_instruction_has_its_elapsed_time),
+        cmocka_unit_test(each_turn_of_a_loop_on_one_line_is_an_execution),
+        cmocka_unit_test(a_line_is_timed_without_its_callees_and_a_call_with_them),
+        cmocka_unit_test(an_exception_leaves_counts_and_stacks_right),
+        cmocka_unit_test(calls_through_a_reference_find_each_callee),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,43 @@
+/*
+ * Runs Limbo under the instruments with a scripted clock, so that every figure is known. Each read
+ * of the clock takes READ_NS, and otherwise time passes only where the program says so:
+ *
+ *     t->work(us)      runs, and the sampler ticks meanwhile
+ *     t->deaf(us)      runs with the ticks held back, so that one comes at the end
+ *     t->wait(us)      blocks, and the machine is idle
+ *     t->timer(n)      gives a TimerCommand
+ *     t->stop()        makes vm_run return
+ */
+#pragma once
+
+#include "cost/collect/collection.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+#define MS 1e6
+enum { READ_NS = 10 };
+
+typedef struct Scripted Scripted;
+
+/* `source` is the functions of a module, with `main()` among them; `t` is loaded. It begins on
+ * line 1. */
+Scripted *script_open(const char *source, CollectOptions options, const char *gc);
+/* Runs until the program ends or stops, and gives a derived profile that has passed basic checks.
+ */
+Profile *script_run(Scripted *scripted);
+Vm *script_vm(const Scripted *scripted);
+void script_close(Scripted *scripted);
+/* All three, with the default collector. */
+Profile *script_profile(const char *source, CollectOptions options);
+
+const ProfileLine *line_at(const Profile *profile, uint32_t number);
+const ProfileFunction *function_named(const Profile *profile, const char *name);
+/* The first of that opcode on the line. */
+const ProfileInstruction *instruction_at(const Profile *profile, uint32_t number, Opcode op);
+
+#define assert_within(found, wanted, tolerance)                                                    \
+    assert_within_at(found, wanted, tolerance, __FILE__, __LINE__)
+void assert_within_at(double found, double wanted, double tolerance, const char *file, int line);
