@@ -98,9 +98,9 @@ static void a_long_wait_reaches_max(void **state)
 {
     (void)state;
     Profile *profile = script_profile(
-        "serve(c: chan of int) { for(i := 0; i < 30000; i++) { t->work(10 + (i == 25000)*40000);\n"
+        "serve(c: chan of int) { for(i := 0; i < 30000; i++) { t->work(10);\n"
         "if(i > 20000) t->wait((i == 22222) * 7000);\n"
-        "c <-= i; } }\n"
+        "t->work((i == 25000) * 40000); c <-= i; } }\n"
         "main() { c := chan of int; spawn serve(c); for(i := 0; i < 30000; i++)\n"
         "<-c; }",
         sampled);
@@ -183,7 +183,7 @@ static void an_exception_leaves_counts_and_stacks_right(void **state)
         Profile *profile = script_profile(source, mode ? exact : sampled);
         assert_int_equal(instruction_at(profile, 2, OP_RET)->count, 6000);
         assert_int_equal(line_at(profile, 4)->count, 9000);
-        assert_int_equal(line_at(profile, 6)->count, 3000);
+        assert_int_equal(instruction_at(profile, 6, OP_MCALL)->count, 3000);
         assert_within(spent_ns(function_named(profile, "risky")->totals.total), 9 * MS, 0.4 * MS);
         profile_free(profile);
     }

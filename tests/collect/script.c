@@ -9,7 +9,7 @@
 
 /* On one line, so that the test's own lines count from 1. */
 static const char prelude[] =
-    "implement Main; include \"draw.m\";"
+    "implement Main; include \"sys.m\"; include \"draw.m\";"
     "Main: module { init: fn(nil: ref Draw->Context, nil: list of string); };"
     "Test: module { work, deaf, wait, timer: fn(n: int); stop: fn(); }; t: Test;";
 static const char ending[] = "\ninit(nil: ref Draw->Context, nil: list of string)"

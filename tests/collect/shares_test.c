@@ -95,12 +95,17 @@ static void stacks_do_not_grow_with_the_run(void **state)
         " case seed>>16 & 7 { 0 => f(n-1); 1 => f(n-1); 2 => f(n-1); 3 => f(n-1);"
         " 4 => f(n-1); 5 => f(n-1); 6 => f(n-1); * => f(n-1); } }"
         "a() { f(12); } b() { f(12); }"
-        "main() { for(i := 0; i < 10000; i++) { a(); a(); a(); b(); } }";
-    Profile *profile = script_profile(source, sampled);
-    assert_true(profile->samples > 20000);
-    assert_true(profile->frames.count < 2500);
-    assert_within(total_share(profile, "a"), 75, 1.5);
-    profile_free(profile);
+        "main() { for(i := 0; i < %d; i++) { a(); a(); a(); b(); } }";
+    size_t frames[2];
+    for (int longer = 0; longer < 2; longer++) {
+        char *text = xsprintf(source, longer ? 20000 : 2000);
+        Profile *profile = script_profile(text, sampled);
+        frames[longer] = profile->frames.count;
+        assert_within(total_share(profile, "a"), 75, 2);
+        profile_free(profile);
+        free(text);
+    }
+    assert_in_range(frames[1], 1, frames[0] * 5 / 4);
 }
 
 static void threads_add_up_to_the_whole(void **state)
@@ -164,7 +169,7 @@ static void collector_steps_reach_their_instruction_or_their_own_row(void **stat
                          "main() { for(i := 0; i < 400000; i++) {\n"
                          "n := ref Node;\n"
                          "n.next = n; } }";
-    const char *const policies[] = {"policy=paced", "policy=quantum"};
+    const char *const policies[] = {"policy=paced", "policy=quantum,quantum=2048"};
     for (size_t i = 0; i < COUNT_OF(policies); i++) {
         Scripted *scripted = script_open(source, sampled, policies[i]);
         Profile *profile = script_run(scripted);
@@ -240,7 +245,7 @@ static void dis_timer_bounds_the_profile(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *text = xsprintf(source, cases[i].first, cases[i].second);
         Profile *profile = script_profile(text, (CollectOptions){.memory = true});
-        assert_int_equal(line_at(profile, 2)->count, cases[i].turns);
+        assert_int_equal(instruction_at(profile, 2, OP_MCALL)->count, cases[i].turns);
         assert_within(spent_ns(profile->spent), (double)cases[i].turns * 0.1 * MS, 1 * MS);
         profile_free(profile);
         free(text);

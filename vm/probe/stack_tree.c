@@ -168,7 +168,7 @@ void stack_tree_thin(StackTree *tree, size_t most)
         total += weight_of(&node->time);
     drop_empty_branches(tree);
     for (size_t parts = 8 * most; tree->nodes.count > most && parts >= COARSEST_THINNING;
-         parts /= 3) {
+         parts /= 2) {
         merge_lighter_than(tree, total / (double)parts);
         drop_empty_branches(tree);
     }
