@@ -82,6 +82,7 @@ TEST(freed_pages_serve_any_size)
         heap_release(heap, array);
     }
     assert_int_equal(fixture->amounts[EVENT_HEAP_GROWTH], grown);
+    assert_int_equal(fixture->counts[EVENT_CASCADE_END], 4);
     assert_int_equal(array_new(heap, TYPE_LONG, INT32_MAX), NIL);
     heap_close(heap);
 }

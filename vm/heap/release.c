@@ -6,7 +6,10 @@
 
 #include <string.h>
 
-enum { CASCADE_OBJECTS = 32 }; /* from so many on, listeners and samplers are told */
+/* From any of these on, listeners and samplers are told of a cascade. */
+enum { CASCADE_OBJECTS = 32, CASCADE_ELEMENTS = 256, CASCADE_BYTES = 256 << 10 };
+
+#define NOT_ANNOUNCED ACTIVITY_COUNT
 
 void free_block_carefully(Heap *heap, Ptr object)
 {
@@ -77,14 +80,31 @@ static Ptr finalise_and_gather(Heap *heap, Ptr object, Ptr dead)
     return dead;
 }
 
+/* `outer` is the activity that the cascade interrupted. */
+static ALWAYS_INLINE void announce_cascade(Heap *heap, Activity *outer)
+{
+    if (*outer != NOT_ANNOUNCED)
+        return;
+    *outer = probe_enter(heap->probe, ACTIVITY_FREEING);
+    probe_event(heap->probe, EVENT_CASCADE_BEGIN, 0, 0);
+}
+
+static ALWAYS_INLINE bool is_slow_to_free(const Heap *heap, Ptr array)
+{
+    return owned_elements(heap, array_at(heap, array)) >= CASCADE_ELEMENTS ||
+           page_of(heap, array)->block_bytes >= CASCADE_BYTES;
+}
+
 /* Frees the first object of a list of the dead, and returns the rest with any that it held. */
-static ALWAYS_INLINE Ptr free_first(Heap *heap, Ptr object, bool careful)
+static ALWAYS_INLINE Ptr free_first(Heap *heap, Ptr object, Activity *outer, bool careful)
 {
     const HeapType *type = type_of(heap, object);
     Ptr dead = heap_header(heap, object)->references;
     if (LIKELY(type->shape == SHAPE_RECORD)) {
         dead = drop_pointers(heap, object, type, dead, careful);
     } else if (type->shape == SHAPE_ARRAY) {
+        if (UNLIKELY(is_slow_to_free(heap, object)))
+            announce_cascade(heap, outer);
         dead = drop_elements(heap, array_at(heap, object), dead, careful);
     } else if (UNLIKELY(type->shape == SHAPE_CLASS)) {
         dead = drop_pointers(heap, object, type, finalise_and_gather(heap, object, dead), careful);
@@ -99,15 +119,13 @@ static ALWAYS_INLINE Ptr free_first(Heap *heap, Ptr object, bool careful)
 static ALWAYS_INLINE void cascade(Heap *heap, Ptr dead, bool careful)
 {
     uint64_t freed = 0;
-    Activity outer = ACTIVITY_FREEING;
+    Activity outer = NOT_ANNOUNCED;
     do {
-        if (UNLIKELY(++freed == CASCADE_OBJECTS)) {
-            outer = probe_enter(heap->probe, ACTIVITY_FREEING);
-            probe_event(heap->probe, EVENT_CASCADE_BEGIN, 0, 0);
-        }
-        dead = free_first(heap, dead, careful);
+        if (UNLIKELY(++freed == CASCADE_OBJECTS))
+            announce_cascade(heap, &outer);
+        dead = free_first(heap, dead, &outer, careful);
     } while (dead != NIL);
-    if (UNLIKELY(freed >= CASCADE_OBJECTS)) {
+    if (UNLIKELY(outer != NOT_ANNOUNCED)) {
         probe_event(heap->probe, EVENT_CASCADE_END, 0, freed);
         heap->probe->activity = outer;
     }
