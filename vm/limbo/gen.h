@@ -58,7 +58,7 @@ typedef struct Place {
     };
 } Place;
 
-#define NOWHERE ((Place){PLACE_NONE})
+#define NOWHERE ((Place){.kind = PLACE_NONE})
 
 /* Where an instruction can go. The last target is the default of a `case`. */
 typedef struct JumpTable {
