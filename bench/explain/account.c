@@ -7,6 +7,8 @@
  * the next belongs to them too, if it is no longer than the fault was, nor than this.
  */
 enum { LONGEST_FAULT_TRANSIT_NS = 5000 };
+/* If the instructions before a builtin's end seem slower than this, the time was the builtin's. */
+enum { SLOW_INSTRUCTION_NS = 20 };
 
 void ledger_open(Ledger *ledger, Account *account, uint64_t index, const LogEntry *entry)
 {
@@ -190,10 +192,14 @@ static void sample_line(Account *account, const LogEntry *entry, const char *cal
     account->unplaced_ns = 0;
 }
 
-static void note_own_event(Account *account, const LogEntry *entry)
+/* `instructions` ran since the entry before. */
+static void note_own_event(Account *account, const LogEntry *entry, uint64_t instructions)
 {
+    account->observation.instructions += instructions;
     if (entry->event.kind == EVENT_QUANTUM)
         sample_line(account, entry, NULL, 0);
+    else if (entry->builtin && account->unplaced_ns > (double)instructions * SLOW_INSTRUCTION_NS)
+        sample_line(account, entry, entry->builtin, 0);
     else if (entry->event.kind == EVENT_LOAD_END)
         sample_line(account, entry, "load", 0);
     else if (entry->event.kind == EVENT_COPY) {
@@ -204,10 +210,8 @@ static void note_own_event(Account *account, const LogEntry *entry)
 
 static void note_event(Account *account, const Moment *moment, const LogEntry *entry)
 {
-    if (runs_own_thread(moment, account)) {
-        account->observation.instructions += clock_elapsed(moment->executed, entry->executed);
-        note_own_event(account, entry);
-    }
+    if (runs_own_thread(moment, account))
+        note_own_event(account, entry, clock_elapsed(moment->executed, entry->executed));
     if (entry->event.kind == EVENT_HEAP_GROWTH)
         account->growth_site = entry->site;
     else if (entry->event.kind == EVENT_CASCADE_END && moment->cascades > 0 && !moment->collecting)

@@ -3,31 +3,31 @@
 #include <math.h>
 
 /*
- * Running time is called work only as far as the extra instructions and bytes can have taken it.
- * A few more instructions than usual are held to a multiple of the usual pace. Very many more are
- * other code, which may be slow: it may miss the caches, or call builtins.
+ * An observation that ran more instructions than any usual one took another path, and one
+ * instruction may take any time: all its extra running time is work. Otherwise it is work only as
+ * far as the extra can have taken it, lest a chance gap be blamed on a few instructions.
  */
 #define USUAL_PACE_MARGIN 4.0
-#define SLOWEST_INSTRUCTION_NS 500.0
 #define SLOWEST_BYTE_NS 4.0
 
-static double most_work(const Observation *observation, const Observation *usual)
+static double most_work(const Observation *observation, const Usual *usual)
 {
-    double usual_count = fmax((double)usual->instructions, 1);
-    double extra = fmax((double)observation->instructions - (double)usual->instructions, 0);
-    double pace = fmax(USUAL_PACE_MARGIN * usual->parts[CAUSE_WORK] / usual_count,
-                       SLOWEST_INSTRUCTION_NS * fmin(extra / usual_count, 1));
-    return extra * pace +
-           fmax((double)observation->bytes - (double)usual->bytes, 0) * SLOWEST_BYTE_NS +
-           fmax(observation->loading_ns - usual->loading_ns, 0);
+    const Observation *median = &usual->median;
+    if (observation->instructions > usual->most_instructions)
+        return INFINITY;
+    double pace = median->parts[CAUSE_WORK] / fmax((double)median->instructions, 1);
+    double extra = fmax((double)observation->instructions - (double)median->instructions, 0);
+    return extra * pace * USUAL_PACE_MARGIN +
+           fmax((double)observation->bytes - (double)median->bytes, 0) * SLOWEST_BYTE_NS +
+           fmax(observation->loading_ns - median->loading_ns, 0);
 }
 
-void analysis_split(const Observation *observation, const Observation *usual, double excess_ns,
+void analysis_split(const Observation *observation, const Usual *usual, double excess_ns,
                     double parts[CAUSE_COUNT])
 {
     double sum = 0;
     for (Cause cause = 0; cause < CAUSE_WORK; cause++)
-        sum += parts[cause] = fmax(observation->parts[cause] - usual->parts[cause], 0);
+        sum += parts[cause] = fmax(observation->parts[cause] - usual->median.parts[cause], 0);
     /* One cause may have displaced the usual time of another, as a collector does a wait. */
     double scale = sum > excess_ns ? excess_ns / sum : 1, left = excess_ns;
     for (Cause cause = 0; cause < CAUSE_WORK; cause++)
@@ -52,7 +52,7 @@ static void find_threshold(Analysis *analysis)
 
 enum { FIGURE_LOADING = CAUSE_COUNT, FIGURE_INSTRUCTIONS, FIGURE_BYTES };
 
-static double usual_figure(const Analysis *analysis, unsigned figure)
+static double usual_figure(const Analysis *analysis, unsigned figure, double quantile)
 {
     double values[KEPT_TYPICAL];
     size_t count = 0;
@@ -65,18 +65,19 @@ static double usual_figure(const Analysis *analysis, unsigned figure)
                                                               : each->parts[figure];
     }
     stats_sort(values, count);
-    return stats_median(values, count);
+    return stats_quantile(values, count, quantile);
 }
 
 static void find_usual(Analysis *analysis)
 {
-    Observation *usual = &analysis->usual;
+    Observation *usual = &analysis->usual.median;
+    analysis->usual.most_instructions = (uint64_t)usual_figure(analysis, FIGURE_INSTRUCTIONS, 1);
     usual->ns = analysis->median_ns;
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
-        usual->parts[cause] = usual_figure(analysis, cause);
-    usual->loading_ns = usual_figure(analysis, FIGURE_LOADING);
-    usual->instructions = (uint64_t)usual_figure(analysis, FIGURE_INSTRUCTIONS);
-    usual->bytes = (uint64_t)usual_figure(analysis, FIGURE_BYTES);
+        usual->parts[cause] = usual_figure(analysis, cause, 0.5);
+    usual->loading_ns = usual_figure(analysis, FIGURE_LOADING, 0.5);
+    usual->instructions = (uint64_t)usual_figure(analysis, FIGURE_INSTRUCTIONS, 0.5);
+    usual->bytes = (uint64_t)usual_figure(analysis, FIGURE_BYTES, 0.5);
 }
 
 static void add_outlier(Analysis *analysis, Outlier outlier)

@@ -42,12 +42,18 @@ typedef struct Rhythm {
     bool skips; /* many beats pass without one */
 } Rhythm;
 
+/* Of the observations that are not outliers. */
+typedef struct Usual {
+    Observation median; /* of each figure by itself */
+    uint64_t most_instructions;
+} Usual;
+
 typedef struct Analysis {
     const Recording *recording;
     double *sorted; /* the recording's times */
     bool enough;    /* observations; if not, `causes` and `blames` divide all of their time */
     double median_ns, mad_ns, threshold_ns;
-    Observation usual; /* the median of each figure among those that are not outliers */
+    Usual usual;
 
     VEC(Outlier) outliers; /* by index */
     double outlier_count, excess_ns, unexamined_count;
@@ -64,7 +70,7 @@ void analysis_make(Analysis *analysis, const Recording *recording);
 void analysis_free(Analysis *analysis);
 
 /* Splits the excess of `observation` over the median. */
-void analysis_split(const Observation *observation, const Observation *usual, double excess_ns,
+void analysis_split(const Observation *observation, const Usual *usual, double excess_ns,
                     double parts[CAUSE_COUNT]);
 
 /* Of all excess time; 0 if there is none. */

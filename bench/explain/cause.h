@@ -26,11 +26,12 @@ const char *cause_meaning(Cause cause);
 
 /* What was behind some of a cause's time. The first five fields tell one from another. */
 typedef struct Culprit {
-    Site site;        /* for thread, where that thread began */
-    const char *call; /* wait: the builtin or the channel operation; work: "load", or NULL */
-    uint8_t cause;    /* a Cause */
-    uint8_t kind;     /* gc: a GcCause; descheduled: moved to another CPU; fault: the heap grew */
-    uint8_t phase;    /* gc: an Activity */
+    Site site; /* for thread, where that thread began */
+    const char
+        *call;     /* wait: the builtin or the channel operation; work: a builtin, "load" or NULL */
+    uint8_t cause; /* a Cause */
+    uint8_t kind;  /* gc: a GcCause; descheduled: moved to another CPU; fault: the heap grew */
+    uint8_t phase; /* gc: an Activity */
     float ns;
     uint64_t amount; /* faults; objects freed; bytes moved; a thread's id, or 0 for several */
 } Culprit;

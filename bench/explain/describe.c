@@ -97,7 +97,7 @@ static void add_thread(Buffer *text, const Vm *vm, const Culprit *culprit)
 static void add_work(Buffer *text, const Vm *vm, const Culprit *culprit)
 {
     if (culprit->call)
-        buffer_add_text(text, "loading a module");
+        buffer_add_text(text, culprit->call);
     else if (culprit->amount > 0)
         buffer_printf(text, "moving %s", units_bytes((double)culprit->amount).text);
     else
@@ -125,7 +125,8 @@ char *describe_culprit(const Vm *vm, const Culprit *culprit)
         add_collector(&text, culprit);
         break;
     case CAUSE_FREE:
-        buffer_printf(&text, "freeing %s objects", units_count(culprit->amount).text);
+        buffer_printf(&text, "freeing %s object%s", units_count(culprit->amount).text,
+                      culprit->amount == 1 ? "" : "s");
         add_site(&text, vm, " at ", culprit->site);
         break;
     case CAUSE_THREAD:

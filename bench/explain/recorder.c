@@ -136,15 +136,30 @@ static void hear_frequent(Recorder *recorder, bool wanted)
     recorder->hears_frequent = wanted;
 }
 
+/*
+ * A builtin's end is logged only to name it, if it may have been slow. The builtin whose timestamp
+ * began the observation is spared the reading of the clock.
+ */
+static bool may_have_been_slow(Recorder *recorder)
+{
+    if (!recorder->kernel.refusal && kernel_log_has_news(&recorder->kernel))
+        return true;
+    if (recorder->log.count == 0 && run_executed(recorder->vm) == recorder->began_executed)
+        return false;
+    return clock_elapsed(recorder->last_ticks, clock_ticks(&recorder->vm->clock)) >
+           recorder->long_gap;
+}
+
 static void notice_frequent(Listener *listener, const Event *event)
 {
     Recorder *recorder = CONTAINER_OF(listener, Recorder, frequent);
     if (recorder->ledger.open_count == 0)
         return;
-    log_event(recorder, event);
+    if (event->kind == EVENT_SWITCH || may_have_been_slow(recorder))
+        log_event(recorder, event);
     if (--recorder->credit > 0)
         return;
-    earn_credit(recorder, recorder->last_ticks);
+    earn_credit(recorder, clock_ticks(&recorder->vm->clock));
     if (recorder->credit <= 0) {
         hear_frequent(recorder, false);
         recorder->missed_frequent = true;
@@ -251,7 +266,7 @@ static LogEntry begin_afresh(Recorder *recorder)
     entry.ticks = clock_ticks(&recorder->vm->clock);
     recorder->credit = FULL_CREDIT;
     recorder->credited_at = recorder->last_ticks = entry.ticks;
-    recorder->last_executed = entry.executed;
+    recorder->began_executed = recorder->last_executed = entry.executed;
     return entry;
 }
 

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { PLOT_ROWS = 14 };
+enum { PLOT_ROWS = 14, PLOTTED_USUAL = 100000 };
 
 /* How much of each table a report has room for. */
 typedef struct Room {
@@ -190,7 +190,7 @@ static void plot_make(Plot *plot, const Analysis *analysis)
                              .series = plot->series,
                              .log_values = recording->all.max > 20 * analysis->median_ns}};
     Points *usual = &plot->points[CAUSE_COUNT];
-    for (size_t i = 0; i < recording->time_count; i++)
+    for (size_t i = 0; i < recording->time_count; i += recording->time_count / PLOTTED_USUAL + 1)
         if (recording->times[i].ns <= analysis->threshold_ns)
             add_point(usual, recording->times[i].index, recording->times[i].ns);
     VEC_EACH (outlier, &analysis->outliers)
@@ -268,7 +268,7 @@ void report_html(const Findings *findings, FILE *out)
         table_free(&table);
     }
     if (findings->analysis->enough) {
-        html_element(out, "h2", "Every observation, by its cause");
+        html_element(out, "h2", "The observations, by cause");
         report_svg(findings, out);
     }
     html_element(out, "h2", "How it was measured");

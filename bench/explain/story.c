@@ -216,6 +216,27 @@ static const char *advice(const Findings *findings, Cause cause)
     }
 }
 
+static bool is_outside_program(Cause cause)
+{
+    return cause == CAUSE_DESCHEDULED || cause == CAUSE_UNEXPLAINED;
+}
+
+/* A busy machine must not hide what the program's author can mend. */
+static void say_cause_within(Sentences *sentences, const Findings *findings)
+{
+    const Analysis *analysis = findings->analysis;
+    const Cause *cause = analysis->ranking;
+    while (is_outside_program(*cause))
+        cause++;
+    if (cause == analysis->ranking || cause_share(analysis, *cause) < WORTH_NAMING_SHARE)
+        return;
+    Buffer text = {0};
+    buffer_printf(&text, "Within the program, the main cause is %s", cause_name(*cause));
+    add_culprit(&text, findings, *cause);
+    buffer_printf(&text, ". %s", advice(findings, *cause));
+    VEC_PUSH(sentences, text.bytes);
+}
+
 static void say_too_few(Sentences *sentences, const Findings *findings)
 {
     const Stats *all = &findings->analysis->recording->all;
@@ -243,6 +264,7 @@ Sentences story_opening(const Findings *findings)
         say_main_cause(&sentences, findings);
         say_rhythm(&sentences, findings);
         SAY(&sentences, "%s", advice(findings, analysis->ranking[0]));
+        say_cause_within(&sentences, findings);
     }
     return sentences;
 }
@@ -277,7 +299,8 @@ static void say_limits(Sentences *notes, const Findings *findings)
     const Recording *recording = analysis->recording;
     if (findings->lost_records > 0)
         SAY(notes,
-            "The kernel's log overflowed: %s records were lost, and their time has no cause.",
+            "The kernel's log overflowed: at least %s of its records were lost, so some faults and "
+            "switches are missing.",
             units_count(findings->lost_records).text);
     if (analysis->estimated)
         SAY(notes, "At times, threads switched or builtins were called too fast to log each one. "

@@ -122,20 +122,31 @@ static void judge_pairs(const Sweep *sweep, Pair *pairs, size_t count)
     free(p);
 }
 
-/* A sweep is about noise, so the steadiest is best. --gc cannot choose another test. */
+static int gains_of(const Setting *setting)
+{
+    int gains = 0;
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        gains += setting->estimates[metric].verdict == VERDICT_BETTER;
+    return gains;
+}
+
+/* One that nothing beats; then the one with more gains; then the steadier. */
+static bool is_preferred(const Setting *a, const Setting *b)
+{
+    if (a->unbeaten != b->unbeaten)
+        return a->unbeaten;
+    if (gains_of(a) != gains_of(b))
+        return gains_of(a) > gains_of(b);
+    return a->estimates[METRIC_STDDEV].median < b->estimates[METRIC_STDDEV].median;
+}
+
+/* --gc cannot choose another test, so only those with the baseline's are candidates. */
 static void recommend(Sweep *sweep, const Pair *pairs, size_t count)
 {
-    const Setting *best = NULL;
-    for (const Pair *pair = pairs; pair < pairs + count; pair++) {
-        const Setting *setting = pair->subject;
-        if (!is_only(pair, VERDICT_BETTER) || setting->test != sweep->baseline->test)
-            continue;
-        if (!best || setting->unbeaten > best->unbeaten ||
-            (setting->unbeaten == best->unbeaten &&
-             setting->estimates[METRIC_STDDEV].median < best->estimates[METRIC_STDDEV].median))
-            best = setting;
-    }
-    sweep->recommended = best;
+    for (const Pair *pair = pairs; pair < pairs + count; pair++)
+        if (is_only(pair, VERDICT_BETTER) && pair->subject->test == sweep->baseline->test &&
+            (!sweep->recommended || is_preferred(pair->subject, sweep->recommended)))
+            sweep->recommended = pair->subject;
 }
 
 void sweep_judge(Sweep *sweep)

@@ -8,6 +8,8 @@
 #include <string.h>
 
 enum { DEFAULT_COUNT = 1000000 };
+/* Twice the suite's, so that an idle collection lasts about as long as a tick allows. */
+enum { DEFAULT_LIVE = 2 * SUITE_LIVE_OBJECTS };
 
 TrialPlan trial_plan_default(void)
 {
@@ -44,16 +46,18 @@ static const char *test_of(const TrialPlan *plan)
         return "BASE";
     const char *name = plan->program[0];
     bool is_test = strcmp(name, "BASE") == 0 || strcmp(name, "XSTAMP") == 0;
-    return is_test && plan->program_count == 1 ? name : NULL;
+    return is_test ? name : NULL;
 }
 
 void trial_take_program(TrialPlan *plan, const Cli *cli)
 {
     plan->program = cli->operands;
     plan->program_count = cli->operand_count;
+    if (plan->program_count > 1 && test_of(plan))
+        cli_usage_error(cli->command, "%s takes no arguments; options go before it", test_of(plan));
 }
 
-/* Our bench.src, wherever it was found. It is run beside the suite's live heap. */
+/* Our bench.src, wherever it was found. It is run beside a live heap, as in the suite. */
 static bool is_base_test(const Code *code)
 {
     return strcmp(code->module->name, "Base") == 0 &&
@@ -63,7 +67,7 @@ static bool is_base_test(const Code *code)
 static bool start_test(Trial *trial, const TrialPlan *plan, const char *test)
 {
     trial->name = test;
-    trial->live = plan->live < 0 ? SUITE_LIVE_OBJECTS : plan->live;
+    trial->live = plan->live < 0 ? DEFAULT_LIVE : plan->live;
     SuiteRun run = {test, plan->count ? plan->count : DEFAULT_COUNT, trial->live, true};
     return suite_start(trial->launch, &run);
 }
@@ -87,7 +91,7 @@ static bool start_program(Trial *trial, const char *command, const TrialPlan *pl
         cli_usage_error(command, "--count is for BASE and XSTAMP; a program's arguments follow it");
 
     trial->name = plan->program[0];
-    trial->live = plan->live >= 0 ? plan->live : is_base_test(code) ? SUITE_LIVE_OBJECTS : 0;
+    trial->live = plan->live >= 0 ? plan->live : is_base_test(code) ? DEFAULT_LIVE : 0;
     if (bench_device_hold_live(launch_vm(trial->launch), (uint32_t)trial->live))
         return true;
     cli_fail(command, "%lld live objects do not fit in the heap", (long long)trial->live);

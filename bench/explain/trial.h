@@ -26,7 +26,7 @@ enum { TRIAL_LIVE = CLI_LONG_ONLY, TRIAL_NO_PERF, TRIAL_FUNCTION, TRIAL_OPTION_E
     "      --function NAME an observation is one call of NAME (or Adt.name, Module.name);\n" \
     "                      without it, the time between a pair of timestamps\n" \
     "  -n, --count N       how many observations BASE or XSTAMP makes (a million)\n" \
-    "      --live N        keep N more objects alive (200,000 for those two, else 0)\n" \
+    "      --live N        keep N more objects alive (400,000 for those two, else 0)\n" \
     "      --no-perf       do without perf_event_open, as DEVBENCH_NO_PERF=1 does\n"
 // clang-format on
 

@@ -105,11 +105,11 @@ static void the_parts_always_add_up(void **state)
     (void)state;
     Random random = {1};
     for (int i = 0; i < 10000; i++) {
-        Observation slow = {.instructions = random_below(&random, 100)},
-                    usual = {.instructions = 50};
+        Observation slow = {.instructions = random_below(&random, 100)};
+        Usual usual = {.median.instructions = 50, .most_instructions = 70};
         for (Cause cause = 0; cause <= CAUSE_WORK; cause++) {
             slow.parts[cause] = random_below(&random, 2) * random_below(&random, 100000) / 7.0;
-            usual.parts[cause] = random_below(&random, 1000);
+            usual.median.parts[cause] = random_below(&random, 1000);
         }
         double parts[CAUSE_COUNT], sum = 0, excess = 1 + random_below(&random, 50000);
         analysis_split(&slow, &usual, excess, parts);
@@ -126,14 +126,14 @@ static void running_time_is_work_only_with_evidence(void **state)
 {
     (void)state;
     double parts[CAUSE_COUNT];
-    Observation usual = {.parts[CAUSE_WORK] = 1000, .instructions = 1000};
+    Usual usual = {{.parts[CAUSE_WORK] = 1000, .instructions = 1000}, .most_instructions = 1010};
     Observation slow = {.parts[CAUSE_WORK] = 101000, .instructions = 1000};
     analysis_split(&slow, &usual, 100000, parts);
     assert_int_equal(parts[CAUSE_UNEXPLAINED], 100000);
     slow.instructions = 1002;
     analysis_split(&slow, &usual, 100000, parts);
     assert_int_equal(parts[CAUSE_WORK], 8);
-    slow.instructions = 3000;
+    slow.instructions = 1011;
     analysis_split(&slow, &usual, 100000, parts);
     assert_int_equal(parts[CAUSE_WORK], 100000);
     slow.instructions = 1000;
@@ -188,6 +188,7 @@ static void outliers_that_seemed_usual_are_not_lost(void **state)
     Findings findings = findings_of(run);
     expect_in_report(&findings, "744 outliers seemed usual");
     expect_in_report(&findings, "unexplained: neither the VM nor the kernel");
+    expect_in_report(&findings, "Within the program, the main cause is gc");
     run_free(run);
 }
 
@@ -262,7 +263,7 @@ static void the_notes_say_what_limits_the_figures(void **state)
     findings.lost_records = 12;
     findings.perf_refusal = 1;
     expect_in_report(&findings, "Steady: of 1,000 calls of step");
-    expect_in_report(&findings, "log overflowed: 12 records were lost");
+    expect_in_report(&findings, "log overflowed: at least 12 of its records");
     expect_in_report(&findings, "perf_event_open was not used (Operation not permitted)");
     run_free(run);
 }

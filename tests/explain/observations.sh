@@ -99,12 +99,13 @@ refuses 1 'did you mean Stack.push' bench explain --function push calls.b
 refuses 1 'read no pair of timestamps.*--function' bench explain calls.b
 refuses 1 'nowhere.b' bench explain nowhere.b
 refuses 2 'count is for BASE' bench explain -n 5 calls.b
+refuses 2 'options go before' bench explain BASE -n 5
 refuses 2 'json' bench explain -o x.pprof calls.b
 refuses 1 'no/folder' bench explain -o no/folder/x.json calls.b
 refuses 1 'do not fit' bench explain --heap 1M --live 1000000 calls.b
 
 expect_count 1000 bench
-saved out.json 'held 200,000 live objects'
+saved out.json 'held 400,000 live objects'
 expect_count 70 -n 70 --live 10 bench.src
 expect_count 80 -n 80 --live 10 XSTAMP
 expect_count 90 --live 0 --function Sample.add bench -n 90

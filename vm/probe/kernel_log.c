@@ -12,13 +12,13 @@
 #include <unistd.h>
 
 /* The larger sizes need a generous RLIMIT_MEMLOCK. A fault takes 64 bytes. */
-enum { LARGEST_RING = 4 << 20, SMALLEST_RING = 64 << 10 };
+enum { LARGEST_RING = 4 << 20, SMALLEST_RING = 64 << 10, RING_SLACK = 128 };
 
 /*
  * Faults this dense, with this little done between them, are a burst whose whole span is theirs.
  * No fault takes longer than clearing a huge page does.
  */
-enum { BURST_NS_PER_FAULT = 30000, BURST_INSTRUCTIONS_PER_FAULT = 64, LONGEST_FAULT_NS = 3000000 };
+enum { BURST_NS_PER_FAULT = 12000, BURST_INSTRUCTIONS_PER_FAULT = 64, LONGEST_FAULT_NS = 3000000 };
 
 /* The first is raised as a fault begins, and one of the others as it ends. */
 static const uint64_t source_configs[KERNEL_SOURCES] = {
@@ -130,9 +130,16 @@ void kernel_log_skip(KernelLog *log)
 {
     log->queued = log->taken = 0;
     if (log->ring)
-        release_up_to(log, log->head = ring_head(log));
+        release_up_to(log, log->head = log->news_head = ring_head(log));
     else
         log->usage = read_usage(&log->usage);
+}
+
+bool kernel_log_has_news(KernelLog *log)
+{
+    uint64_t before = log->news_head;
+    log->news_head = ring_head(log);
+    return log->news_head != before;
 }
 
 bool kernel_log_is_filling(const KernelLog *log)
@@ -188,6 +195,7 @@ static bool refill(KernelLog *log)
         log->head = ring_head(log);
         if (log->tail == log->head)
             return false;
+        log->was_full = log->head - log->tail + RING_SLACK > log->ring->data_size;
         /* Makes the two clocks agree now, close to the records' own times. */
         clock_calibrate(&log->clock);
     }
@@ -195,6 +203,9 @@ static bool refill(KernelLog *log)
     log->taken = 0;
     log->queued = decode(log, header, &log->queue[0]);
     release_up_to(log, log->tail + header->size);
+    /* The kernel tells of a loss only with its next record, which may come too late. */
+    if (log->was_full && log->tail == log->head)
+        log->queue[log->queued++] = (KernelRecord){log->queue[0].ticks, KERNEL_LOST, 0, 1};
     return true;
 }
 

@@ -46,6 +46,8 @@ typedef struct KernelLog {
     int descriptors[KERNEL_SOURCES];
     uint64_t fault_begin_id;
     struct perf_event_mmap_page *ring;
+    uint64_t news_head;  /* as kernel_log_has_news last saw it */
+    bool was_full;       /* at `head` */
     uint64_t head, tail; /* bytes: as last seen, and as consumed */
 
     UsageReading usage;
@@ -63,6 +65,8 @@ void kernel_log_close(KernelLog *log);
 void kernel_log_skip(KernelLog *log);
 /* Takes the next record, if there is one up to `ticks`. */
 bool kernel_log_take(KernelLog *log, uint64_t ticks, KernelRecord *record);
+/* With perf_event_open: whether any record has come since the last call, or the last skip. */
+bool kernel_log_has_news(KernelLog *log);
 /* Whether records should be taken soon, lest some be lost. */
 bool kernel_log_is_filling(const KernelLog *log);
 
