@@ -32,8 +32,9 @@ for command in dis cost kprof bench plot bgrep bcut; do
         refute_err .
     fi
 done
-last_command='' && [ -z "$missing" ] || fail "missing from the man pages:$missing"
+[ -z "$missing" ] || last_command='' fail "missing from the man pages:$missing"
 
+# shellcheck disable=SC2016 # the backquotes are Markdown's
 for page in "$top_srcdir"/README.md "$top_srcdir"/docs/*.md; do
     while read -r target; do
         [ -e "${page%/*}/$target" ] || fail "${page##*/} links to $target, which is not there"
