@@ -55,6 +55,12 @@ static void notice(Listener *listener, const Event *event)
 {
     Allocations *allocations = CONTAINER_OF(listener, Allocations, listener);
     Sampler *sampler = allocations->sampler;
+    if (event->kind == EVENT_THREAD_END) {
+        /* The machine is about to release the program's data: what is live now stays so. */
+        if (sampler->vm->current == sampler->vm->first_thread)
+            listener->wanted = 0;
+        return;
+    }
     sampler->in_listener = true;
     uint32_t *owner = owners_at(&allocations->owners, event->subject);
     if (event->kind == EVENT_FREE) {
@@ -71,12 +77,14 @@ static void notice(Listener *listener, const Event *event)
 
 void allocations_init(Allocations *allocations, Sampler *sampler)
 {
-    *allocations = (Allocations){
-        .listener = {.wanted = EVENT_BIT(EVENT_ALLOCATE) | EVENT_BIT(EVENT_FREE), .notice = notice},
-        .sampler = sampler,
-        .counting = true};
+    *allocations =
+        (Allocations){.listener = {.wanted = EVENT_BIT(EVENT_ALLOCATE) | EVENT_BIT(EVENT_FREE) |
+                                             EVENT_BIT(EVENT_THREAD_END),
+                                   .notice = notice},
+                      .sampler = sampler,
+                      .counting = true};
     /* What the machine made for itself when it was opened. */
     HeapStatistics heap = heap_statistics(&sampler->vm->heap);
     sampler->ledger->memory =
-        (Memory){heap.allocations, heap.allocated_bytes, heap.live_bytes, heap.live_bytes};
+        (Memory){.allocations = heap.allocations, .bytes = heap.allocated_bytes};
 }

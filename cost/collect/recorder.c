@@ -235,7 +235,7 @@ static void add_step(Pass *pass, const Stamp *stamp, CodeAddress next, BlockedSt
 }
 
 /*
- * What add_step comes to for most steps under --exact, with its sums in registers. Returns the
+ * What add_step comes to for most steps of a long census, with its sums in registers. Returns the
  * first step that needs more.
  */
 static const Stamp *add_plain_steps(Pass *pass, const Stamp *stamp, const Stamp *last)
@@ -254,7 +254,7 @@ static const Stamp *add_plain_steps(Pass *pass, const Stamp *stamp, const Stamp 
         Tally *tally = &tallies[stamp->address];
         uint64_t reading = stamp[1].ticks - stamp->began;
         if (reading >= BRIEF_TICKS || site->flow >= FLOW_CALL || tally->callers != callers ||
-            !tally->timing || !tally->timing->brief)
+            !tally->in_census || !tally->timing || !tally->timing->brief)
             break;
         double net_ticks = (double)(int32_t)reading - floor;
         tally->timing->brief[reading]++;
@@ -298,7 +298,7 @@ double recorder_add_burst(Recorder *recorder, const Burst *burst)
     notice_caller(&pass, burst->stamps->address);
     resume(&pass, burst->stamps->address);
     for (const Stamp *stamp = burst->stamps; stamp <= last; stamp++) {
-        if (burst->exact && !recorder->raw && pass.interlude == pass.interludes_end)
+        if (!recorder->raw && pass.interlude == pass.interludes_end)
             stamp = add_plain_steps(&pass, stamp, last);
         bool more = stamp < last;
         add_step(&pass, stamp, more ? stamp[1].address : burst->next, more ? NULL : burst->blocked);

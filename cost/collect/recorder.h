@@ -48,7 +48,6 @@ typedef struct Burst {
     size_t count;
     CodeAddress next; /* where the thread goes on, or 0 if it has ended */
     uint32_t thread;
-    bool exact;           /* every execution is in a census */
     Draw draw;            /* of the executions that are not in a census */
     BlockedStep *blocked; /* to be filled, if the last instruction blocked */
 } Burst;

@@ -1,15 +1,19 @@
 #include "cost/collect/stepper.h"
 
+#include "exec/timer.h"
+
+#include <math.h>
+
 enum {
     CENSUS_LEAST = 4,
     CENSUS_MOST = 2000,
     SHORTEST_BURST = 8,
+    WARM_STEPS = 100,
     DRAW_PUNCTUAL_TICKS = 2,
     DRAW_WARM_UP = 32, /* steps that run with cold caches, and describe nothing */
     DRAW_STEPS = 128,
-    FIRST_FLOOR_READINGS = 100,
     FLOOR_READINGS = 8,
-    STEPS_PER_FLOOR = 1024,
+    STEPS_PER_FLOOR = 2048,
 };
 
 /* What the probes may cost: so long, and such a share of the run. */
@@ -25,17 +29,17 @@ static const Budget draw_budget = {0.3e6, 0.005};
 #define LONG_CALL_NS 50e3
 /* No tick should land in a timed execution: the timer stops if one is due within this. */
 #define TICK_MARGIN_NS 30e3
+#define MOST_BURST_NS 100e3
+#define MOST_STEP_NS 1e3
 
-static void measure_floor(Stepper *stepper, size_t count)
+static void measure_floors(Stepper *stepper, size_t count)
 {
-    double readings[FIRST_FLOOR_READINGS];
-    /* The first steps are cold, and the last leaves the loop. */
-    enum { SKIPPED = 2 };
-    run_empty_burst(stepper->vm, stepper->stamps, count + SKIPPED + 1);
-    const Stamp *stamps = stepper->stamps + SKIPPED;
-    for (size_t i = 0; i < count; i++)
-        readings[i] = (double)clock_elapsed(stamps[i].began, stamps[i + 1].ticks);
-    floor_add(&stepper->ledger->floor, readings, count);
+    Vm *vm = stepper->vm;
+    vm->stamps_twice = false;
+    timer_measure_floor(vm, stepper->exact ? &stepper->ledger->floor : &stepper->warm_floor, count);
+    vm->stamps_twice = !stepper->exact;
+    if (vm->stamps_twice)
+        timer_measure_floor(vm, &stepper->ledger->floor, count);
     stepper->steps_since_floor = 0;
 }
 
@@ -49,9 +53,8 @@ void stepper_init(Stepper *stepper, Pauses *pauses, bool exact)
                          .exact = exact,
                          .ticks_per_ns = 1 / pauses->sampler->ns_per_tick,
                          .draw.random = pauses->sampler->ticker.random};
-    stepper->vm->stamps_twice = !exact;
     for (int i = 0; i < 4; i++)
-        measure_floor(stepper, FIRST_FLOOR_READINGS);
+        measure_floors(stepper, FLOOR_MOST_READINGS);
 }
 
 void stepper_begin(Stepper *stepper, uint64_t now)
@@ -143,16 +146,34 @@ static void end_censuses(Stepper *stepper, size_t count, uint64_t now)
     }
 }
 
+/*
+ * A loop that has been in the timed loop for a while has its handlers at hand, so one read of the
+ * clock a step will do, at half the cost. Its readings are moved to the usual floor.
+ */
+static RunStop stamp_steps(Stepper *stepper, size_t most, size_t *count)
+{
+    Vm *vm = stepper->vm;
+    if (stepper->exact || most < LONGEST_BURST ||
+        stepper->ledger->tallies.at[run_next(vm)].steps < WARM_STEPS)
+        return run_burst(vm, stepper->stamps, most, count);
+    vm->stamps_twice = false;
+    RunStop stop = run_burst(vm, stepper->stamps, most, count);
+    vm->stamps_twice = true;
+    uint64_t shift = (uint64_t)llround(stepper->warm_floor.ticks - stepper->ledger->floor.ticks);
+    for (size_t i = 0; i < *count; i++)
+        stepper->stamps[i].began += shift;
+    return stop;
+}
+
 static RunStop run_one_burst(Stepper *stepper, size_t most, Draw draw, uint64_t *now)
 {
     Vm *vm = stepper->vm;
     Thread *thread = vm->current;
-    Burst burst = {
-        .stamps = stepper->stamps, .thread = thread->id, .exact = stepper->exact, .draw = draw};
+    Burst burst = {.stamps = stepper->stamps, .thread = thread->id, .draw = draw};
     CodeAddress first = 0;
     walker_enter_thread(stepper->recorder->walker, thread, &first);
     pauses_begin_burst(stepper->pauses, thread);
-    RunStop stop = run_burst(vm, stepper->stamps, most, &burst.count);
+    RunStop stop = stamp_steps(stepper, most, &burst.count);
     pauses_end_burst(stepper->pauses, thread, &burst);
     double program_ticks = recorder_add_burst(stepper->recorder, &burst);
     pauses_add_woken(stepper->pauses, &burst);
@@ -160,11 +181,14 @@ static RunStop run_one_burst(Stepper *stepper, size_t most, Draw draw, uint64_t 
         end_censuses(stepper, burst.count, *now);
     stepper->steps_since_floor += burst.count;
     if (stepper->steps_since_floor >= STEPS_PER_FLOOR)
-        measure_floor(stepper, FLOOR_READINGS);
+        measure_floors(stepper, FLOOR_READINGS);
 
     uint64_t start = *now;
     *now = clock_ticks(&vm->clock);
     double cost_ticks = (double)clock_elapsed(start, *now) - program_ticks;
+    /* More than this is not the probes' doing: the host has run something else. */
+    double most_ns = MOST_BURST_NS + MOST_STEP_NS * (double)burst.count;
+    cost_ticks = fmin(cost_ticks, most_ns * stepper->ticks_per_ns);
     stepper->ledger->probe_ticks += cost_ticks;
     if (stepper->draw.left > 0) {
         stepper->draw.left -= (uint32_t)burst.count;

@@ -18,6 +18,7 @@ typedef struct Stepper {
     bool exact;
     double ticks_per_ns;
     uint64_t measured_since; /* as if measuring had never paused */
+    Floor warm_floor;        /* with one read of the clock a step */
     uint64_t steps_since_floor;
 
     struct {

@@ -97,13 +97,13 @@ static void a_low_rate_invents_no_stalls_and_says_what_it_may_miss(void **state)
 static void a_long_wait_reaches_max(void **state)
 {
     (void)state;
-    Profile *profile = script_profile(
-        "serve(c: chan of int) { for(i := 0; i < 30000; i++) { t->work(10);\n"
-        "if(i > 20000) t->wait((i == 22222) * 7000);\n"
-        "t->work((i == 25000) * 40000); c <-= i; } }\n"
-        "main() { c := chan of int; spawn serve(c); for(i := 0; i < 30000; i++)\n"
-        "<-c; }",
-        sampled);
+    Profile *profile =
+        script_profile("serve(c: chan of int) { for(i := 0; i < 30000; i++) { t->work(10);\n"
+                       "if(i > 20000) t->wait((i == 22222) * 7000);\n"
+                       "t->work((i == 25000) * 40000); c <-= i; } }\n"
+                       "main() { c := chan of int; spawn serve(c); for(i := 0; i < 30000; i++)\n"
+                       "<-c; }",
+                       sampled);
     assert_within(instruction_at(profile, 2, OP_MCALL)->times.max_ns, 7 * MS, 0.01 * MS);
     assert_within(instruction_at(profile, 5, OP_RECV)->times.max_ns, 40 * MS, 0.5 * MS);
     assert_true(spent_ns(line_at(profile, 5)->totals.self) < 1 * MS);

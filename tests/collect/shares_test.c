@@ -195,6 +195,7 @@ static void memory_has_live_and_peak_bytes_by_line(void **state)
                                      "once := i :: nil;\n"
                                      "once = nil; } t->stop(); }",
                                      (CollectOptions){.memory = true}, "default");
+    heap_track_peak(&script_vm(scripted)->heap);
     Profile *profile = script_run(scripted);
     Memory kept = line_at(profile, 3)->totals.memory;
     Memory once = line_at(profile, 4)->totals.memory;
@@ -209,6 +210,10 @@ static void memory_has_live_and_peak_bytes_by_line(void **state)
     assert_int_equal(profile->memory.allocations, heap.allocations);
     assert_int_equal(profile->memory.bytes, heap.allocated_bytes);
     assert_int_equal(profile->memory.live_bytes, heap.live_bytes);
+    profile_free(profile);
+
+    profile = script_run(scripted);
+    assert_int_equal(line_at(profile, 3)->totals.memory.live_bytes, kept.bytes);
     profile_free(profile);
     script_close(scripted);
 }

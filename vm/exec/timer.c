@@ -4,11 +4,10 @@
 #include "exec/run.h"
 #include "exec/thread.h"
 #include "probe/map.h"
-#include "probe/timing.h"
 
 #include <math.h>
 
-enum { BURST_STEPS = 256, FLOOR_READINGS = 64, STEPS_PER_FLOOR = 8192 };
+enum { BURST_STEPS = 256, STEPS_PER_FLOOR = 8192 };
 
 /* An instruction that may have blocked. It is timed until its thread runs again. */
 typedef struct Unfinished {
@@ -29,14 +28,16 @@ typedef struct OwnTimer {
     Stamp stamps[BURST_STEPS + 1];
 } OwnTimer;
 
-static void measure_floor(OwnTimer *own, Vm *vm)
+void timer_measure_floor(Vm *vm, Floor *floor, size_t count)
 {
-    double readings[FLOOR_READINGS];
-    run_empty_burst(vm, own->stamps, FLOOR_READINGS);
-    for (size_t i = 0; i < FLOOR_READINGS; i++)
-        readings[i] = (double)clock_elapsed(own->stamps[i].ticks, own->stamps[i + 1].ticks);
-    floor_add(&own->floor, readings, FLOOR_READINGS);
-    own->steps_since_floor = 0;
+    /* The first steps are cold, and the last leaves the loop. */
+    enum { COLD = 2 };
+    Stamp stamps[EMPTY_BURST_MAX + 1];
+    double readings[FLOOR_MOST_READINGS];
+    run_empty_burst(vm, stamps, COLD + count + 1);
+    for (size_t i = 0; i < count; i++)
+        readings[i] = (double)clock_elapsed(stamps[COLD + i].began, stamps[COLD + i + 1].ticks);
+    floor_add(floor, readings, count);
 }
 
 static void add_time(OwnTimer *own, CodeAddress address, uint64_t start, uint64_t end)
@@ -63,7 +64,7 @@ static void leave_unfinished(OwnTimer *own, uint32_t thread, const Stamp *stamp)
         VEC_PUSH(&own->unfinished, (Unfinished){0});
     }
     own->unfinished.at[map_get(&own->unfinished_index, thread)] =
-        (Unfinished){stamp->address, stamp->ticks};
+        (Unfinished){stamp->address, stamp->began};
 }
 
 static bool can_block(const Vm *vm, CodeAddress address)
@@ -84,7 +85,7 @@ static RunStop time_burst(OwnTimer *own, Vm *vm)
     if (count > 0 && switched && can_block(vm, own->stamps[count - 1].address))
         leave_unfinished(own, thread, &own->stamps[--count]);
     for (size_t i = 0; i < count; i++)
-        add_time(own, own->stamps[i].address, own->stamps[i].ticks, own->stamps[i + 1].ticks);
+        add_time(own, own->stamps[i].address, own->stamps[i].began, own->stamps[i + 1].ticks);
     return stop;
 }
 
@@ -102,8 +103,10 @@ static void drive(Driver *driver, Vm *vm)
         forget_unfinished(own);
     }
     own->clearing = false;
-    if (own->floor.count == 0 || own->steps_since_floor >= STEPS_PER_FLOOR)
-        measure_floor(own, vm);
+    if (own->floor.count == 0 || own->steps_since_floor >= STEPS_PER_FLOOR) {
+        timer_measure_floor(vm, &own->floor, FLOOR_MOST_READINGS);
+        own->steps_since_floor = 0;
+    }
     while (time_burst(own, vm) != RUN_OVER) {
     }
     if (!vm->driver)
@@ -134,6 +137,7 @@ bool timer_command(Vm *vm, TimerCommand command, Error *error)
         own->timer = (DisTimer){.command = take_command, .times = times_of};
         own->driver.run = drive;
         vm->timer = &own->timer;
+        vm->stamps_twice = true;
     }
     vm->timer->command(vm->timer, vm, command);
     return true;

@@ -1,8 +1,8 @@
 /* What stands behind the `dis timer` commands of /dev/bctl. */
 #pragma once
 
-#include "base/stats.h"
 #include "exec/vm.h"
+#include "probe/timing.h"
 
 typedef enum TimerCommand { TIMER_START_CLEAR, TIMER_START, TIMER_STOP } TimerCommand;
 
@@ -27,6 +27,11 @@ bool timer_command(Vm *vm, TimerCommand command, Error *error);
  */
 void timer_report(Vm *vm, Buffer *text);
 void timer_summary(Vm *vm, Buffer *text);
+
+enum { FLOOR_MOST_READINGS = 100 };
+
+/* Adds so many readings of the timed loop's floor. */
+void timer_measure_floor(Vm *vm, Floor *floor, size_t count);
 
 /* Frees what timer_command made. Call it before vm_close. */
 void timer_close(Vm *vm);

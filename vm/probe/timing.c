@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MANY_EARLY = 4096 };
+enum { MANY_EARLY = 200 };
 
 void timing_add_slowly(Timing *timing, Stratum stratum, uint64_t ticks, double weight)
 {
