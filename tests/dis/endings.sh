@@ -30,6 +30,10 @@ run bash -c 'dis run endless.b | head -n 1'
 expect_output <<<more
 [ ! -s "$err" ] || fail "a closed pipe was not quiet"
 
+program keeps.b 'kept: array of byte;' <<<'	kept = array[3000000] of byte;'
+succeeds dis run --stats keeps.b
+expect_err '^live at end +3[0-9]{6} '
+
 program spins.b <<<'	sys->create("ready", Sys->OWRITE, 8r666); for(;;) ;'
 dis run --stats spins.b 2>stats &
 until [ -e ready ] || ! kill -0 $!; do sleep 0.05; done

@@ -23,6 +23,21 @@ static const char help[] =
 enum { OPTION_STATS = CLI_LONG_ONLY };
 static const CliOption option_table[] = {{OPTION_STATS, "stats", NULL}, LAUNCH_OPTIONS, {0}};
 
+/* The machine releases the program's data as its first thread ends, so look just before that. */
+typedef struct LastLook {
+    Listener listener;
+    Vm *vm;
+    uint64_t live_bytes;
+} LastLook;
+
+static void look(Listener *listener, const Event *event)
+{
+    (void)event;
+    LastLook *last = CONTAINER_OF(listener, LastLook, listener);
+    if (last->vm->current == last->vm->first_thread)
+        last->live_bytes = heap_statistics(&last->vm->heap).live_bytes;
+}
+
 static void run_with_statistics(Launch *launch, const Cli *cli)
 {
     Vm *vm = launch_vm(launch);
@@ -30,8 +45,13 @@ static void run_with_statistics(Launch *launch, const Cli *cli)
     if (!launch_start(launch, cli->operands, cli->operand_count))
         return;
     launch_catch_signals(launch);
+    LastLook last = {{.wanted = EVENT_BIT(EVENT_THREAD_END), .notice = look}, vm, 0};
+    probe_listen(&vm->probe, &last.listener);
     launch_run(launch);
+    probe_unlisten(&vm->probe, &last.listener);
     HeapStatistics statistics = heap_statistics(&vm->heap);
+    if (!vm->first_thread)
+        statistics.live_bytes = last.live_bytes;
     Buffer text = {0};
     heap_describe_statistics(&statistics, &vm->config.gc, &text);
     fputs(buffer_text(&text), stderr);
