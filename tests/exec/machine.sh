@@ -31,6 +31,20 @@ END
 succeeds dis run --heap 2M --gc growth=1000 cycles.b
 expect_output <<<'done'
 
+# A cycle of collection begins when it is due, not only when the quantum ends.
+program ballast.b 'Knot: adt { again: cyclic ref Knot; ballast: string; };' <<'END'
+	large := sys->sprint("%1000s", "");
+	for(i := 0; i < 7; i++)
+		large += large;
+	for(i = 0; i < 2000; i++){
+		k := ref Knot;
+		k.again = k;
+		k.ballast = large + "y";
+	}
+END
+succeeds dis run --stats ballast.b
+expect_err 'peak heap .*\([0-9]{1,2}\.[0-9] MB'
+
 program extremes.b <<'END'
 	(least, minus) := (-16r7fffffff - 1, -1);
 	sys->print("%d %d\n", least / minus, least % minus);

@@ -89,11 +89,12 @@ static void a_case_without_a_default_faults(void **state)
 static void an_overwritten_table_faults(void **state)
 {
     (void)state;
-    static const int32_t table[] = {1, 2};
+    static const int32_t table[] = {0, 0, 3};
     Module *module = assembler_begin();
     add_words(module, TABLE, table, COUNT_OF(table));
-    emit(module, OP_MOVW, IMM(9999), NONE, MP(TABLE + 4));
-    emit(module, OP_GOTO, IMM(0), NONE, MP(TABLE + 4));
+    emit(module, OP_MOVW, IMM(9999), NONE, MP(TABLE + 8));
+    emit(module, OP_CVTWL, IMM(1), NONE, FP(A));
+    emit(module, OP_CASEL, FP(A), NONE, MP(TABLE));
     assert_string_equal(finish(module).exception.text, "invalid jump table");
 }
 

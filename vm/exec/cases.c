@@ -72,48 +72,53 @@ static uint8_t *initial_data(const Module *module)
     return data;
 }
 
-static int32_t jump_to(const Code *code, const Slot *slot, int32_t pc)
+static Slot *target_at(const Code *code, const uint8_t *place)
 {
-    return pc < 0 ? NO_JUMP : (int32_t)((code->slots + pc - (slot + 1)) * (int32_t)sizeof *slot);
+    return WORD(place) < 0 ? NULL : code->slots + WORD(place);
 }
 
-static void make_dense(Arena *arena, Slot *slot, uint32_t span)
+static Slot **make_dense(Code *code, Slot *slot, int32_t low, uint32_t span, Slot *otherwise)
 {
-    const CaseTable *sparse = slot->cases;
-    CaseTable *dense = arena_alloc(arena, sizeof *dense + span * sizeof dense->jumps[0]);
-    *dense = (CaseTable){sparse->ranges[0].low, span, sparse->default_jump, NULL};
-    for (uint32_t i = 0; i < span; i++)
-        dense->jumps[i] = dense->default_jump;
-    for (const CaseRange *range = sparse->ranges; range < sparse->ranges + sparse->count; range++)
-        for (uint32_t i = 0, at = (uint32_t)range->low - (uint32_t)dense->low;
-             i < range->width && at < span; i++, at++)
-            dense->jumps[at] = range->jump;
-    slot->cases = dense;
+    Slot **targets = ARENA_ARRAY(&code->module->arena, Slot *, span + 1);
+    for (uint32_t i = 0; i <= span; i++)
+        targets[i] = otherwise;
     slot->form = FORM_CASE_DENSE;
+    slot->m.value = low;
+    slot->d.offset = span;
+    slot->targets = targets;
+    return targets;
 }
 
-static void decode_case(Code *code, Slot *slot, const uint8_t *table)
+static void decode_goto(Code *code, Slot *slot, const uint8_t *table, uint32_t count)
 {
-    Arena *arena = &code->module->arena;
-    uint32_t count = UNSIGNED(table);
-    CaseRange *ranges = ARENA_ARRAY(arena, CaseRange, count + 1);
-    uint64_t covered = 0;
+    Slot **targets = make_dense(code, slot, 0, count, NULL);
+    for (uint32_t i = 0; i < count; i++)
+        targets[i] = target_at(code, entry_at(table, &goto_layout, i));
+}
+
+static void decode_case(Code *code, Slot *slot, const uint8_t *table, uint32_t count)
+{
+    CaseRange *ranges = ARENA_ARRAY(&code->module->arena, CaseRange, count + 1);
+    int64_t end = INT32_MIN;
+    bool rising = count > 0;
     for (uint32_t i = 0; i < count; i++) {
         const uint8_t *entry = entry_at(table, &word_layout, i);
         ranges[i] = (CaseRange){WORD(entry), UNSIGNED(entry + 4) - UNSIGNED(entry),
-                                jump_to(code, slot, WORD(entry + word_layout.pc_at))};
-        covered += ranges[i].width;
+                                target_at(code, entry + word_layout.pc_at)};
+        rising &= ranges[i].low >= end;
+        end = (int64_t)ranges[i].low + ranges[i].width;
     }
-    CaseTable *sparse = ARENA_NEW(arena, CaseTable);
-    int32_t default_pc = WORD(entry_at(table, &word_layout, count));
-    *sparse = (CaseTable){0, count, jump_to(code, slot, default_pc), ranges};
-    slot->cases = sparse;
+    ranges[count].target = target_at(code, entry_at(table, &word_layout, count));
+    slot->ranges = ranges;
+    slot->m.offset = count;
 
-    int64_t span =
-        count ? (int64_t)ranges[count - 1].low + ranges[count - 1].width - ranges[0].low : 0;
-    bool small = span > 0 && span <= DENSE_SPAN + (int64_t)count * DENSE_SPAN_PER_RANGE;
-    if (small && covered <= (uint64_t)span && (default_pc >= 0 || covered == (uint64_t)span))
-        make_dense(arena, slot, (uint32_t)span);
+    int32_t low = ranges[0].low;
+    if (!rising || end - low > DENSE_SPAN + (int64_t)count * DENSE_SPAN_PER_RANGE)
+        return;
+    Slot **targets = make_dense(code, slot, low, (uint32_t)(end - low), ranges[count].target);
+    for (const CaseRange *range = ranges; range < ranges + count; range++)
+        for (uint32_t i = 0; i < range->width; i++)
+            targets[(uint32_t)range->low - (uint32_t)low + i] = range->target;
 }
 
 static bool decode_table(Code *code, uint32_t pc, const uint8_t *data, Error *error)
@@ -140,7 +145,9 @@ static bool decode_table(Code *code, uint32_t pc, const uint8_t *data, Error *er
         code->notes[target].marks |= MARK_LEADER;
     }
     if (slot->form == OP_CASE)
-        decode_case(code, slot, table);
+        decode_case(code, slot, table, count);
+    else if (slot->form == OP_GOTO)
+        decode_goto(code, slot, table, count);
     return true;
 }
 

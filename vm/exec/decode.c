@@ -77,8 +77,9 @@ static Opcode mirror_of(Opcode op)
         return OP_##a;
         MIRRORS(BLTB, BGTB)
         MIRRORS(BLEB, BGEB)
-        MIRRORS(BLTW, BGTW) MIRRORS(BLEW, BGEW) MIRRORS(BLTL, BGTL) MIRRORS(BLEL, BGEL)
-            MIRRORS(BLTF, BGTF) MIRRORS(BLEF, BGEF) default : return OP_NOP;
+        MIRRORS(BLTW, BGTW)
+        MIRRORS(BLEW, BGEW) MIRRORS(BLTL, BGTL) MIRRORS(BLEL, BGEL) MIRRORS(BLTF, BGTF)
+            MIRRORS(BLEF, BGEF) default : return OP_NOP;
     }
 }
 
@@ -230,7 +231,6 @@ static bool specialise(Heap *heap, Code *code, int32_t frame_type, Slot *slot, E
             slot->reciprocal = UINT64_MAX / slot->s.offset + 1;
         }
         break;
-    case OP_GOTO:
     case OP_CASEL:
     case OP_CASEC:
     case OP_LOAD:

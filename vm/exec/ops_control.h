@@ -16,22 +16,23 @@ MEANING(jmp) { return jump(r); }
 
 MEANING(case_dense)
 {
-    const CaseTable *table = HERE(r)->cases;
-    uint32_t index = UNSIGNED(s) - (uint32_t)table->low;
-    if (LIKELY(index < table->count))
-        return jump_by(r, table->jumps[index]);
-    return table->default_jump == NO_JUMP ? FAULT_BAD_JUMP : jump_by(r, table->default_jump);
+    uint32_t index = UNSIGNED(s) - HERE(r)->m.offset;
+    uint32_t count = HERE(r)->d.offset;
+    return jump_to(r, HERE(r)->targets[index < count ? index : count]);
 }
 
 MEANING(case)
 {
-    const CaseTable *table = HERE(r)->cases;
-    const CaseRange *range = table->ranges;
-    for (uint32_t count = table->count; count > 1; count -= count / 2)
+    const CaseRange *range = HERE(r)->ranges;
+    for (uint32_t count = HERE(r)->m.offset; count > 1; count -= count / 2)
         range += WORD(s) >= range[count / 2].low ? count / 2 : 0;
     bool inside = UNSIGNED(s) - (uint32_t)range->low < range->width;
-    int32_t bytes = inside ? range->jump : table->default_jump;
-    return UNLIKELY(bytes == NO_JUMP) ? FAULT_BAD_JUMP : jump_by(r, bytes);
+    return jump_to(r, inside ? range->target : HERE(r)->ranges[HERE(r)->m.offset].target);
+}
+
+MEANING(goto)
+{
+    return do_case_dense(r, s, m, d);
 }
 
 /* A program could have overwritten the table that the pc came from. */
@@ -41,11 +42,10 @@ INLINE Outcome jump_to_pc(Registers *r, uint32_t pc)
     if (UNLIKELY(pc >= code->module->code_count) ||
         UNLIKELY(!(slot_note(code->slots + pc)->marks & MARK_LEADER)))
         return FAULT_BAD_JUMP;
-    return jump_by(r, (uint8_t *)(code->slots + pc) - (uint8_t *)(HERE(r) + 1));
+    return jump_to(r, code->slots + pc);
 }
 
 // clang-format off
-MEANING(goto) { return jump_to_pc(r, UNSIGNED(d + (size_t)(UNSIGNED(s) & 0xFFFFFF) * 4)); }
 MEANING(casel) { show_position(r); return jump_to_pc(r, case_of_big(d, BIG(s))); }
 MEANING(casec) { show_position(r); return jump_to_pc(r, case_of_string(HEAP(r), d, PTR(s))); }
 // clang-format on
@@ -126,7 +126,7 @@ INLINE Ptr change_data(Registers *r, Ptr data, Ptr moved)
 /* The running thread has blocked: hand the machine straight to the next. */
 INLINE Outcome switch_thread(Registers *r)
 {
-    move_ip(r, 0);
+    move_ip_on(r);
     const Thread *next = scheduler_hand_over(VM(r), IP(r), FP(r));
     if (UNLIKELY(!next))
         return LEFT_FOR_SCHEDULER;
@@ -153,7 +153,7 @@ INLINE Outcome call_native(Registers *r, const Link *link, uint8_t *frame)
     show_progress(r);
     Outcome outcome = native_call(VM(r), VM(r)->natives.at[link->entry], frame);
     if (UNLIKELY(outcome == LEFT_FOR_SCHEDULER))
-        move_ip(r, 0);
+        move_ip_on(r);
     return go_on_or_switch(r, outcome);
 }
 
@@ -191,7 +191,7 @@ INLINE Outcome leave_frame(Registers *r)
         VM(r)->sp = frame;
     } else if (UNLIKELY(header.caller == 0)) {
         VM(r)->sp = frame;
-        move_ip(r, 0);
+        move_ip_on(r);
         return LEFT_THREAD_DONE;
     } else {
         Ptr data = frame_caller_data(frame);
@@ -230,7 +230,7 @@ MEANING(ret)
 
 MEANING(exit)
 {
-    move_ip(r, 0);
+    move_ip_on(r);
     return LEFT_THREAD_DONE;
 }
 

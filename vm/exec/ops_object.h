@@ -46,6 +46,13 @@ MEANING(movmp)
     return GO_ON;
 }
 
+/* An instruction holds nothing of its own before it allocates, so a cycle may begin. */
+__attribute__((noinline)) static Ptr allocate_cleared(Heap *heap, TypeId type)
+{
+    gc_safe_point(heap);
+    return heap_new(heap, type);
+}
+
 /* Of the slot's type, and not cleared. */
 INLINE Ptr allocate(Registers *r)
 {
@@ -53,15 +60,14 @@ INLINE Ptr allocate(Registers *r)
     if (LIKELY(object != NIL))
         return object;
     show_position(r);
-    return heap_new(HEAP(r), HERE(r)->type);
+    return allocate_cleared(HEAP(r), HERE(r)->type);
 }
 
 /* For one that is too large for a pool. */
 MEANING(newz)
 {
     show_position(r);
-    gc_safe_point(HEAP(r));
-    Ptr object = heap_new(HEAP(r), HERE(r)->type);
+    Ptr object = allocate_cleared(HEAP(r), HERE(r)->type);
     r->base = MEMORY(r) + object;
     return put_new(r, d, object);
 }
@@ -91,7 +97,7 @@ MEANING(mnewz)
     if (UNSIGNED(m) >= code->module->type_count)
         return FAULT_TYPE;
     show_position(r);
-    return put_new(r, d, heap_new(HEAP(r), code->types[UNSIGNED(m)]));
+    return put_new(r, d, allocate_cleared(HEAP(r), code->types[UNSIGNED(m)]));
 }
 
 MEANING(tcmp)
@@ -188,6 +194,7 @@ MEANING(consmp)
 {
     show_position(r);
     const HeapType *element = &HEAP(r)->types[HERE(r)->m.offset];
+    gc_safe_point(HEAP(r));
     Ptr cell = heap_new_sized(HEAP(r), HERE(r)->type, HEAP(r)->types[HERE(r)->type].size);
     if (UNLIKELY(cell == NIL))
         return FAULT_HEAP;

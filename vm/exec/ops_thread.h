@@ -4,6 +4,7 @@
 #include "exec/alt.h"
 #include "exec/channel.h"
 #include "exec/ops_control.h"
+#include "heap/gc.h"
 
 MEANING(spawn)
 {
@@ -35,6 +36,7 @@ MEANING(newcmp)
     if (WORD(m) < 0)
         return FAULT_NEGATIVE_SIZE;
     show_position(r);
+    gc_safe_point(HEAP(r));
     return put_new(r, d, channel_new(VM(r), HERE(r)->type, UNSIGNED(m)));
 }
 

@@ -125,10 +125,9 @@ INLINE Outcome arrive(Registers *r)
     return LIKELY((intptr_t)IP(r) < FENCE(r)) ? JUMPED : LEFT_RUN_ENDED;
 }
 
-INLINE void move_ip(Registers *r, intptr_t bytes)
+INLINE void move_ip_on(Registers *r)
 {
-    IP(r) = (Slot *)((uint8_t *)(HERE(r) + 1) + bytes);
-    FENCE(r) += bytes;
+    IP(r) = HERE(r) + 1;
     r->member = 0;
 }
 
@@ -147,20 +146,22 @@ INLINE Outcome jump(Registers *r)
     return arrive(r);
 }
 
-/* To a target that differs from time to time. */
-INLINE Outcome jump_by(Registers *r, intptr_t bytes)
-{
-    move_ip(r, bytes);
-    if (COUNTING)
-        slot_note(IP(r))->entries++;
-    return arrive(r);
-}
-
 INLINE void move_ip_to(Registers *r, Slot *target)
 {
     FENCE(r) += (uint8_t *)target - (uint8_t *)(HERE(r) + 1);
     IP(r) = target;
     r->member = 0;
+}
+
+/* To a target from a table. */
+INLINE Outcome jump_to(Registers *r, Slot *target)
+{
+    if (UNLIKELY(!target))
+        return FAULT_BAD_JUMP;
+    if (COUNTING)
+        slot_note(target)->entries++;
+    move_ip_to(r, target);
+    return arrive(r);
 }
 
 /* With ip already moved. The sampler must see the two change together. */

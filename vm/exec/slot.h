@@ -21,7 +21,6 @@
 
 enum {
     CODE_LIMIT = 1 << 21,
-    NO_JUMP = 1,
     IDLE_SLOTS = 128, /* the first slots do nothing, so that nothing can be timed */
 };
 
@@ -76,19 +75,12 @@ typedef struct FrameShape {
     TypeId type;
 } FrameShape;
 
+/* A target is NULL where a program has no default. */
 typedef struct CaseRange {
     int32_t low;
     uint32_t width;
-    int32_t jump;
+    Slot *target;
 } CaseRange;
-
-typedef struct CaseTable {
-    int32_t low;          /* of a dense table */
-    uint32_t count;       /* of its jumps, or else of the ranges */
-    int32_t default_jump; /* or NO_JUMP */
-    const CaseRange *ranges;
-    int32_t jumps[];
-} CaseTable;
 
 struct Slot {
     Handler handler;
@@ -106,7 +98,8 @@ struct Slot {
                 uint32_t clear_bytes;
             };
         };
-        const CaseTable *cases;
+        const CaseRange *ranges; /* m of them, then the default */
+        Slot *const *targets;    /* for the d values from m on, then the default */
         Code *code;
     };
 };
