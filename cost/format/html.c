@@ -283,6 +283,8 @@ static const Section sections[] = {
 
 static bool has_section(const View *view, const Section *section)
 {
+    if (section->write == write_source)
+        return view->profile->files.count > 0;
     return section->write != write_memory || view->profile->method.memory;
 }
 
