@@ -19,7 +19,8 @@ typedef struct Tally {
     double blocking_ticks; /* and ran for, up to that */
     double call_ticks;     /* of its callees, over `calls_timed` calls */
     uint32_t calls_timed;
-    bool in_census; /* every execution so far was timed, and the next will be */
+    bool in_census;   /* every execution so far was timed, and the next will be */
+    bool had_outlier; /* among its random draws */
     const char *builtin;
 } Tally;
 

@@ -13,6 +13,12 @@ static uint64_t now_of(const Pauses *pauses)
     return clock_ticks(&pauses->vm->clock);
 }
 
+static Blocked *find_blocked(const Pauses *pauses, uint32_t thread)
+{
+    uint32_t index = map_get(&pauses->blocked_index, thread);
+    return index == MAP_ABSENT ? NULL : &pauses->blocked.at[index];
+}
+
 static void enter_collected(Pauses *pauses)
 {
     if (pauses->collected.address)
@@ -29,7 +35,6 @@ static void add_step_in_loop(Pauses *pauses, CodeAddress address, uint64_t ticks
         enter_collected(pauses);
         pauses->collected.ticks = 0;
     }
-    pauses->ledger->tallies.at[address].collector_ticks += (double)ticks;
     pauses->collected.address = sampler_sees_stall(pauses->sampler) ? 0 : address;
     pauses->collected.progress = progress;
     pauses->collected.ticks += ticks;
@@ -52,10 +57,16 @@ static void end_collector_step(Pauses *pauses, GcCause cause)
         pauses->vm->current && cause != GC_BY_QUANTUM &&
         (pauses->sampler->in_loop || pauses->vm->probe.activity == ACTIVITY_BUILTIN);
     CodeAddress address = in_instruction ? position_now(pauses->vm) : 0;
-    if (atlas_has(ledger->atlas, address))
-        add_step_in_loop(pauses, address, ticks);
-    else
+    if (!atlas_has(ledger->atlas, address)) {
         timing_add(&ledger->collector_steps, STRATUM_SINGULAR, ticks, 1);
+        return;
+    }
+    ledger->tallies.at[address].collector_ticks += (double)ticks;
+    Blocked *blocked = find_blocked(pauses, pauses->vm->current->id);
+    if (blocked)
+        blocked->step.draw = (Draw){STRATUM_SINGULAR, 1};
+    else
+        add_step_in_loop(pauses, address, ticks);
 }
 
 /* The timer stops too, or it would wake the machine for nothing. */
@@ -89,12 +100,6 @@ static void blame_idle(Pauses *pauses, const Thread *thread)
     pauses->unblamed_idle = 0;
 }
 
-static Blocked *find_blocked(const Pauses *pauses, uint32_t thread)
-{
-    uint32_t index = map_get(&pauses->blocked_index, thread);
-    return index == MAP_ABSENT ? NULL : &pauses->blocked.at[index];
-}
-
 static Blocked *add_blocked(Pauses *pauses, uint32_t thread)
 {
     Blocked *known = find_blocked(pauses, thread);
@@ -115,22 +120,21 @@ static void remove_blocked(Pauses *pauses, Blocked *blocked)
     map_put(&pauses->blocked_index, blocked->thread, (uint32_t)(blocked - pauses->blocked.at));
 }
 
-/*
- * A builtin waits for the outside world, by the wall clock. A channel waits for other threads, and
- * so for their probes, which are left out.
- */
+static bool waits_for_host(const Thread *thread)
+{
+    return thread->state == THREAD_SLEEPING || thread->state == THREAD_POLLING;
+}
+
+/* The host takes its time whatever the probes cost. Other threads do not, so there they are left
+ * out. */
 static void end_blocked(Pauses *pauses, Blocked *blocked)
 {
     const BlockedStep *step = &blocked->step;
-    CodeAddress address = step->next.address - 1;
     uint64_t now = now_of(pauses);
-    double ticks = (double)clock_elapsed(step->start, now) - pauses->ledger->floor.ticks;
-    if (pauses->ledger->atlas->sites.at[address].op != OP_MCALL)
-        ticks = recorder_program_clock(pauses->recorder, now) - step->program_start;
-    if (blocked->stepped)
-        recorder_add_blocked(pauses->recorder, step, ticks);
-    else if (ticks >= (double)pauses->recorder->stall)
-        ledger_add_singular(pauses->ledger, address, ticks);
+    double ticks = blocked->for_host
+                       ? (double)clock_elapsed(step->start, now) - pauses->ledger->floor.ticks
+                       : recorder_program_clock(pauses->recorder, now) - step->program_start;
+    recorder_add_blocked(pauses->recorder, step, ticks);
     remove_blocked(pauses, blocked);
 }
 
@@ -141,9 +145,9 @@ static const Stamp *running_step(const Pauses *pauses)
 }
 
 /* The thread blocked between the tick that `blocked_at` names and the next. */
-static void end_channel_wait(Pauses *pauses, const Thread *thread)
+static void end_stamped_wait(Pauses *pauses, const Thread *thread)
 {
-    if (thread->blocked_at < pauses->measured_since)
+    if (thread->blocked_at == ALWAYS_LATE || thread->blocked_at < pauses->measured_since)
         return;
     uint64_t now = pauses->burst.running ? running_step(pauses)->ticks : now_of(pauses);
     uint64_t half_period = pauses->sampler->period / 2;
@@ -163,7 +167,7 @@ static void wake_late(Pauses *pauses, const Thread *thread)
     if (thread->in_builtin)
         return;
     if (thread->blocked_at != ALWAYS_LATE) {
-        end_channel_wait(pauses, thread);
+        end_stamped_wait(pauses, thread);
     } else if (pauses->burst.running) {
         VEC_PUSH(&pauses->burst.woken, (Woken){thread->id, running_step(pauses)});
     } else {
@@ -187,19 +191,36 @@ static void end_builtin_in_burst(Pauses *pauses, NativeStatus status)
         VEC_PUSH(&pauses->recorder->interludes, (Interlude){.at = now, .waiting = asleep});
 }
 
-static void end_builtin(Pauses *pauses, uint32_t thread, NativeStatus status)
+/* A wait for the host is slow anyway, and is timed. Any other has only the stamp, as a channel's.
+ */
+static void block_in_builtin(Pauses *pauses, Thread *thread)
 {
+    Blocked *blocked = thread->in_builtin ? find_blocked(pauses, thread->id) : NULL;
+    if (!blocked && waits_for_host(thread)) {
+        blocked = add_blocked(pauses, thread->id);
+        blocked->step = (BlockedStep){.next.address = position_now(pauses->vm) + 1,
+                                      .start = now_of(pauses),
+                                      .draw = {STRATUM_COUNT, 0}};
+    }
+    if (blocked)
+        blocked->for_host |= waits_for_host(thread);
+    else
+        thread->blocked_at = pauses->vm->probe.stamp;
+}
+
+static void end_builtin(Pauses *pauses, NativeStatus status)
+{
+    Thread *thread = pauses->vm->current;
     if (pauses->burst.running) {
         end_builtin_in_burst(pauses, status);
-        return;
-    }
-    Blocked *blocked = find_blocked(pauses, thread);
-    if (blocked && status != NATIVE_BLOCKED) {
-        end_blocked(pauses, blocked);
-    } else if (!blocked && status == NATIVE_BLOCKED) {
-        BlockedStep *step = &add_blocked(pauses, thread)->step;
-        step->start = now_of(pauses);
-        step->next.address = position_now(pauses->vm) + 1;
+    } else if (status == NATIVE_BLOCKED) {
+        block_in_builtin(pauses, thread);
+    } else if (thread->in_builtin) {
+        Blocked *blocked = find_blocked(pauses, thread->id);
+        if (blocked)
+            end_blocked(pauses, blocked);
+        else if (thread->blocked_at != pauses->vm->probe.stamp)
+            end_stamped_wait(pauses, thread);
     }
 }
 
@@ -216,7 +237,7 @@ static void notice(Listener *listener, const Event *event)
     Pauses *pauses = CONTAINER_OF(listener, Pauses, listener);
     switch (event->kind) {
     case EVENT_BUILTIN_END:
-        end_builtin(pauses, event->subject, (NativeStatus)event->amount);
+        end_builtin(pauses, (NativeStatus)event->amount);
         break;
     case EVENT_GC_BEGIN:
         pauses->collector_start = now_of(pauses);
@@ -257,7 +278,7 @@ void pauses_init(Pauses *pauses, Sampler *sampler, Recorder *recorder)
 static const Thread *waiting_thread(const Vm *vm)
 {
     const Thread *first = vm->first_thread;
-    if (first && (first->state == THREAD_SLEEPING || first->state == THREAD_POLLING))
+    if (first && waits_for_host(first))
         return first;
     if (vm->sleepers.count > 0)
         return vm->sleepers.at[0];
@@ -296,7 +317,7 @@ void pauses_end_burst(Pauses *pauses, Thread *thread, Burst *burst)
         return;
     }
     Blocked *blocked = add_blocked(pauses, thread->id);
-    blocked->stepped = true;
+    blocked->for_host = waits_for_host(thread);
     thread->blocked_at = ALWAYS_LATE;
     burst->blocked = &blocked->step;
 }

@@ -10,7 +10,7 @@
 /* A thread that is blocked in an instruction whose start is known. */
 typedef struct Blocked {
     uint32_t thread;
-    bool stepped; /* if not, `step` has only the start and the address */
+    bool for_host; /* it sleeps or polls, or has done */
     BlockedStep step;
 } Blocked;
 

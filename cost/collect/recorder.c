@@ -5,7 +5,7 @@
 /* A simple instruction that reads longer than this met an interrupt, or the like. */
 #define BLIP_NS 2e3
 
-enum { SUSPENDED_PLACES = 1 << 13 };
+enum { SUSPENDED_PLACES = 1 << 13, OUTLIER_RATIO = 20 };
 
 /*
  * A line or a call that waits for its thread to come back to it. The table forgets on a collision,
@@ -195,6 +195,21 @@ static void follow(Pass *pass, const Site *site, CodeAddress address, CodeAddres
     }
 }
 
+/*
+ * A random draw stands for thousands of executions, so one that met an interrupt would swamp the
+ * mean. A simple instruction cannot be slow by itself; another is believed the second time.
+ */
+static bool stands_alone(const Recorder *recorder, const Site *site, Tally *tally, Draw draw,
+                         uint64_t reading)
+{
+    if (reading >= recorder->stall || site->is_simple)
+        return true;
+    if (draw.stratum != STRATUM_RANDOM || tally->had_outlier || !tally->timing)
+        return false;
+    tally->had_outlier = (double)reading > OUTLIER_RATIO * timing_usual(tally->timing);
+    return tally->had_outlier;
+}
+
 static void add_step(Pass *pass, const Stamp *stamp, CodeAddress next, BlockedStep *blocked)
 {
     Recorder *recorder = pass->recorder;
@@ -226,7 +241,7 @@ static void add_step(Pass *pass, const Stamp *stamp, CodeAddress next, BlockedSt
                                  recorder->program_ticks - net_ticks, draw, pass->line};
         return;
     }
-    if (UNLIKELY(reading >= (site->is_simple ? recorder->blip : recorder->stall)))
+    if (UNLIKELY(reading >= recorder->blip) && stands_alone(recorder, site, tally, draw, reading))
         draw = (Draw){STRATUM_SINGULAR, 1};
     add_execution(ledger, address, draw, reading, &pass->line,
                   recorder->raw && pass->line.net_ticks > 0 ? (double)reading : net_ticks);
@@ -318,8 +333,9 @@ void recorder_add_blocked(Recorder *recorder, const BlockedStep *step, double ne
     Draw draw = reading >= recorder->stall ? (Draw){STRATUM_SINGULAR, 1} : step->draw;
     OpenLine line = step->line;
     add_execution(ledger, address, draw, reading, &line, net_ticks);
-    if (!site->falls_in_line)
+    /* Without a thread it blocked outside the timed loop, which will not see the line go on. */
+    if (!site->falls_in_line || step->next.thread == 0)
         end_line(ledger, site, &line);
-    if (line.state != LINE_UNSEEN)
+    if (line.state != LINE_UNSEEN && step->next.thread != 0)
         suspend(recorder, step->next, line);
 }

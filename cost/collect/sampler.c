@@ -82,6 +82,7 @@ static SampleRecord *new_record(Sampler *sampler, const ucontext_t *context)
                              .entry = vm->current->entry,
                              .first_frame = first,
                              .depth = (uint32_t)depth,
+                             .resumed = !sampler->in_loop,
                              .progress = position_progress(vm)};
     sampler->record_count++;
     return record;
@@ -189,7 +190,8 @@ static void enter_record(Sampler *sampler, Walker *walker, const SampleRecord *r
     }
     time->measured += (double)record->running;
     ledger->unsampled_ticks += (double)record->running;
-    ledger_add_singular(ledger, frames[0], (double)record->span);
+    if (!record->resumed)
+        ledger_add_singular(ledger, frames[0], (double)record->span);
 }
 
 void sampler_drain(Sampler *sampler, Walker *walker)

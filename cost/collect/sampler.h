@@ -15,6 +15,7 @@ typedef struct SampleRecord {
     uint32_t thread;
     CodeAddress entry;
     uint32_t first_frame, depth;
+    bool resumed; /* a builtin going on after it blocked, whose whole time is known elsewhere */
     uint64_t progress;
     uint64_t running, collector, waiting;
     uint64_t span; /* from the tick before the first to the last: an estimate of its length */

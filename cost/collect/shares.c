@@ -127,6 +127,12 @@ static void sum_nodes(Division *division)
         account->collector = division->ledger->tallies.at[node->address].collector_ticks;
         account->nodes++;
     }
+    for (CodeAddress at = 0; at < division->ledger->tallies.count; at++) {
+        double steps = (double)division->ledger->tallies.at[at].steps;
+        Account *account = &division->accounts[at];
+        account->measured =
+            fmax(account->measured, steps * LEAST_INSTRUCTION_NS / division->ns_per_tick);
+    }
 }
 
 static double part_of(double part, double whole, double otherwise)
@@ -144,7 +150,7 @@ static Spent spent_in(const Division *division, const StackNode *node)
     double by_measured = part_of(time->measured, account->sums.measured, by_visits);
     double by_collector = part_of(time->collector, account->sums.collector, by_visits);
     double running =
-        time->sampled + fmax(account->measured, 0) * by_measured + account->estimated * by_visits;
+        time->sampled + account->measured * by_measured + account->estimated * by_visits;
     return (Spent){.running_ns = running * division->ns_per_tick,
                    .collector_ns = account->collector * by_collector * division->ns_per_tick,
                    .waiting_ns = time->waiting * division->ns_per_tick};

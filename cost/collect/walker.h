@@ -20,18 +20,27 @@ typedef struct Level {
     NodeId callers;
 } Level;
 
+enum { DEEP_THREADS = 16, BASE_FRAMES = 48 };
+
+/* A deep stack as it was last read whole, which is too slow to do for every sample. */
+typedef struct DeepStack {
+    uint32_t thread; /* or 0 */
+    NodeId callers;
+    /* Its outermost frames. When the thread has left them, others are written over them. */
+    struct {
+        Address frame;
+        int32_t return_offset;
+    } base[BASE_FRAMES];
+} DeepStack;
+
 typedef struct Walker {
     Vm *vm;
     Ledger *ledger;
     VEC(Level) levels; /* of the last stack, outermost first; the next often begins alike */
 
-    /* The outer part of a deep stack, which is too slow to read for every sample. */
-    struct {
-        uint32_t thread; /* or 0 */
-        NodeId callers;
-        uint64_t good_until;
-        VEC(CodeAddress) frames;
-    } deep;
+    DeepStack deep[DEEP_THREADS]; /* by thread */
+    VEC(CodeAddress) whole_stack;
+    uint64_t last_walk_end, last_walk_ticks;
 } Walker;
 
 /* The callers of frames[0], which are also the last of `levels`. The depth must not be 0. */

@@ -38,8 +38,7 @@ NodeId stack_tree_child(StackTree *tree, NodeId callers, CodeAddress address)
                        (StackNode){.parent = callers, .address = address, .owner = owner});
 }
 
-/* The innermost node at `address` on the path up from `from`, or NO_NODE. */
-static NodeId find_above(const StackTree *tree, NodeId from, CodeAddress address)
+NodeId stack_tree_find_above(const StackTree *tree, NodeId from, CodeAddress address)
 {
     while (from != NO_NODE && tree->nodes.at[from].address != address)
         from = tree->nodes.at[from].parent;
@@ -49,7 +48,7 @@ static NodeId find_above(const StackTree *tree, NodeId from, CodeAddress address
 static bool adds_no_site(const StackTree *tree, NodeId inner, NodeId outer)
 {
     for (; inner != outer; inner = tree->nodes.at[inner].parent)
-        if (find_above(tree, outer, tree->nodes.at[inner].address) == NO_NODE)
+        if (stack_tree_find_above(tree, outer, tree->nodes.at[inner].address) == NO_NODE)
             return false;
     return true;
 }
@@ -60,7 +59,7 @@ NodeId stack_tree_call(StackTree *tree, NodeId callers, CodeAddress site)
     NodeId id = map_get(&tree->callees, key);
     if (id != MAP_ABSENT)
         return id;
-    id = find_above(tree, callers, site);
+    id = stack_tree_find_above(tree, callers, site);
     if (id == NO_NODE || !adds_no_site(tree, callers, id))
         id = stack_tree_child(tree, callers, site);
     map_put(&tree->callees, key, id);

@@ -40,6 +40,8 @@ typedef struct StackTree {
 NodeId stack_tree_root(StackTree *tree, uint32_t owner);
 /* The frame under `callers` that stands at `address`. */
 NodeId stack_tree_child(StackTree *tree, NodeId callers, CodeAddress address);
+/* The innermost node at `address` on the path up from `from`, or NO_NODE. */
+NodeId stack_tree_find_above(const StackTree *tree, NodeId from, CodeAddress address);
 /*
  * The callers of whatever the instruction at `site` calls. A turn of a recursion that passes
  * through no new site is cut out, so the path keeps every site, and only true neighbours.
