@@ -1,0 +1,158 @@
+#!/usr/bin/env python3
+"""Measure cost's error, overhead and size, and print docs/method.md's tables.
+
+The programs beside this file time their own phases, which gives the true shares. Run it on a quiet
+machine. It needs Debian's time.
+"""
+import argparse
+import json
+import re
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+WORKLOADS = HERE.parent / "speed" / "workloads"
+PHASED = ["bulk", "compute", "memory"]
+
+Phases = dict[str, float]
+Profile = dict[str, Any]
+
+
+class Tools:
+    def __init__(self, options: argparse.Namespace, work: Path) -> None:
+        self.dis = [str(options.bin.resolve() / "dis"), "run"]
+        self.cost = [str(options.bin.resolve() / "cost")]
+        self.rounds: int = options.rounds
+        self.work = work
+        self.saved = work / "profile.json"
+        self.workloads = sorted(path.name for path in WORKLOADS.glob("*.b"))
+        for source in [*HERE.glob("*.b"), *WORKLOADS.glob("*.b")]:
+            shutil.copyfile(source, work / source.name)
+
+    def run(self, *command: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(command, cwd=self.work, capture_output=True, text=True, check=True)
+
+    def profile(self, *arguments: str) -> tuple[Profile, str]:
+        """The saved profile, and what the program printed."""
+        output = self.run(*self.cost, "-o", str(self.saved), *arguments).stdout
+        return json.loads(self.saved.read_text()), output
+
+    def least_seconds(self, commands: list[list[str]]) -> list[float]:
+        least = [float("inf")] * len(commands)
+        for _ in range(self.rounds):
+            for i, command in enumerate(commands):
+                start = time.perf_counter()
+                self.run(*command)
+                least[i] = min(least[i], time.perf_counter() - start)
+        return least
+
+
+def heading(*columns: str) -> None:
+    print("\n|", " | ".join(columns), "|\n|---|" + "--:|" * (len(columns) - 1))
+
+
+def row(name: str, digits: int, *values: float) -> None:
+    print(f"| {name} |", " | ".join(f"{value:.{digits}f}" for value in values), "|", flush=True)
+
+
+def own_timing(output: str) -> Phases:
+    return {name: float(ms) for name, ms in re.findall(r"^(phase_\w+) (\d+)", output, re.M)}
+
+
+def worst_error(found: Phases, true: Phases) -> float:
+    """In percentage points."""
+    return max(100 * abs(found[name] / sum(found.values()) - ms / sum(true.values()))
+               for name, ms in true.items())
+
+
+def least_of(runs: list[Phases]) -> Phases:
+    return {name: min(run[name] for run in runs) for name in runs[0]}
+
+
+def shares(tools: Tools) -> None:
+    heading("Program", "From the same run, points", "From unprofiled runs, points")
+    for name in PHASED:
+        plain, profiled, reported = [], [], []
+        for _ in range(tools.rounds):
+            plain.append(own_timing(tools.run(*tools.dis, f"{name}.b").stdout))
+            profile, output = tools.profile(f"{name}.b")
+            profiled.append(own_timing(output))
+            reported.append({f["name"]: f["total_ns"] for f in profile["functions"]
+                             if f["name"] in plain[0]})
+        row(name, 1, statistics.median(map(worst_error, reported, profiled)),
+            worst_error(least_of(reported), least_of(plain)))
+
+
+def stall(tools: Tools) -> None:
+    source = (HERE / "late-free.b").read_text().split("\n")
+    line = 1 + [text.endswith("# stall") for text in source].index(True)
+    profile, output = tools.profile("late-free.b")
+    found = max(i["max_ns"] for i in profile["instructions"] if i["line"] == line and i["count"])
+    heading("Program", "The stall by its own timing, ms", "max, ms")
+    row("late-free", 1, float(output.split()[1]), found / 1e6)
+
+
+def overhead(tools: Tools) -> None:
+    variants = [[], ["--hz", "1"], ["--memory"]]
+    heading("Workload", "cost", "`--hz 1`", "`--memory`")
+    table = []
+    for name in tools.workloads:
+        plain, *profiled = tools.least_seconds(
+            [[*tools.dis, name], *([*tools.cost, *flags, name] for flags in variants)])
+        table.append([seconds / plain for seconds in profiled])
+        row(name.removesuffix(".b"), 2, *table[-1])
+    row("geometric mean", 2, *map(statistics.geometric_mean, zip(*table)))
+
+
+def means(tools: Tools) -> None:
+    """Channel operations are left out: their time includes that of other threads."""
+    heading("Workload", "Sum of mean times count, over the sampled time")
+    for name in tools.workloads:
+        rows = [i for i in tools.profile(name)[0]["instructions"]
+                if i["count"] and i["op"] not in ("send", "recv", "alt")]
+        row(name.removesuffix(".b"), 1,
+            sum(i["mean_ns"] * i["count"] for i in rows) / sum(i["self_ns"] for i in rows))
+
+
+def exact(tools: Tools) -> None:
+    heading("Workload", "`--exact` adds to an instruction, ns", "A fenced read of the clock, ns")
+    for name in ("nbody", "pipeline", "parser"):
+        start = time.perf_counter()
+        tools.run(*tools.dis, f"{name}.b")
+        plain_ns = (time.perf_counter() - start) * 1e9
+        profile, _ = tools.profile("--exact", f"{name}.b")
+        row(name, 0, (profile["elapsed_ns"] - plain_ns) / profile["executed"], profile["floor_ns"])
+
+
+def size(tools: Tools) -> None:
+    def measure(*program: str) -> tuple[float, float]:
+        peak = ["time", "-f", "%M", *tools.cost, "-o", str(tools.saved), *program]
+        return int(tools.run(*peak).stderr.split()[-1]) / 1024, tools.saved.stat().st_size / 1024
+
+    heading("Workload", "Profile, KB", "At ten times the length", "Peak memory, MB",
+            "At ten times the length")
+    for name in ("calls", "nbody", "parser", "pipeline", "wordfreq"):
+        short, long = measure(f"{name}.b"), measure(f"{name}.b", "10")
+        row(name, 1, short[1], long[1], short[0], long[0])
+
+
+def main() -> None:
+    tables = {table.__name__: table for table in (shares, stall, overhead, means, exact, size)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bin", type=Path, default=Path("build/bin"), help="where the programs are")
+    parser.add_argument("--rounds", type=int, default=5, help="interleaved runs of each command")
+    parser.add_argument("--table", action="append", choices=tables, help="only this one")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as work:
+        tools = Tools(options, Path(work))
+        for name in options.table or tables:
+            tables[name](tools)
+
+
+if __name__ == "__main__":
+    main()
