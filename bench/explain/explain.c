@@ -9,7 +9,7 @@
 static const char command[] = "bench explain";
 
 static const char help[] =
-    "usage: bench explain [--function NAME] [-o FILE]... [VM OPTIONS] [PROGRAM [ARG...]]\n"
+    "Usage: bench explain [--function NAME] [-o FILE]... [VM OPTIONS] [PROGRAM [ARG...]]\n"
     "\n"
     "Finds the slow observations of a program, and says what made each one slow: the OS,\n"
     "page faults, the collector, freeing, another thread, waiting, or more work.\n"

@@ -103,7 +103,7 @@ def ops() -> Figures:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, default=ROOT / "build/bin")
-    parser.add_argument("--workloads", type=Path, default=ROOT / "bench/workloads")
+    parser.add_argument("--workloads", type=Path, default=ROOT / "bench/speed/workloads")
     parser.add_argument("names", nargs="*", help="which figures; all by default")
     options = parser.parse_args()
     os.environ["PATH"] = f"{options.bin.resolve()}:{os.environ['PATH']}"

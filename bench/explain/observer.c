@@ -124,9 +124,9 @@ static void end_descent(Observer *observer)
     observer->nested_lately = 0;
 }
 
-static void end_call(Observer *observer, Watch *watch)
+static void end_call(Observer *observer, Watch *watch, uint64_t ticks)
 {
-    recorder_end(observer->recorder, watch, clock_ticks(&vm_of(observer)->clock));
+    recorder_end(observer->recorder, watch, ticks);
     if (observer->descent.watch == watch)
         end_descent(observer);
 }
@@ -137,7 +137,7 @@ static bool end_if_returned(Observer *observer)
     Watch *watch = observer->descent.watch;
     if (!watch || watch->thread->fp != observer->descent.caller_frame)
         return false;
-    end_call(observer, watch);
+    end_call(observer, watch, clock_ticks(&vm_of(observer)->clock));
     return true;
 }
 
@@ -193,7 +193,7 @@ static RunStop step_over_trap(Observer *observer, Vm *vm)
     /* If the thread has ended, so has its observation. */
     Watch *watch = leaves ? recorder_find(observer->recorder, id) : NULL;
     if (watch)
-        end_call(observer, watch);
+        end_call(observer, watch, time.end);
     return stop;
 }
 
@@ -219,7 +219,7 @@ static void notice_for_function(Listener *listener, const Event *event)
     Watch *watch = recorder_find(observer->recorder, event->subject);
     if (watch && (event->kind == EVENT_THREAD_END ||
                   !is_inside(observer, watch->thread, (size_t)event->amount)))
-        end_call(observer, watch);
+        end_call(observer, watch, clock_ticks(&vm_of(observer)->clock));
 }
 
 static bool forget_unpaired(Observer *observer, uint32_t thread)

@@ -11,6 +11,8 @@
 #define NOISY_SHARE 0.2
 #define WORTH_NAMING_SHARE 0.05
 
+enum { SHORT_CALL_NS = 2000 };
+
 static Figure whole(double count)
 {
     return units_count((uint64_t)llround(count));
@@ -283,6 +285,9 @@ static void say_method(Sentences *notes, const Findings *findings)
     SAY(notes, "Clock %s, resolution %s; --gc %s.", findings->clock, units_time(resolution).text,
         gc);
     free(gc);
+    if (findings->function && analysis->median_ns < SHORT_CALL_NS)
+        SAY(notes, "These calls are short: each time includes the probe's own, which is several "
+                   "readings of the clock. That shifts the median, and not the excess.");
     if (findings->live > 0)
         SAY(notes, "The heap held %s live objects beside the program's own (--live).",
             units_count((uint64_t)findings->live).text);

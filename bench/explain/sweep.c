@@ -12,7 +12,7 @@
 static const char command[] = "bench sweep";
 
 static const char help[] =
-    "usage: bench sweep [--vary KEY=A,B,...]... [--function NAME] [VM OPTIONS] [PROGRAM [ARG...]]\n"
+    "Usage: bench sweep [--vary KEY=A,B,...]... [--function NAME] [VM OPTIONS] [PROGRAM [ARG...]]\n"
     "\n"
     "Measures what the collector's settings do to a program's noise. Every combination of the\n"
     "varied keys is run in fresh processes, in shuffled rounds, and tested against the baseline,\n"

@@ -9,7 +9,7 @@
 #include "base/stats.h"
 #include "bench/ops/loop.h"
 
-enum { OPS_ROUNDS_LIMIT = 50, OPS_TURNS_PER_ROUND = 16 };
+enum { OPS_ROUNDS_LIMIT = 50, OPS_TURNS_PER_ROUND = 12 };
 
 /* One case on one machine. */
 typedef struct OpTiming {

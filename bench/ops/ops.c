@@ -15,12 +15,12 @@
 static const char command[] = "bench ops";
 
 static const char help[] =
-    "usage: bench ops [--rounds N] [-o FILE] [OPCODE...]\n"
+    "Usage: bench ops [--rounds N] [-o FILE] [OPCODE...]\n"
     "\n"
     "Measures what each Dis instruction costs, by addressing mode: the time of an unrolled\n"
     "loop, less that of a shorter one. Without an OPCODE it measures all that can be repeated.\n"
     "\n"
-    "      --rounds N      how often each is measured (7)\n"
+    "      --rounds N      how often each is measured (10)\n"
     "  -o, --output FILE   also save the result as JSON, for bench compare\n"
     "\n"
     "Examples:\n"
@@ -28,7 +28,7 @@ static const char help[] =
     "  bench ops movw beqw call\n"
     "  bench ops -o before.json\n";
 
-enum { OPTION_ROUNDS = CLI_LONG_ONLY, DEFAULT_ROUNDS = 7 };
+enum { OPTION_ROUNDS = CLI_LONG_ONLY, DEFAULT_ROUNDS = 10 };
 
 static const CliOption options[] = {{OPTION_ROUNDS, "rounds", "N"}, OUTPUT_OPTION, {0}};
 

@@ -60,7 +60,7 @@ typedef struct Suite {
 static char *make_help(void)
 {
     Buffer help = {0};
-    buffer_add_text(&help, "usage: bench [-o | -s] [-n N] [VM OPTIONS] [TEST...]\n"
+    buffer_add_text(&help, "Usage: bench [-o | -s] [-n N] [VM OPTIONS] [TEST...]\n"
                            "       bench COMMAND [ARG...]\n\n"
                            "Runs a suite of small benchmarks written in Limbo.\n\nCommands:\n");
     for (const BenchCommand *each = bench_commands; each->name; each++)

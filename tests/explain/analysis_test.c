@@ -198,7 +198,7 @@ static void a_beat_is_found_only_where_there_is_one(void **state)
     double indices[40], times[40];
     Random random = {5};
     for (int i = 0, beat = 0; i < 40; i++) {
-        beat += 1 + (int)random_below(&random, 3);
+        beat += 2 + (int)random_below(&random, 3);
         times[i] = beat * 1e7 + random_below(&random, 100000);
         indices[i] = (i > 0 ? indices[i - 1] : 0) + 1000 + random_below(&random, 50000);
     }
