@@ -81,7 +81,7 @@ static void resolve_variable(Checker *checker, Decl *decl)
     else if (decl->kind == DECL_FUNCTION && decl->type->kind != TYPE_ERROR)
         decl->type = check_fail(checker, decl->span, "a constraint must be a function")->type;
     else
-        decl->type = require_data_type(checker, decl->type, decl->span);
+        decl->type = require_data_type(checker, decl->type, decl->syntax->span);
 }
 
 static void set_initial_value(Checker *checker, const Expr *target, Expr *value)

@@ -20,7 +20,7 @@ enum {
     LIMIT_FRAME_BYTES = 16 << 20,
     LIMIT_DATA_BYTES = 64 << 20,
     LIMIT_INSTRUCTIONS = 4 << 20,
-    LIMIT_STEPS = 20000000, /* see compiler_enter */
+    LIMIT_STEPS = 2000000, /* see compiler_enter */
 };
 
 /* Lines count from 1, columns (in characters) from 0. */

@@ -99,7 +99,9 @@ void compiler_enter(Compiler *compiler, Position at)
 {
     compiler->here = at;
     if (++compiler->depth > LIMIT_NESTING)
-        compiler_fatal(compiler, at, "nested more than %d levels deep", LIMIT_NESTING);
+        compiler_fatal(compiler, at,
+                       "this is nested, or its operators are chained, more than %d deep",
+                       LIMIT_NESTING);
     if (++compiler->steps > LIMIT_STEPS + 8 * compiler->source_bytes)
         compiler_fatal(compiler, at, "types or constants here expand without a practical end");
 }

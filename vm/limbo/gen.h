@@ -227,7 +227,6 @@ void variables_close(Generator *g, Span span, const DeclList *variables, size_t 
 /* gen_data.c */
 Slot *data_slot(Generator *g, Type *type, const Expr *value);
 Place constant_place(Generator *g, const Expr *literal);
-Place int_place(Generator *g, int32_t value);
 Place real_place(Generator *g, double value);
 Place nil_place(Generator *g);
 Place zero_place(Generator *g, Layout *layout);

@@ -72,10 +72,12 @@ static void fill_entry(Generator *g, Choice *choice, Place entry, bool may_borro
 {
     const Expr *communication = choice->communication, *channel = communication->left;
     Span span = communication->span;
+    size_t dirty = g->frame.dirty.count;
     if (may_borrow && is_local(channel))
         emit(g, span, OP_MOVW, gen_place(g, channel), NOWHERE, entry);
     else
         gen_into(g, channel, entry);
+    clear_dirty(g, span, dirty);
     if (communication->kind == EXPR_SEND) {
         const Expr *value = communication->right;
         choice->value =
@@ -83,6 +85,7 @@ static void fill_entry(Generator *g, Choice *choice, Place entry, bool may_borro
     } else if (choice->value.kind == PLACE_NONE) {
         choice->value = temporary(g, communication->type);
     }
+    clear_dirty(g, span, dirty);
     emit(g, span, OP_LEA, place_plus(choice->value, index_offset(g, communication)), NOWHERE,
          place_plus(entry, WORD_BYTES));
 }
@@ -222,8 +225,6 @@ void gen_alt(Generator *g, Stmt *stmt)
     bool has_default = false;
     Alt alt = {.choices = collect_choices(g, stmt, &has_default)};
     Place table = gen_table(g, stmt->span, &alt.choices), which = word_temporary(g);
-    clear_dirty(g, stmt->span, 0);
-    g->frame.dirty.count = 0;
     emit(g, stmt->span, has_default ? OP_NBALT : OP_ALT, table, NOWHERE, which);
     alt.jumps = table_new(g, OP_GOTO, alt.choices.count + has_default);
     for (size_t i = 0; i < alt.jumps->targets.count; i++)

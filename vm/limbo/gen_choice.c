@@ -1,9 +1,6 @@
 /* The statements that choose an arm from a table: case, pick and exception handlers. */
 #include "limbo/gen.h"
 
-/* A `goto` serves a case whose table it makes at most this many times as long. */
-enum { MOST_SPARSENESS = 3 };
-
 void table_add_number(Generator *g, JumpTable *table, int64_t number, size_t arm)
 {
     Expr *label = expr_new(g->compiler, EXPR_INTEGER, (Span){0});
@@ -40,42 +37,6 @@ static void test_greatest(Generator *g, Span span, JumpTable *table, Type *type,
     table->ranges.count -= high->integer < last->low->integer;
 }
 
-static bool is_dense(const JumpTable *table)
-{
-    const LabelRanges *ranges = &table->ranges;
-    if (table->op != OP_CASE || ranges->count < MOST_SPARSENESS || ranges->count > INT16_MAX)
-        return false;
-    int64_t extent = VEC_LAST(ranges).high->integer - ranges->at[0].low->integer + 1;
-    return extent <= MOST_SPARSENESS * (int64_t)ranges->count;
-}
-
-/* Turns the table into one entry for each number. Gives the index, which is then in range. */
-static Place gen_dense_index(Generator *g, Span span, JumpTable *table, Place selector)
-{
-    LabelRanges ranges = table->ranges;
-    int64_t least = ranges.at[0].low->integer, next = least;
-    size_t otherwise = table->targets.count - 1;
-    table->op = OP_GOTO;
-    table->ranges = (LabelRanges){0};
-    VEC_EACH (range, &ranges)
-        for (; next <= range->high->integer; next++)
-            APPEND(g->compiler, &table->ranges,
-                   (LabelRange){.arm = next < range->low->integer ? otherwise : range->arm});
-
-    Type *word = type_basic(g->compiler, TYPE_INT);
-    Place index = near_copy(g, span, word, selector);
-    if (least != 0) {
-        Operands operands = {index, int_place(g, (int32_t)least)};
-        index = word_temporary(g);
-        emit_operation(g, span, TOKEN_MINUS, word, operands, index);
-    }
-    Place outside = label_place(table->targets.at[otherwise]);
-    emit(g, span, OP_BLTW, index, immediate(0), outside);
-    emit(g, span, OP_BGTW, index,
-         near_copy(g, span, word, int_place(g, (int32_t)(next - least - 1))), outside);
-    return index;
-}
-
 /* Neighbouring labels of one arm become one range. */
 static void merge_ranges(LabelRanges *ranges)
 {
@@ -96,9 +57,7 @@ static void gen_dispatch(Generator *g, Span span, JumpTable *table, Type *type, 
         emit_jump(g, span, VEC_LAST(&table->targets));
         return;
     }
-    if (is_dense(table)) {
-        selector = gen_dense_index(g, span, table, selector);
-    } else if (table->op != OP_CASEC) {
+    if (table->op != OP_CASEC) {
         merge_ranges(&table->ranges);
         test_greatest(g, span, table, type, selector);
     }

@@ -78,12 +78,6 @@ Place constant_place(Generator *g, const Expr *literal)
     return pooled(g, literal, type_basic(g->compiler, kind), (uintptr_t)literal->integer);
 }
 
-Place int_place(Generator *g, int32_t value)
-{
-    Type *type = type_basic(g->compiler, TYPE_INT);
-    return constant_place(g, &(Expr){.kind = EXPR_INTEGER, .type = type, .integer = value});
-}
-
 Place real_place(Generator *g, double value)
 {
     Type *type = type_basic(g->compiler, TYPE_REAL);

@@ -58,6 +58,8 @@ static void shorten_returns(Frame *frame)
 static void mark_targets(Frame *frame)
 {
     VEC_EACH (step, &frame->steps) {
+        if (!step->is_kept)
+            continue;
         if (jumps(step))
             frame->steps.at[target_of(step)].is_target = true;
         if (step->table)
@@ -66,20 +68,23 @@ static void mark_targets(Frame *frame)
     }
 }
 
-/* A branch over a jump becomes the opposite branch. The jump is left to go nowhere. */
+/* A branch over a jump becomes the opposite branch. */
 static void invert_branches(Frame *frame)
 {
     for (uint32_t i = 0; i + 2 < frame->steps.count; i++) {
         Step *branch = &frame->steps.at[i], *jump = branch + 1;
-        if (opcode_table[branch->op].flow != FLOW_BRANCH || jump->op != OP_JMP || jump->is_target ||
-            target_of(branch) != follow(frame, i + 2))
+        if (!branch->is_kept || opcode_table[branch->op].flow != FLOW_BRANCH ||
+            jump->op != OP_JMP || jump->is_target)
             continue;
-        Opcode opposite = opposite_branch(branch->op);
+        uint32_t next = i + 2;
+        while (next < target_of(branch) && !frame->steps.at[next].is_kept)
+            next++;
+        Opcode opposite = next == target_of(branch) ? opposite_branch(branch->op) : OP_NOP;
         if (opposite == OP_NOP)
             continue;
         branch->op = opposite;
         branch->destination = jump->destination;
-        jump->destination.value = (int32_t)i + 2;
+        jump->is_kept = false;
     }
 }
 
@@ -135,9 +140,9 @@ uint32_t flow_tidy(Generator *g)
     retarget(frame, step_of_label);
     shorten_returns(frame);
     retarget(frame, follow);
+    keep_reachable(g->compiler, frame);
     mark_targets(frame);
     invert_branches(frame);
-    keep_reachable(g->compiler, frame);
     uint32_t count = number_steps(g->compiler, frame);
     retarget(frame, pc_of_step);
     VEC_EACH (handler, &frame->handlers) {

@@ -132,7 +132,8 @@ static void gen_jump(Generator *g, const Stmt *stmt)
     emit_jump(g, stmt->span, stmt->kind == STMT_BREAK ? exit->on_break : exit->on_continue);
 }
 
-/* The test stays at the top, and the jump back to it belongs to the loop's head. */
+/* The test stays at the top. The jump back shares a line with what precedes it, so they can fuse.
+ */
 static void gen_for(Generator *g, const Stmt *stmt, Exit *exit)
 {
     Label test = label_new(g), done = label_new(g);
@@ -143,7 +144,7 @@ static void gen_for(Generator *g, const Stmt *stmt, Exit *exit)
     land_at(g, exit, exit->on_continue);
     g->statement++;
     gen_expression(g, stmt->step);
-    emit_jump(g, stmt->step ? stmt->step->span : stmt->span, test);
+    emit_jump(g, stmt->step ? stmt->step->span : closing_span(stmt->body), test);
     label_here(g, done);
     emit_clears(g, stmt->span, &dirty, 0);
 }

@@ -2,6 +2,9 @@
 #include "base/number.h"
 #include "limbo/gen.h"
 
+/* Readers limit how deep a type may nest, so the rest of a deeper one goes in the table. */
+enum { DEEPEST_INLINE = 16 };
+
 typedef struct SymbolWriter {
     Compiler *compiler;
     Buffer *out;
@@ -54,8 +57,13 @@ static void add_type(SymbolWriter *writer, Type *type)
         [TYPE_REAL] = 'f',      [TYPE_STRING] = 's',   [TYPE_NIL] = 'N',  [TYPE_REF] = 'R',
         [TYPE_ARRAY] = 'A',     [TYPE_LIST] = 'L',     [TYPE_CHAN] = 'C', [TYPE_FIXED] = 'i',
         [TYPE_PARAMETER] = 'P', [TYPE_EXCEPTION] = 'N'};
-    for (; type->kind >= TYPE_REF && type->kind <= TYPE_CHAN; type = type->element)
+    for (int depth = 0; type->kind >= TYPE_REF && type->kind <= TYPE_CHAN; type = type->element) {
+        if (++depth > DEEPEST_INLINE) {
+            add_reference(writer, type);
+            return;
+        }
         buffer_add_byte(writer->out, (uint8_t)letters[type->kind]);
+    }
     if (type->kind == TYPE_VARIANT)
         type = type->element;
     if (type->kind == TYPE_FUNCTION) {
@@ -171,6 +179,8 @@ static const char *type_table(SymbolWriter *writer)
             add_adt(writer, type);
         } else if (type->kind == TYPE_MODULE) {
             add_module(writer, type);
+        } else if (type->kind != TYPE_TUPLE) {
+            add_type(writer, type);
         } else {
             buffer_add_byte(writer->out, 't');
             add_number(writer, type_laid_out(writer->compiler, type)->size, '.');
