@@ -80,7 +80,7 @@ static void add_site(Builder *builder, const SampleSite *site)
     if (site->key.activity == ACTIVITY_WAITING)
         tally.squares = (double)site->count * (double)profile->tick_ns * (double)profile->tick_ns;
     NativePlace native = process_find(&builder->process, site->key.native_pc);
-    bool in_kernel = native.file == process_executable(&builder->process);
+    bool in_kernel = native.file == builder->process.files.at;
     Activity phase = phase_of(site->key.activity, in_kernel ? native.symbol : NULL);
     tally_add(&profile->total, tally);
     tally_add(&profile->phases[phase], tally);
@@ -130,13 +130,21 @@ static void warn_of_sampling(KernelProfile *profile, const Sampler *sampler)
                      sampler->samples.shortened, sampler->samples.dropped);
 }
 
+static void open_process(Process *process, const Samples *samples)
+{
+    uint64_t *addresses = NEW_ARRAY(uint64_t, samples->site_count + 1);
+    for (uint32_t i = 0; i < samples->site_count; i++)
+        addresses[i] = samples->sites[i].key.native_pc;
+    process_open(process, addresses, samples->site_count);
+    free(addresses);
+}
+
 void profile_from_run(KernelProfile *profile, const Sampler *sampler, Vm *vm, bool handlers)
 {
     Builder builder = {.profile = profile, .handlers = handlers};
-    process_open(&builder.process);
+    open_process(&builder.process, &sampler->samples);
     char *path = realpath(OWN_EXECUTABLE, NULL);
-    profile_open(profile, path ? path : OWN_EXECUTABLE,
-                 process_executable(&builder.process)->image.ktzero,
+    profile_open(profile, path ? path : OWN_EXECUTABLE, builder.process.files.at[0].image.ktzero,
                  sampler->ticker.mean_period_ns);
     free(path);
     profile->from_run = true;

@@ -13,7 +13,12 @@
 #define DEBUG_FOLDER "/usr/lib/debug/.build-id/"
 
 enum { RANK_SECTION = -1000, BUILD_ID_BYTES_MAX = 64, SYMBOL_NAME_MAX = 4096 };
-enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
+/* For each address that is wanted, the nearest symbol so far between it and the one before. */
+typedef struct Filter {
+    const uint64_t *addresses;
+    uint64_t *nearest;
+    size_t count;
+} Filter;
 
 size_t parent_name_length(const char *name)
 {
@@ -34,29 +39,12 @@ void image_add_symbol(Image *image, TextSymbol symbol)
     VEC_PUSH(&image->symbols, symbol);
 }
 
-/* By radix: qsort on the C library's symbols would be most of what kprof adds to a short run. */
-static void sort_by_address(TextSymbol *symbols, size_t count)
+static int compare_symbols(const void *first, const void *second)
 {
-    uint64_t varying = 0;
-    for (size_t i = 0; i < count; i++)
-        varying |= symbols[i].address ^ symbols[0].address;
-    TextSymbol *spare = NEW_ARRAY(TextSymbol, count);
-    for (unsigned shift = 0; shift < 64 && varying >> shift; shift += RADIX_BITS) {
-        size_t starts[RADIX + 1] = {0};
-        for (size_t i = 0; i < count; i++)
-            starts[(symbols[i].address >> shift) % RADIX + 1]++;
-        for (size_t digit = 1; digit < RADIX; digit++)
-            starts[digit] += starts[digit - 1];
-        for (size_t i = 0; i < count; i++)
-            spare[starts[(symbols[i].address >> shift) % RADIX]++] = symbols[i];
-        memcpy(symbols, spare, count * sizeof *symbols);
-    }
-    free(spare);
-}
-
-static bool is_better_name(const TextSymbol *a, const TextSymbol *b)
-{
-    return a->rank != b->rank ? a->rank > b->rank : strcmp(a->name, b->name) < 0;
+    const TextSymbol *a = first, *b = second;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return a->rank != b->rank ? b->rank - a->rank : strcmp(a->name, b->name);
 }
 
 void image_sort(Image *image)
@@ -64,14 +52,12 @@ void image_sort(Image *image)
     if (image->symbols.count == 0)
         return;
     TextSymbol *symbols = image->symbols.at;
-    sort_by_address(symbols, image->symbols.count);
-    size_t last = 0;
+    qsort(symbols, image->symbols.count, sizeof *symbols, compare_symbols);
+    size_t kept = 1;
     for (size_t i = 1; i < image->symbols.count; i++)
-        if (symbols[i].address != symbols[last].address)
-            symbols[++last] = symbols[i];
-        else if (is_better_name(&symbols[i], &symbols[last]))
-            symbols[last] = symbols[i];
-    image->symbols.count = last + 1;
+        if (symbols[i].address != symbols[kept - 1].address)
+            symbols[kept++] = symbols[i];
+    image->symbols.count = kept;
 }
 
 const TextSymbol *image_symbol_at(const Image *image, uint64_t address)
@@ -139,11 +125,12 @@ static int rank_of(const GElf_Sym *symbol, const char *name)
            (GELF_ST_BIND(symbol->st_info) != STB_LOCAL);
 }
 
-static void consider_symbol(Image *image, Elf *elf, const GElf_Sym *symbol, const char *name)
+/* True if it was added. */
+static bool consider_symbol(Image *image, Elf *elf, const GElf_Sym *symbol, const char *name)
 {
     if (strcmp(name, "etext") == 0 || strcmp(name, "_etext") == 0) {
         image->etext = symbol->st_shndx != SHN_UNDEF ? symbol->st_value : image->etext;
-        return;
+        return false;
     }
     int type = GELF_ST_TYPE(symbol->st_info);
     bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
@@ -152,16 +139,17 @@ static void consider_symbol(Image *image, Elf *elf, const GElf_Sym *symbol, cons
     GElf_Ehdr file;
     if (!(is_function || is_label) || !name[0] || !gelf_getehdr(elf, &file) ||
         !code_section(elf_getscn(elf, symbol->st_shndx), &section))
-        return;
+        return false;
     /* On 32-bit ARM the lowest bit chooses the instruction set. */
     uint64_t address =
         file.e_machine == EM_ARM ? symbol->st_value & ~UINT64_C(1) : symbol->st_value;
     if (address - section.sh_addr >= section.sh_size)
-        return;
+        return false;
     /* A symbol lasts until the next one, unless those between have been stripped. */
     uint64_t end = image->stripped ? address + symbol->st_size : section.sh_addr + section.sh_size;
     image_add_symbol(
         image, (TextSymbol){address, end, name, rank_of(symbol, name), type == STT_GNU_IFUNC});
+    return true;
 }
 
 static Elf_Data *section_of_type(Elf *elf, Elf_Scn **after, GElf_Word type, GElf_Shdr *header)
@@ -172,19 +160,37 @@ static Elf_Data *section_of_type(Elf *elf, Elf_Scn **after, GElf_Word type, GElf
     return NULL;
 }
 
-/* True if the table gave any. */
-static bool read_symbols(Image *image, Elf *elf, GElf_Word table)
+/* Where to note a symbol at this address, or NULL if it cannot cover any that is wanted. */
+static uint64_t *filter_place(const Filter *filter, uint64_t address)
+{
+    size_t low = 0, high = filter->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (filter->addresses[middle] < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < filter->count && filter->nearest[low] <= address ? &filter->nearest[low] : NULL;
+}
+
+/* True if there is such a table, and unless it is filtered, it gave any. */
+static bool read_symbols(Image *image, Elf *elf, GElf_Word table, const Filter *filter)
 {
     Elf_Scn *section = NULL;
     GElf_Shdr header;
     Elf_Data *data = section_of_type(elf, &section, table, &header);
     GElf_Sym symbol;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+        uint64_t *nearest = filter ? filter_place(filter, symbol.st_value) : NULL;
+        if (filter && !nearest)
+            continue;
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-        if (name && strnlen(name, SYMBOL_NAME_MAX) < SYMBOL_NAME_MAX)
-            consider_symbol(image, elf, &symbol, name);
+        if (name && strnlen(name, SYMBOL_NAME_MAX) < SYMBOL_NAME_MAX &&
+            consider_symbol(image, elf, &symbol, name) && nearest)
+            *nearest = symbol.st_value;
     }
-    return image->symbols.count > 0;
+    return filter ? data != NULL : image->symbols.count > 0;
 }
 
 /* Where a distribution would put the symbols that it stripped from this file. */
@@ -207,7 +213,7 @@ static bool debug_file_path(Elf *elf, Buffer *path)
     return false;
 }
 
-static bool read_debug_symbols(Image *image, Elf *elf)
+static bool read_debug_symbols(Image *image, Elf *elf, const Filter *filter)
 {
     Buffer path = {0};
     int file = debug_file_path(elf, &path) ? open(path.bytes, O_RDONLY | O_CLOEXEC) : -1;
@@ -215,7 +221,7 @@ static bool read_debug_symbols(Image *image, Elf *elf)
     if (file < 0)
         return false;
     Elf *debug = elf_begin(file, ELF_C_READ_MMAP, NULL);
-    bool found = debug && read_symbols(image, debug, SHT_SYMTAB);
+    bool found = debug && read_symbols(image, debug, SHT_SYMTAB, filter);
     elf_end(debug);
     close(file);
     return found;
@@ -229,7 +235,7 @@ static bool is_cut_short(Elf *elf, const GElf_Ehdr *header)
            (uint64_t)header->e_shnum * header->e_shentsize > length - header->e_shoff;
 }
 
-static bool read_elf(Image *image, Elf *elf, Error *error)
+static bool read_elf(Image *image, Elf *elf, const Filter *filter, Error *error)
 {
     GElf_Ehdr header;
     if (!elf || elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &header))
@@ -240,10 +246,11 @@ static bool read_elf(Image *image, Elf *elf, Error *error)
     if (image->end == 0)
         return error_set(error, "the ELF file has no text: none of it is executable");
     image->etext = image->end;
-    image->stripped = !read_symbols(image, elf, SHT_SYMTAB) && !read_debug_symbols(image, elf);
+    image->stripped =
+        !read_symbols(image, elf, SHT_SYMTAB, filter) && !read_debug_symbols(image, elf, filter);
     if (image->stripped)
-        read_symbols(image, elf, SHT_DYNSYM);
-    uint64_t first = image->stripped ? image->start : UINT64_MAX;
+        read_symbols(image, elf, SHT_DYNSYM, NULL);
+    uint64_t first = image->stripped || filter ? image->start : UINT64_MAX;
     VEC_EACH (symbol, &image->symbols)
         first = symbol->address < first ? symbol->address : first;
     image->ktzero = kpdata_ktzero(first);
@@ -257,12 +264,12 @@ bool image_parse(Image *image, char *bytes, size_t length, Error *error)
     *image = (Image){0};
     elf_version(EV_CURRENT);
     Elf *elf = elf_memory(bytes, length);
-    bool good = read_elf(image, elf, error);
+    bool good = read_elf(image, elf, NULL, error);
     elf_end(elf);
     return good;
 }
 
-bool image_read(Image *image, const char *path, Error *error)
+static bool read_file(Image *image, const char *path, const Filter *filter, Error *error)
 {
     *image = (Image){0};
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -272,11 +279,25 @@ bool image_read(Image *image, const char *path, Error *error)
     bool regular = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
     elf_version(EV_CURRENT);
     Elf *elf = regular ? elf_begin(file, ELF_C_READ_MMAP, NULL) : NULL;
-    bool good = regular ? read_elf(image, elf, error)
+    bool good = regular ? read_elf(image, elf, filter, error)
                         : error_set(error, "not an ELF file, nor any regular file");
     elf_end(elf);
     close(file);
     return good || error_set(error, "%s: %s", path, error->text);
+}
+
+bool image_read(Image *image, const char *path, Error *error)
+{
+    return read_file(image, path, NULL, error);
+}
+
+bool image_read_some(Image *image, const char *path, const uint64_t *addresses, size_t count,
+                     Error *error)
+{
+    Filter filter = {addresses, NEW_ARRAY(uint64_t, count + 1), count};
+    bool good = read_file(image, path, &filter, error);
+    free(filter.nearest);
+    return good;
 }
 
 void image_free(Image *image)

@@ -27,6 +27,9 @@ typedef struct Image {
 
 /* The error begins with the path. */
 bool image_read(Image *image, const char *path, Error *error);
+/* Much quicker, but right only at these addresses, which must be sorted. */
+bool image_read_some(Image *image, const char *path, const uint64_t *addresses, size_t count,
+                     Error *error);
 /* The same for a file's bytes, which libelf may change. The error does not name the file. */
 bool image_parse(Image *image, char *bytes, size_t length, Error *error);
 void image_free(Image *image);

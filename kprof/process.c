@@ -44,12 +44,6 @@ static int list_file(struct dl_phdr_info *info, size_t size, void *data)
     return 0;
 }
 
-void process_open(Process *process)
-{
-    *process = (Process){0};
-    dl_iterate_phdr(list_file, process);
-}
-
 void process_close(Process *process)
 {
     VEC_EACH (file, &process->files)
@@ -91,31 +85,50 @@ static void name_chosen_code(LoadedFile *file)
     dlclose(library);
 }
 
-/* One that cannot be read, such as the kernel's vDSO, is left without symbols. */
-static LoadedFile *with_symbols(LoadedFile *file)
+static bool holds(const LoadedFile *file, uint64_t address)
 {
-    if (file->was_read)
-        return file;
-    file->was_read = true;
+    return address >= file->start && address < file->end;
+}
+
+static int compare_addresses(const void *first, const void *second)
+{
+    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
+    return (a > b) - (a < b);
+}
+
+/* A file that cannot be read, such as the kernel's vDSO, is left without symbols. */
+static void read_names(LoadedFile *file, const uint64_t *addresses, size_t count)
+{
+    bool is_library = file->path[0] != '\0';
+    uint64_t *own = NEW_ARRAY(uint64_t, count + 1);
+    size_t own_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (holds(file, addresses[i]))
+            own[own_count++] = addresses[i] - file->bias;
+    qsort(own, own_count, sizeof *own, compare_addresses);
     Error error;
-    image_read(&file->image, file->path[0] ? file->path : OWN_EXECUTABLE, &error);
-    if (file->image.stripped && file->path[0])
+    if (own_count > 0 || !is_library)
+        image_read_some(&file->image, is_library ? file->path : OWN_EXECUTABLE, own, own_count,
+                        &error);
+    if (file->image.stripped && is_library)
         name_chosen_code(file);
-    return file;
+    free(own);
 }
 
-const LoadedFile *process_executable(Process *process)
+void process_open(Process *process, const uint64_t *addresses, size_t count)
 {
-    return with_symbols(&process->files.at[0]);
+    *process = (Process){0};
+    dl_iterate_phdr(list_file, process);
+    VEC_EACH (file, &process->files)
+        read_names(file, addresses, count);
 }
 
-NativePlace process_find(Process *process, uintptr_t address)
+NativePlace process_find(const Process *process, uintptr_t address)
 {
     VEC_EACH (file, &process->files) {
-        if (address < file->start || address >= file->end)
+        if (!holds(file, address))
             continue;
-        const TextSymbol *symbol =
-            image_symbol_at(&with_symbols(file)->image, address - file->bias);
+        const TextSymbol *symbol = image_symbol_at(&file->image, address - file->bias);
         if (symbol)
             return (NativePlace){file, symbol->name};
         return (NativePlace){file, file->start == getauxval(AT_SYSINFO_EHDR) ? "[vdso]" : NULL};

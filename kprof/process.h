@@ -8,7 +8,6 @@ typedef struct LoadedFile {
     const char *name; /* without its folder */
     uintptr_t bias, start, end;
     uintptr_t unwind_table; /* or 0 */
-    bool was_read;
     Image image;
 } LoadedFile;
 
@@ -22,8 +21,7 @@ typedef struct NativePlace {
     const char *symbol;     /* NULL if unknown */
 } NativePlace;
 
-/* Lists the files that are loaded now. Each is read when an address first falls in it. */
-void process_open(Process *process);
+/* Reads what it takes to name these addresses, and no others, in the files that are loaded now. */
+void process_open(Process *process, const uint64_t *addresses, size_t count);
 void process_close(Process *process);
-const LoadedFile *process_executable(Process *process);
-NativePlace process_find(Process *process, uintptr_t address);
+NativePlace process_find(const Process *process, uintptr_t address);

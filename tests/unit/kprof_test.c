@@ -263,19 +263,41 @@ TEST(addresses_of_this_process_get_names)
     Process process;
     NativeText text;
     Error error;
-    process_open(&process);
-    assert_string_equal(process_find(&process, (uintptr_t)kpdata_decode + 1).symbol,
-                        "kpdata_decode");
-    NativePlace shared =
-        process_find(&process, (uintptr_t)dlsym(RTLD_NEXT, "_cmocka_run_group_tests"));
+    const uint64_t addresses[] = {(uintptr_t)kpdata_decode + 1,
+                                  (uintptr_t)dlsym(RTLD_NEXT, "_cmocka_run_group_tests"),
+                                  (uintptr_t)image_free, 1};
+    process_open(&process, addresses, COUNT_OF(addresses));
+    assert_string_equal(process_find(&process, addresses[0]).symbol, "kpdata_decode");
+    NativePlace shared = process_find(&process, addresses[1]);
     assert_string_equal(shared.symbol, "_cmocka_run_group_tests");
     assert_non_null(strstr(shared.file->name, "libcmocka"));
-    assert_null(process_find(&process, 1).file);
-    const LoadedFile *own = process_executable(&process);
+    assert_string_equal(process_find(&process, addresses[2]).symbol, "image_free");
+    assert_null(process_find(&process, addresses[3]).file);
+    const LoadedFile *own = process.files.at;
     assert_true(native_text_find(&text, &error));
     assert_int_equal(text.start, own->bias + own->image.ktzero);
     assert_int_equal(text.end, own->bias + own->image.end);
     process_close(&process);
+}
+
+TEST(reading_some_symbols_gives_the_same_names)
+{
+    Image all, some;
+    Error error;
+    uint64_t addresses[300];
+    assert_true(image_read(&all, OWN_EXECUTABLE, &error));
+    for (size_t i = 0; i < COUNT_OF(addresses); i++)
+        addresses[i] =
+            all.start + (all.end - all.start) * i * i / COUNT_OF(addresses) / COUNT_OF(addresses);
+    assert_true(image_read_some(&some, OWN_EXECUTABLE, addresses, COUNT_OF(addresses), &error));
+    for (size_t i = 0; i < COUNT_OF(addresses); i++) {
+        const TextSymbol *expected = image_symbol_at(&all, addresses[i]);
+        const TextSymbol *found = image_symbol_at(&some, addresses[i]);
+        assert_string_equal(found ? found->name : "", expected ? expected->name : "");
+    }
+    assert_int_equal(some.ktzero, all.ktzero);
+    image_free(&all);
+    image_free(&some);
 }
 
 TEST(a_full_table_keeps_the_time_and_gives_up_callers)
@@ -317,6 +339,7 @@ int main(void)
         cmocka_unit_test(the_stored_sample_still_opens),
         cmocka_unit_test(clones_fold_into_their_parent),
         cmocka_unit_test(addresses_of_this_process_get_names),
+        cmocka_unit_test(reading_some_symbols_gives_the_same_names),
         cmocka_unit_test(a_full_table_keeps_the_time_and_gives_up_callers),
         cmocka_unit_test(errors_are_those_of_a_binomial),
     };
