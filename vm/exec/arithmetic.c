@@ -5,27 +5,6 @@ static uint32_t magnitude(int32_t value)
     return value < 0 ? -(uint32_t)value : (uint32_t)value;
 }
 
-int64_t integer_power(int64_t base, int32_t exponent)
-{
-    if (exponent < 0 && base != 1 && base != -1)
-        return 0;
-    uint64_t power = 1;
-    uint64_t square = (uint64_t)base;
-    for (uint32_t bits = magnitude(exponent); bits; bits /= 2, square *= square)
-        if (bits % 2)
-            power *= square;
-    return (int64_t)power;
-}
-
-double real_power(double base, int32_t exponent)
-{
-    double power = 1;
-    for (uint32_t bits = magnitude(exponent); bits; bits /= 2, base *= base)
-        if (bits % 2)
-            power *= base;
-    return exponent < 0 ? 1 / power : power;
-}
-
 static int64_t shifted(int64_t value, int32_t shift)
 {
     uint32_t places = magnitude(shift) & 63;

@@ -1,30 +1,13 @@
-/* Arithmetic that C does not do as Dis does. */
+/* Fixed-point arithmetic, and division by a reciprocal. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Halves round away from zero. What does not fit, and NaN, give the smallest integer. */
-static inline int64_t round_to_big(double value)
-{
-    double moved = value < 0 ? value - 0.5 : value + 0.5;
-    return __builtin_fabs(moved) < 0x1p63 ? (int64_t)moved : INT64_MIN;
-}
-
-static inline int32_t round_to_word(double value)
-{
-    double moved = value < 0 ? value - 0.5 : value + 0.5;
-    return __builtin_fabs(moved) < 0x1p31 ? (int32_t)moved : INT32_MIN;
-}
-
 static inline uint32_t high_product(uint64_t a, uint32_t b)
 {
     return (uint32_t)(((unsigned __int128)a * b) >> 64);
 }
-
-/* Wraps. A negative power is 0, unless the base is 1 or -1. */
-int64_t integer_power(int64_t base, int32_t exponent);
-double real_power(double base, int32_t exponent);
 
 typedef enum FixedOperation { FIXED_MULTIPLY, FIXED_DIVIDE, FIXED_CONVERT } FixedOperation;
 

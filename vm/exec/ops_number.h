@@ -1,6 +1,7 @@
 /* The meanings of the instructions on numbers. Integers wrap, and shifts count modulo the width. */
 #pragma once
 
+#include "base/operators.h"
 #include "exec/arithmetic.h"
 #include "exec/registers.h"
 #include "exec/thread.h"
