@@ -72,9 +72,29 @@ static void resolve_import(Checker *checker, Decl *decl)
         decl->type = decl->target->type;
 }
 
+static void check_self_parameter(Checker *checker, const Decl *function)
+{
+    const FieldList *parameters = &function->type->fields;
+    if (parameters->count == 0 || !parameters->at[0].decl->is_self)
+        return;
+    const Decl *owner = function->owner;
+    const Type *type = parameters->at[0].type;
+    type = type->kind == TYPE_REF ? type->element : type;
+    if (owner && owner->kind == DECL_TYPE_PARAMETER)
+        return;
+    if (!owner || owner->kind != DECL_ADT)
+        check_fail(checker, parameters->at[0].decl->span,
+                   "only a function of an adt can have self");
+    else if (type->decl != owner && type->kind != TYPE_ERROR)
+        check_fail(checker, parameters->at[0].decl->span, "self must be %s or a ref to it",
+                   owner->name->text);
+}
+
 static void resolve_variable(Checker *checker, Decl *decl)
 {
     decl->type = check_type(checker, decl->syntax);
+    if (decl->type->kind == TYPE_FUNCTION)
+        check_self_parameter(checker, decl);
     bool in_variant = decl->owner && decl->owner->kind == DECL_VARIANT;
     if (decl->type->kind == TYPE_FUNCTION && decl->kind != DECL_LOCAL && !in_variant)
         decl->kind = DECL_FUNCTION;
@@ -82,6 +102,8 @@ static void resolve_variable(Checker *checker, Decl *decl)
         decl->type = check_fail(checker, decl->span, "a constraint must be a function")->type;
     else
         decl->type = require_data_type(checker, decl->type, decl->syntax->span);
+    if (decl->kind == DECL_FIELD && decl->follows_pick)
+        check_fail(checker, decl->span, "an adt's fields must come before its pick");
 }
 
 static void set_initial_value(Checker *checker, const Expr *target, Expr *value)
@@ -326,6 +348,15 @@ static void inherit_constraints(const Prototype *defined, const Prototype *decla
     }
 }
 
+/* Nor need it repeat what it raises. */
+static bool raises_as_declared(const ExprList *defined, const ExprList *declared)
+{
+    bool same = defined->count == 0 || defined->count == declared->count;
+    for (size_t i = 0; same && i < defined->count; i++)
+        same = defined->at[i]->name == declared->at[i]->name;
+    return same;
+}
+
 static Type *check_definition_type(Checker *checker, Function *function, const Decl *decl)
 {
     if (decl == function->decl)
@@ -341,6 +372,9 @@ static Type *check_definition_type(Checker *checker, Function *function, const D
         check_fail(checker, function->decl->span, "%s is defined as %s, but declared as %s",
                    decl->name->text, type_text(checker->compiler, type),
                    type_text(checker->compiler, decl->type));
+    if (!raises_as_declared(&function->prototype->raises, &decl->type->prototype->raises))
+        check_fail(checker, function->decl->span,
+                   "%s raises other exceptions than it is declared to", decl->name->text);
     return type;
 }
 

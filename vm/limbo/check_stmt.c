@@ -161,7 +161,10 @@ static void check_pick(Checker *checker, Stmt *stmt)
         Type *shown = NULL;
         VEC_EACH (label, &(*arm)->labels) {
             Type *variant = check_tag(checker, label, adt);
-            shown = shown ? type_join(compiler, shown, variant) : variant;
+            if (shown && !type_equal(compiler, shown, variant))
+                check_fail(checker, (*label)->span,
+                           "the tags of one arm must have the same fields");
+            shown = variant;
         }
         variable->type = type_of(compiler, TYPE_REF, shown ? shown : adt);
         check_block(checker, *arm);

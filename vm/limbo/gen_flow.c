@@ -68,13 +68,17 @@ static void mark_targets(Frame *frame)
     }
 }
 
-/* A branch over a jump becomes the opposite branch. */
+/*
+ * A branch over a jump becomes the opposite branch. A jump on a line of its own, such as a `break`,
+ * stays, so that a profile counts that line.
+ */
 static void invert_branches(Frame *frame)
 {
     for (uint32_t i = 0; i + 2 < frame->steps.count; i++) {
         Step *branch = &frame->steps.at[i], *jump = branch + 1;
         if (!branch->is_kept || opcode_table[branch->op].flow != FLOW_BRANCH ||
-            jump->op != OP_JMP || jump->is_target)
+            jump->op != OP_JMP || jump->is_target ||
+            jump->span.start.line != branch->span.start.line)
             continue;
         uint32_t next = i + 2;
         while (next < target_of(branch) && !frame->steps.at[next].is_kept)

@@ -266,6 +266,7 @@ static void parse_member(Parser *parser, Decl *owner)
     VEC_EACH (member, &declaration->decls) {
         if ((*member)->kind == DECL_GLOBAL && owner->kind != DECL_MODULE)
             (*member)->kind = DECL_FIELD;
+        (*member)->follows_pick = owner->members->tags.count > 0;
         add_member(parser, owner, *member);
     }
     parse_recover(parser);

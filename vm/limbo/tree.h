@@ -133,7 +133,7 @@ typedef struct Members {
 struct Decl {
     DeclKind kind : 8;
     Progress progress : 8; /* towards knowing its type and value */
-    bool is_self : 1, is_cyclic : 1, is_implemented : 1;
+    bool is_self : 1, is_cyclic : 1, follows_pick : 1, is_implemented : 1;
     bool is_used : 1;        /* an adt that is named other than by a member of an adt or a module */
     bool is_conditional : 1; /* a local whose declaration may be skipped within its scope... */
     bool may_be_unset : 1;   /* ...at the point that is being checked... */
