@@ -4,6 +4,7 @@
 #include "kprof/phase.h"
 #include "kprof/process.h"
 #include "module/symbols.h"
+#include "probe/map.h"
 #include "probe/native_text.h"
 #include "report/units.h"
 
@@ -13,7 +14,7 @@
 
 /* A sampled Limbo frame, as a node of the profile's stacks. */
 typedef struct LimboPlace {
-    uint32_t node, line;
+    uint32_t node, function_id, line;
     const char *file, *function;
 } LimboPlace;
 
@@ -24,11 +25,9 @@ typedef struct Builder {
     bool handlers;
 } Builder;
 
-static LimboPlace place_frame(Stacks *stacks, const Vm *vm, LimboPlace caller, CodeAddress address)
+/* All but the node. */
+static LimboPlace describe_address(Stacks *stacks, const Code *code, CodeAddress address)
 {
-    const Code *code = vm_code_at(vm, address);
-    if (!code)
-        return caller;
     uint32_t pc = address - code->first;
     const FunctionExtent *extent = code_function_at(code, pc);
     const SourceFile *source = symbols_file_at(code->module, pc);
@@ -39,18 +38,32 @@ static LimboPlace place_frame(Stacks *stacks, const Vm *vm, LimboPlace caller, C
         stacks, (StackFunction){buffer_text(&name), source ? source->name : code->path,
                                 symbols_line_at(code->module, extent->first_pc), FRAME_KIND_LIMBO});
     buffer_free(&name);
-    uint32_t line = symbols_line_at(code->module, pc);
-    return (LimboPlace){stacks_child(stacks, caller.node, function, line), line,
+    return (LimboPlace){STACKS_ROOT, function, symbols_line_at(code->module, pc),
                         stacks->functions.at[function].file, stacks->functions.at[function].name};
 }
 
 static LimboPlace *place_frames(Stacks *stacks, const Vm *vm, const Samples *samples)
 {
     LimboPlace *places = NEW_ARRAY(LimboPlace, samples->frame_count);
-    places[0] = (LimboPlace){STACKS_ROOT, 0, "", ""};
-    for (uint32_t i = 1; i < samples->frame_count; i++)
-        places[i] =
-            place_frame(stacks, vm, places[samples->frames[i].caller], samples->frames[i].address);
+    places[0] = (LimboPlace){.node = STACKS_ROOT, .file = "", .function = ""};
+    Map described = {0}; /* from an address to the first frame that had it */
+    for (uint32_t i = 1; i < samples->frame_count; i++) {
+        SampleFrame frame = samples->frames[i];
+        uint32_t earlier = map_get(&described, frame.address);
+        const Code *code = earlier == MAP_ABSENT ? vm_code_at(vm, frame.address) : NULL;
+        if (code) {
+            places[i] = describe_address(stacks, code, frame.address);
+            map_put(&described, frame.address, i);
+        } else if (earlier != MAP_ABSENT) {
+            places[i] = places[earlier];
+        } else {
+            places[i] = places[frame.caller];
+            continue;
+        }
+        places[i].node =
+            stacks_child(stacks, places[frame.caller].node, places[i].function_id, places[i].line);
+    }
+    map_free(&described);
     return places;
 }
 

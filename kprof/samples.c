@@ -5,8 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A small table is searched first, so that a short run touches only a few pages of the index. */
-enum { NEAR_PLACES = 4096, NEAR_TRIES = 8 };
+/* Small tables are searched first, so that a short run touches only a few pages of the index. */
+enum {
+    SMALL_PLACES = 1 << 12,
+    MIDDLE_PLACES = 1 << 16,
+    NEAR_PLACES = SMALL_PLACES + MIDDLE_PLACES,
+    NEAR_TRIES = 4
+};
 
 Samples samples_new(uint32_t capacity)
 {
@@ -28,8 +33,12 @@ void samples_free(Samples *samples)
 
 static size_t place_to_try(const Samples *samples, uint32_t hash, uint32_t attempt)
 {
-    return attempt < NEAR_TRIES ? (hash + attempt) % NEAR_PLACES
-                                : NEAR_PLACES + ((hash + attempt) & (2 * samples->capacity - 1));
+    uint32_t place = hash + attempt;
+    if (attempt < NEAR_TRIES)
+        return place % SMALL_PLACES;
+    if (attempt < 2 * NEAR_TRIES)
+        return SMALL_PLACES + place % MIDDLE_PLACES;
+    return NEAR_PLACES + (place & (2 * samples->capacity - 1));
 }
 
 /* False if it is new, and there are `most` already. */
