@@ -17,11 +17,11 @@ sys.exit(not eval(sys.argv[1]))' "$1" || fail "not so: $1"
 
 # A sleep is waiting, whether the machine knows of it or it is hidden in a C call; ticks do not cut
 # it short. The last turn of the loop comes after the executions that are all timed.
-program sleeps.b 'C: module { usleep: fn(n: int): int; };' <<'END'
+program sleeps.b 'C: module { poll: fn(fds, n: big, ms: int): int; };' <<'END'
 	c := load C "c:libc.so.6"; if(c == nil) exit; x := 0;
 	for(i := 0; i <= 5000; i++) {
 		sys->sleep((i == 5000) * 30);
-		x |= c->usleep((i == 5000) * 200000);
+		x |= c->poll(big 0, big 0, (i == 5000) * 200);
 	}
 	sys->print("%d\n", x);
 END
