@@ -14,7 +14,7 @@ void ledger_grow(Ledger *ledger)
 {
     const Atlas *atlas = ledger->atlas;
     while (ledger->tallies.count < atlas->sites.count) {
-        VEC_PUSH(&ledger->tallies, (Tally){.callers = NO_NODE, .in_census = true});
+        VEC_PUSH(&ledger->tallies, (Tally){.in_census = true});
         VEC_PUSH(&ledger->counts, 0);
     }
     grow_timings(&ledger->lines, atlas->lines.count);
@@ -98,7 +98,5 @@ bool ledger_thin(Ledger *ledger, size_t slack)
         return false;
     stack_tree_thin(&ledger->tree, due);
     ledger->thinned_size = ledger->tree.nodes.count;
-    VEC_EACH (tally, &ledger->tallies)
-        tally->callers = NO_NODE;
     return true;
 }

@@ -11,9 +11,8 @@
 
 /* What is known of one instruction. */
 typedef struct Tally {
-    Timing *timing;       /* or NULL */
-    NodeId callers, node; /* the last place in the tree that it was found at */
-    uint64_t steps;       /* its executions in the timed loop */
+    Timing *timing; /* or NULL */
+    uint64_t steps; /* its executions in the timed loop */
     double collector_ticks;
     uint64_t blocks;       /* how many of those steps blocked */
     double blocking_ticks; /* and ran for, up to that */
@@ -84,12 +83,8 @@ static inline Timing *ledger_timing(Timing **place)
 /* The node for an instruction under these callers. */
 static inline NodeTime *ledger_time_at(Ledger *ledger, NodeId callers, CodeAddress address)
 {
-    Tally *tally = &ledger->tallies.at[address];
-    if (UNLIKELY(tally->callers != callers)) {
-        tally->callers = callers;
-        tally->node = stack_tree_child(&ledger->tree, callers, address);
-    }
-    return &ledger->tree.nodes.at[tally->node].time;
+    NodeId id = stack_tree_child(&ledger->tree, callers, address);
+    return &ledger->tree.nodes.at[id].time;
 }
 
 /* Records an execution that stands for itself alone, which the timed loop did not see. */

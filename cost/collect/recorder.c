@@ -26,6 +26,7 @@ typedef struct Pass {
     const Burst *burst;
     double floor;
     OpenLine line;
+    NodeId node; /* of the last step */
     const Interlude *interlude, *interludes_end;
 } Pass;
 
@@ -105,16 +106,22 @@ static void resume(Pass *pass, CodeAddress address)
     entry->where.address = 0;
 }
 
-/* A recursive call is part of the outermost one, and only that is timed. */
+/*
+ * A recursive call is part of the outermost one, and only that is timed. The callers' node
+ * remembers the answer in its lowest bit, and the function above that.
+ */
 static bool is_running(const Pass *pass, uint32_t function)
 {
-    const StackNode *nodes = pass->ledger->tree.nodes.at;
+    StackNode *nodes = pass->ledger->tree.nodes.at;
     const Site *sites = pass->ledger->atlas->sites.at;
     NodeId id = VEC_LAST(&pass->recorder->walker->levels).callers;
-    for (; id != NO_NODE; id = nodes[id].parent)
-        if (sites[nodes[id].address].function == function)
-            return true;
-    return false;
+    uint32_t *memo = &nodes[id].memo;
+    if (*memo >> 1 != function + 1) {
+        while (id != NO_NODE && sites[nodes[id].address].function != function)
+            id = nodes[id].parent;
+        *memo = (function + 1) << 1 | (id != NO_NODE);
+    }
+    return *memo & 1;
 }
 
 static void begin_call(Pass *pass, CodeAddress address, CodeAddress entry, Draw draw)
@@ -226,7 +233,9 @@ static void add_step(Pass *pass, const Stamp *stamp, CodeAddress next, BlockedSt
     tally->steps++;
     recorder->program_ticks += net_ticks;
 
-    NodeTime *time = ledger_time_at(ledger, VEC_LAST(&recorder->walker->levels).callers, address);
+    NodeId callers = VEC_LAST(&recorder->walker->levels).callers;
+    pass->node = stack_tree_follow(&ledger->tree, pass->node, callers, address);
+    NodeTime *time = &ledger->tree.nodes.at[pass->node].time;
     time->measured += recorder->raw ? (double)reading : net_ticks;
     time->visits += draw.weight;
     if (pass->line.state == LINE_BEGINS || site->begins_line)
@@ -258,7 +267,7 @@ static const Stamp *add_plain_steps(Pass *pass, const Stamp *stamp, const Stamp 
     Ledger *ledger = pass->ledger;
     const Site *sites = ledger->atlas->sites.at;
     Tally *tallies = ledger->tallies.at;
-    StackNode *nodes = ledger->tree.nodes.at;
+    NodeId node = pass->node;
     const NodeId callers = VEC_LAST(&pass->recorder->walker->levels).callers;
     const double floor = pass->floor;
     const Draw early = {STRATUM_EARLY, 1};
@@ -268,14 +277,15 @@ static const Stamp *add_plain_steps(Pass *pass, const Stamp *stamp, const Stamp 
         const Site *site = &sites[stamp->address];
         Tally *tally = &tallies[stamp->address];
         uint64_t reading = stamp[1].ticks - stamp->began;
-        if (reading >= BRIEF_TICKS || site->flow >= FLOW_CALL || tally->callers != callers ||
-            !tally->in_census || !tally->timing || !tally->timing->brief)
+        if (reading >= BRIEF_TICKS || site->flow >= FLOW_CALL || !tally->in_census ||
+            !tally->timing || !tally->timing->brief)
             break;
         double net_ticks = (double)(int32_t)reading - floor;
-        tally->timing->brief[reading]++;
+        timing_add(tally->timing, STRATUM_EARLY, reading, 1);
         tally->steps++;
-        nodes[tally->node].time.measured += net_ticks;
-        nodes[tally->node].time.visits++;
+        node = stack_tree_follow(&ledger->tree, node, callers, stamp->address);
+        ledger->tree.nodes.at[node].time.measured += net_ticks;
+        ledger->tree.nodes.at[node].time.visits++;
         program_ticks += net_ticks;
         if (line.state == LINE_BEGINS || site->begins_line)
             line = (OpenLine){LINE_TIMED, early, 0};
@@ -284,6 +294,7 @@ static const Stamp *add_plain_steps(Pass *pass, const Stamp *stamp, const Stamp 
             end_line(ledger, site, &line);
     }
     pass->line = line;
+    pass->node = node;
     pass->recorder->program_ticks += program_ticks;
     return stamp;
 }
@@ -303,6 +314,7 @@ double recorder_add_burst(Recorder *recorder, const Burst *burst)
     Pass pass = {.recorder = recorder,
                  .ledger = recorder->ledger,
                  .burst = burst,
+                 .node = VEC_LAST(&recorder->walker->levels).callers,
                  .floor = recorder->ledger->floor.ticks,
                  .interlude = recorder->interludes.at,
                  .interludes_end = recorder->interludes.at};

@@ -49,6 +49,8 @@ void sampler_free(Sampler *sampler)
 
 uint64_t sampler_claim_sleep(Sampler *sampler, uint64_t span)
 {
+    if (sampler->vm->clock.source == SOURCE_SCRIPT)
+        return 0;
     uint64_t span_ns = (uint64_t)((double)span * sampler->ns_per_tick);
     uint64_t asleep_ns = host_wait_claim(&sampler->host, host_read(), span_ns);
     return (uint64_t)((double)asleep_ns / sampler->ns_per_tick);

@@ -25,6 +25,11 @@ static const Budget census_budget = {5e6, 0.02};
 static const Budget long_call_budget = {5e6, 0.03};
 static const Budget draw_budget = {0.3e6, 0.005};
 
+/*
+ * Bursts begin after ticks, so the sampler would be in step with what they leave to it if they took
+ * in much of a run. This part of the program's own time in them is held against their budget.
+ */
+#define DRAW_TOLL 0.1
 /* A call that is this long on average costs little to time, so that goes on past the census. */
 #define LONG_CALL_NS 50e3
 /* No tick should land in a timed execution: the timer stops if one is due within this. */
@@ -192,7 +197,7 @@ static RunStop run_one_burst(Stepper *stepper, size_t most, Draw draw, uint64_t 
     stepper->ledger->probe_ticks += cost_ticks;
     if (stepper->draw.left > 0) {
         stepper->draw.left -= (uint32_t)burst.count;
-        stepper->draw.cost_ticks += cost_ticks;
+        stepper->draw.cost_ticks += cost_ticks + program_ticks * DRAW_TOLL;
     }
     return stop;
 }

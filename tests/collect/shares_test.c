@@ -101,7 +101,7 @@ static void stacks_do_not_grow_with_the_run(void **state)
         char *text = xsprintf(source, longer ? 20000 : 2000);
         Profile *profile = script_profile(text, sampled);
         frames[longer] = profile->frames.count;
-        assert_within(total_share(profile, "a"), 75, 2);
+        assert_within(total_share(profile, "a"), 75, 1.5);
         profile_free(profile);
         free(text);
     }

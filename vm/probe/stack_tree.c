@@ -38,6 +38,15 @@ NodeId stack_tree_child(StackTree *tree, NodeId callers, CodeAddress address)
                        (StackNode){.parent = callers, .address = address, .owner = owner});
 }
 
+NodeId stack_tree_follow_slowly(StackTree *tree, NodeId last, NodeId callers, CodeAddress address)
+{
+    NodeId id = stack_tree_child(tree, callers, address);
+    NodeId *followers = tree->nodes.at[last].followers;
+    followers[1] = followers[0];
+    followers[0] = id;
+    return id;
+}
+
 NodeId stack_tree_find_above(const StackTree *tree, NodeId from, CodeAddress address)
 {
     while (from != NO_NODE && tree->nodes.at[from].address != address)

@@ -25,7 +25,9 @@ typedef struct NodeTime {
 typedef struct StackNode {
     NodeId parent; /* an earlier node */
     CodeAddress address;
-    uint32_t owner; /* that of its root */
+    uint32_t owner;      /* that of its root */
+    NodeId followers[2]; /* see stack_tree_follow */
+    uint32_t memo;       /* the user's; 0 at first */
     NodeTime time;
 } StackNode;
 
@@ -40,6 +42,21 @@ typedef struct StackTree {
 NodeId stack_tree_root(StackTree *tree, uint32_t owner);
 /* The frame under `callers` that stands at `address`. */
 NodeId stack_tree_child(StackTree *tree, NodeId callers, CodeAddress address);
+NodeId stack_tree_follow_slowly(StackTree *tree, NodeId last, NodeId callers, CodeAddress address);
+
+/* stack_tree_child, but quick where the same node has lately come after the node `last`. */
+static inline NodeId stack_tree_follow(StackTree *tree, NodeId last, NodeId callers,
+                                       CodeAddress address)
+{
+    const StackNode *nodes = tree->nodes.at;
+    for (size_t i = 0; i < COUNT_OF(nodes->followers); i++) {
+        NodeId id = nodes[last].followers[i];
+        if (nodes[id].address == address && nodes[id].parent == callers)
+            return id;
+    }
+    return stack_tree_follow_slowly(tree, last, callers, address);
+}
+
 /* The innermost node at `address` on the path up from `from`, or NO_NODE. */
 NodeId stack_tree_find_above(const StackTree *tree, NodeId from, CodeAddress address);
 /*

@@ -7,23 +7,34 @@
 
 enum { MANY_EARLY = 200 };
 
-void timing_add_slowly(Timing *timing, Stratum stratum, uint64_t ticks, double weight)
+static void add_to_stratum(Timing *timing, Stratum stratum, uint64_t ticks, double weight)
 {
     stats_add_weighted(&timing->strata[stratum].stats, (double)ticks, weight);
     histogram_add(&timing->strata[stratum].histogram, ticks, weight);
+}
+
+static void move_brief(Timing *timing, uint64_t ticks)
+{
+    if (timing->brief[ticks] == 0)
+        return;
+    add_to_stratum(timing, STRATUM_EARLY, ticks, timing->brief[ticks]);
+    timing->strata[STRATUM_EARLY].stats.count += timing->brief[ticks] - 1U;
+    timing->brief[ticks] = 0;
+}
+
+void timing_add_slowly(Timing *timing, Stratum stratum, uint64_t ticks, double weight)
+{
+    add_to_stratum(timing, stratum, ticks, weight);
+    if (timing->brief && ticks < BRIEF_TICKS)
+        move_brief(timing, ticks);
     if (!timing->brief && timing->strata[STRATUM_EARLY].stats.count >= MANY_EARLY)
-        timing->brief = NEW_ARRAY(uint64_t, BRIEF_TICKS);
+        timing->brief = NEW_ARRAY(uint16_t, BRIEF_TICKS);
 }
 
 static void add_brief(Timing *timing)
 {
-    for (uint64_t ticks = 0; timing->brief && ticks < BRIEF_TICKS; ticks++) {
-        if (timing->brief[ticks] == 0)
-            continue;
-        timing_add_slowly(timing, STRATUM_EARLY, ticks, (double)timing->brief[ticks]);
-        timing->strata[STRATUM_EARLY].stats.count += timing->brief[ticks] - 1;
-        timing->brief[ticks] = 0;
-    }
+    for (uint64_t ticks = 0; timing->brief && ticks < BRIEF_TICKS; ticks++)
+        move_brief(timing, ticks);
 }
 
 /*

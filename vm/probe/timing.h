@@ -19,7 +19,7 @@ enum { BRIEF_TICKS = 256 };
 /* A zeroed one is empty. */
 typedef struct Timing {
     /* Once there are many early ones, the short ones are only counted, by length, until needed. */
-    uint64_t *brief;
+    uint16_t *brief;
     struct {
         Stats stats;
         Histogram histogram;
@@ -31,7 +31,8 @@ void timing_add_slowly(Timing *timing, Stratum stratum, uint64_t ticks, double w
 /* `weight` is 1, but in STRATUM_RANDOM, where it is inverse to the chance of being drawn. */
 static inline void timing_add(Timing *timing, Stratum stratum, uint64_t ticks, double weight)
 {
-    if (timing->brief && stratum == STRATUM_EARLY && ticks < BRIEF_TICKS)
+    if (timing->brief && stratum == STRATUM_EARLY && ticks < BRIEF_TICKS &&
+        timing->brief[ticks] < UINT16_MAX)
         timing->brief[ticks]++;
     else
         timing_add_slowly(timing, stratum, ticks, weight);
