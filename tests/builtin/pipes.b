@@ -5,6 +5,7 @@ checks()
 {
 	messages();
 	closing();
+	held_by_garbage();
 	full();
 	bound();
 	served();
@@ -35,6 +36,27 @@ closing()
 	same(get(ends[0]), "last");
 	same(get(ends[0]), nil);
 	same(try_to_write(ends[0], 1), "write on closed pipe");
+}
+
+Ring: adt {
+	next: cyclic ref Ring;
+	fd: ref FD;
+};
+
+# Only the collector can close this writing end, so the read is no deadlock.
+held_by_garbage()
+{
+	ends := array[2] of ref FD;
+	sys->pipe(ends);
+	hide(ends[1]);
+	ends[1] = nil;
+	same(get(ends[0]), nil);
+}
+
+hide(fd: ref FD)
+{
+	ring := ref Ring(nil, fd);
+	ring.next = ring;
 }
 
 try_to_write(fd: ref FD, n: int): string

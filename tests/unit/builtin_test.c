@@ -61,11 +61,11 @@ static void paths_are_made_absolute_and_clean(void **state)
 {
     (void)state;
     static const char *const cases[][3] = {
-        {"/a/b", "c", "/a/b/c"},    {"/a/b", ".", "/a/b"},
-        {"/a/b", "../../..", ""},   {"/a", "//x/./y//", "/x/y"},
+        {"/a/b", "c", "/a/b/c"},     {"/a/b", ".", "/a/b"},
+        {"/a/b", "../../..", ""},    {"/a", "//x/./y//", "/x/y"},
         {"", "..a/...", "/..a/..."}, {"/a", "#c/../cons", "#c/cons"},
         {"#p/1", "../../2", "#p/2"}, {"/a", "#//..", "#/"},
-        {"/a", "./#c", "/a/#c"},    {"/a", "#", "#"}};
+        {"/a", "./#c", "/a/#c"},     {"/a", "#", "#"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         NameSpace space = {.folder = xstrdup(cases[i][0])};
         char *name = name_absolute(&space, cases[i][1]);
