@@ -32,7 +32,7 @@ static const char help[] =
     "      --force         read a dump even if it does not fit TEXT\n"
     "\n" LAUNCH_HELP "\n"
     "Examples:\n"
-    "  kprof run --gc inferno bench -n 1000000\n"
+    "  kprof run --gc inferno suite -n 1000000 BASE\n"
     "  kprof run --hz 10000 -o flame.svg -o profile.json prog.b\n"
     "  kprof \"$(command -v dis)\" saved.kpdata\n";
 
