@@ -3,6 +3,7 @@ implement Corners;
 
 include "sys.m";
 include "draw.m";
+include "bufio.m";
 
 sys: Sys;
 
@@ -13,7 +14,7 @@ Corners: module
 	shared: int;
 };
 
-Pair: adt { a: int; s: string; };
+Pair, Couple: adt { a: int; s: string; };
 Wide: adt { a, b, c, d: string; r: real; };
 Shape: adt { id: int; pick { Dot => Line or Ray => length: big; } };
 Cents: type fixed(0.01);
@@ -22,6 +23,9 @@ Halves: type fixed(0.5, 1000.0);
 grid := array[] of {array[] of {1, 2}, 2 => array[3] of {1 to 2 => 7, * => 5}};
 (first, second) := (big 1, "two");
 left := right := 2.5;
+Early: con len Late;
+Late: con "abc";
+early := Early;
 counter: int;
 counter = 10;
 current: ref Pair;
@@ -209,6 +213,33 @@ channels()
 	expect("the labels of an alt", seen + kept[1], "w10w1w0");
 }
 
+names()
+{
+	Odd: exception(int, string);
+	{
+		raise Odd(3, "three");
+	} exception e {
+	Odd => expect("a local exception", e.t1 + string (ref e).t0, "three3");
+	}
+
+	bufio := load Bufio Bufio->PATH;
+	text := bufio->sopen("ab");
+	read := sys->sprint("%c", bufio->text.getc());
+	{
+		Iobuf: import bufio;
+		same: ref Iobuf = text;
+		read[len read] = same.getc();
+	}
+	expect("functions of another module's adt", read + string bufio->(text).getc(), "ab-1");
+
+	Name: con Pair(1, "one").s;
+	dot: ref Shape.Dot = ref Shape.Dot(4);
+	nil = Couple(1, "a");
+	case early {
+	* => expect("types and constants", Name + string int (dot.id + tagof Shape + Early), "one10");
+	}
+}
+
 title(m: Corners): string
 {
 	return "shared " + string m->shared;
@@ -229,6 +260,7 @@ init(nil: ref Draw->Context, nil: list of string)
 	numbers();
 	variants();
 	channels();
+	names();
 
 	me := load Corners SELF;
 	me->shared = next();

@@ -87,6 +87,7 @@ static const Refusal statements[] = {
     {"¦sys.print(\"\");", "use '->'"},
     {"x := ¦(1, 2).t2;", "(int, int) has no member t2"},
     {"x := ¦A.n;", "needs a value"},
+    {"¦A.f(a);", "a value must come before the dot"},
     {"x := ¦p.X;", "must follow the name of its adt"},
     {"x := p.¦y;", "y belongs to P.Y"},
     {"x := ¦D->d;", "needs a module that is loaded"},

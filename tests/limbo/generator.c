@@ -43,8 +43,8 @@ static const Kind kinds[] = {
      CHOICES("$#", "$#", "-$#", "40000", "16r7fffffff", "(-2147483647 - 1)", "600000000", "Second"),
      CHOICES("($i + $i)", "($i - $i)", "($i * $i)", "($i / ($i | 1))", "($i % (($i & 15) + 1))",
              "($i & $i)", "($i | $i)", "($i ^ $i)", "($i << ($i & 31))", "($i >> ($i & 31))",
-             "($i ** ($i & 3))", "(-($i))", "(~$i)", "($i + 0)", "$c", "(int $b)", "(int $B)",
-             "(int ($r / 1e3))", "(int string $i)", "(len $s)", "(len $l)", "(hd ($i :: $l))",
+             "($i ** ($i & 3))", "($i << $i)", "(-($i))", "(~$i)", "($i + 0)", "$c", "(int $b)", "(int $B)",
+             "(int ($r / 1e3))", "(int string $i)", "(int string $B)", "(len $s)", "(len $l)", "(hd ($i :: $l))",
              "$a[$i & 3]", "$a[$a[1] & 3]", "($s + \"λ\")[0]", "$p.x", "$n.value", "$n.next.at.x",
              "$t.t0", "$f($i)", "(tagof $v)", "area($v)", "(int $x)", "points[$i & 3].x",
              "$n.sum($i)", "(hd ($p :: nil)).x", "(len $a[$i & 3:])"),
@@ -59,14 +59,14 @@ static const Kind kinds[] = {
     {'b', "byte",
      CHOICES("(byte $#)", "(byte 200)", "(byte 255)"),
      CHOICES("($b + $b)", "($b - $b)", "($b * $b)", "($b / ($b | byte 1))", "($b ^ $b)",
-             "($b << ($i & 7))", "($b >> ($i & 7))", "(~$b)", "(byte $i)", "(byte $B)", "$p.mark",
+             "($b << ($i & 7))", "($b >> ($i & 7))", "(~$b)", "($b << $i)", "(byte $i)", "(byte $B)", "$p.mark",
              "(array of byte ($s + \"z\"))[0]"),
      CHOICES("?b", "?p.mark"), CHOICES("gb", "$n.at.mark")},
     {'B', "big",
      CHOICES("(big $#)", "5000000000", "16r7fffffffffffffff", "(big -1)"),
      CHOICES("($B + $B)", "($B - $B)", "($B * $B)", "($B / ($B | big 1))", "($B % big 1000)",
              "($B & $B)", "($B << ($i & 63))", "($B >> ($i & 63))", "($B ** 2)", "(-$B)",
-             "(big $i)", "(big $b)", "(big string $B)", "(hd ($B :: nil))"),
+             "(big $i)", "(big $r)", "($B >> $i)", "(big $b)", "(big string $B)", "(hd ($B :: nil))"),
      CHOICES("?B"), CHOICES("gB")},
     {'r', "real",
      CHOICES("$#.5", "0.1", "1e3", "0.0", "-2.25"),
@@ -126,6 +126,7 @@ static const Choices declarations = CHOICES(
     "!i := $i;", "!s := cut($s);", "!p := $p;", "!n := $n;", "!l := $l;", "!a := $a;",
     "!r: real = $r;", "(!i, !s) := $t;", "(!B, !v) := ($B, $v);", "(!i, nil, nil, !r) := $p;");
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long templates take two lines
 static const Choices compound_statements = CHOICES(
     "if ($c) $K", "if ($c) $K else $K", "if ($c) $K else if ($c) $K else $K",
     "for (k$N := 0; k$N < 3; k$N++) { $S if ($c) continue; $K if ($c) break; $S }",
@@ -140,6 +141,7 @@ static const Choices compound_statements = CHOICES(
     "{ w$N := $n; if ($c) raise Odd($i, cut($s)); $K } exception e$N { Odd => (?i, ?s) = e$N; $K }",
     "{ c$N := chan[1] of int; d$N := chan of string; if ($c) c$N <-= $i; "
     "alt { y$N := <-c$N => ?i = y$N; $K d$N <-= $s => ; * => $K } }");
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 static const Choices top_statements = CHOICES(
     "show($i, $B, $r, $s, $p);", "show(int $b, big len $l, real $x, $t.t1, $n.at);",

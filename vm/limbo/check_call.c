@@ -249,6 +249,9 @@ static Expr *check_function_call(Checker *checker, Expr *callee, Type *type, con
     Expr *target = callee->kind == EXPR_FUNCTION ? reach(checker, callee) : callee;
     Expr *call = typed_node(checker, EXPR_CALL, NULL, syntax->span, target, NULL);
     call->effects |= EFFECT_CALL;
+    if (takes_receiver(callee) && callee->right->kind == EXPR_TYPE)
+        return check_fail(checker, callee->span, "%s has self, so a value must come before the dot",
+                          callee->decl->name->text);
     if (takes_receiver(callee))
         typed_add_item(checker, call, require_value(checker, callee->right));
     size_t implicit = call->items.count;

@@ -1,5 +1,6 @@
 /* Operations on constants, done now with the results that the machine would give. */
 #include "base/number.h"
+#include "base/operators.h"
 #include "base/utf8.h"
 #include "limbo/check.h"
 
@@ -27,15 +28,10 @@ static Expr *real(Checker *checker, const Expr *expr, double value)
     return constant;
 }
 
-/* Rounds half away from zero. What is out of range, or no number, gives the least value. */
 static Expr *rounded(Checker *checker, const Expr *expr, double value)
 {
-    bool is_big = expr->type->kind == TYPE_BIG;
-    double limit = is_big ? 0x1p63 : 0x1p31;
-    value = trunc(value < 0 ? value - 0.5 : value + 0.5);
-    if (value >= -limit && value < limit)
-        return integer(checker, expr, (int64_t)value);
-    return integer(checker, expr, is_big ? INT64_MIN : INT32_MIN);
+    return integer(checker, expr,
+                   expr->type->kind == TYPE_BIG ? round_to_big(value) : round_to_word(value));
 }
 
 static Text text_of(const Expr *constant)
@@ -113,15 +109,6 @@ static Expr *fold_concatenation(Checker *checker, Expr *expr)
     return constant;
 }
 
-static double real_power(double base, int64_t exponent)
-{
-    double result = 1;
-    for (int64_t rest = exponent < 0 ? -exponent : exponent; rest; rest /= 2, base *= base)
-        if (rest % 2)
-            result *= base;
-    return exponent < 0 ? 1 / result : result;
-}
-
 static double real_result(TokenKind op, double a, double b)
 {
     return op == TOKEN_PLUS ? a + b : op == TOKEN_MINUS ? a - b : op == TOKEN_TIMES ? a * b : a / b;
@@ -130,19 +117,6 @@ static double real_result(TokenKind op, double a, double b)
 static Expr *zero_divide(Checker *checker, const Expr *expr)
 {
     return check_fail(checker, expr->span, "this constant expression divides by zero");
-}
-
-static Expr *integer_power(Checker *checker, const Expr *expr, int64_t base, int64_t exponent)
-{
-    if (exponent < 0 && base == 0)
-        return zero_divide(checker, expr);
-    if (exponent < 0 && base != 1 && base != -1)
-        return integer(checker, expr, 0);
-    uint64_t result = 1, factor = (uint64_t)base;
-    for (int64_t rest = exponent < 0 ? -exponent : exponent; rest; rest /= 2, factor *= factor)
-        if (rest % 2)
-            result *= factor;
-    return integer(checker, expr, (int64_t)result);
 }
 
 static Expr *fold_integers(Checker *checker, Expr *expr)
@@ -173,7 +147,8 @@ static Expr *fold_integers(Checker *checker, Expr *expr)
     case TOKEN_SHIFT_RIGHT:
         return integer(checker, expr, a >> shift);
     case TOKEN_POWER:
-        return integer_power(checker, expr, a, b);
+        return a == 0 && b < 0 ? zero_divide(checker, expr)
+                               : integer(checker, expr, integer_power(a, (int32_t)b));
     default:
         return integer(checker, expr, b != 0); /* the left of && or || did not decide */
     }
@@ -195,7 +170,7 @@ Expr *fold_binary(Checker *checker, Expr *expr)
         return fold_concatenation(checker, expr);
     if (expr->type->kind == TYPE_REAL)
         return real(checker, expr,
-                    op == TOKEN_POWER ? real_power(a->real, b->integer)
+                    op == TOKEN_POWER ? real_power(a->real, (int32_t)b->integer)
                                       : real_result(op, a->real, b->real));
     if (expr->type->kind != TYPE_FIXED || op == TOKEN_PLUS || op == TOKEN_MINUS)
         return fold_integers(checker, expr);
