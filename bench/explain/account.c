@@ -67,7 +67,7 @@ static Culprit fault_culprit(const Account *account, const LogEntry *next)
 
 static Culprit culprit_now(const Moment *moment, const Account *account, const LogEntry *next)
 {
-    if (moment->preempted)
+    if (moment->preempted || moment->woken)
         return (Culprit){.cause = CAUSE_DESCHEDULED, .kind = moment->migrated};
     if (moment->faulting)
         return fault_culprit(account, next);
@@ -100,13 +100,9 @@ static void add_stretch(Account *account, Cause cause, double start_ns, double n
 }
 
 /* Gives out the time from the ledger's moment up to `ticks`. */
-static void advance(Ledger *ledger, uint64_t ticks, const LogEntry *next)
+static void give_out(Ledger *ledger, uint64_t ticks, const LogEntry *next)
 {
     Moment *moment = &ledger->moment;
-    if (next->switches_missed) {
-        moment->thread = next->thread;
-        moment->thread_entry = next->thread_entry;
-    }
     double ns = (double)clock_elapsed(moment->now, ticks) * ledger->ns_per_tick;
     if (ns == 0)
         return;
@@ -125,7 +121,27 @@ static void advance(Ledger *ledger, uint64_t ticks, const LogEntry *next)
         if (culprit.cause == CAUSE_WORK && moment->loading)
             account->observation.loading_ns += ns;
     }
+    moment->idle_preempted_ns += moment->preempted ? ns : 0;
     moment->now = ticks;
+}
+
+/* First takes in what the next entry tells of the time before it. */
+static void advance(Ledger *ledger, uint64_t ticks, const LogEntry *next)
+{
+    Moment *moment = &ledger->moment;
+    if (next->switches_missed) {
+        moment->thread = next->thread;
+        moment->thread_entry = next->thread_entry;
+    }
+    double late_ns = (double)next->ready_ns - moment->idle_preempted_ns;
+    if (moment->idle && !moment->woken && !moment->preempted && late_ns > 0) {
+        uint64_t woken_at = next->ticks - (uint64_t)(late_ns / ledger->ns_per_tick);
+        if (clock_elapsed(woken_at, ticks) > 0) {
+            give_out(ledger, woken_at, next);
+            moment->woken = true;
+        }
+    }
+    give_out(ledger, ticks, next);
 }
 
 static bool continues_burst(const Ledger *ledger, uint64_t ticks)
@@ -238,6 +254,8 @@ static void change_moment(Moment *moment, const LogEntry *entry)
     else if (kind == EVENT_CASCADE_END && moment->cascades > 0)
         moment->cascades--;
 
+    moment->woken = false;
+    moment->idle_preempted_ns = 0;
     moment->thread = entry->thread;
     moment->thread_entry = entry->thread_entry;
     if (entry->executed > moment->executed)

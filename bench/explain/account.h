@@ -47,6 +47,8 @@ typedef struct Moment {
     uint32_t thread;
     CodeAddress thread_entry;
     bool idle, loading, collecting, preempted, blocked, migrated, faulting;
+    bool woken;               /* from an idle spell, but not yet given a CPU */
+    double idle_preempted_ns; /* of this idle spell */
     uint8_t gc_cause, gc_phase;
     uint32_t cascades, cpu;
     Site cascade_site;

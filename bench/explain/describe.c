@@ -115,8 +115,8 @@ char *describe_culprit(const Vm *vm, const Culprit *culprit)
     Buffer text = {0};
     switch ((Cause)culprit->cause) {
     case CAUSE_DESCHEDULED:
-        buffer_add_text(&text, culprit->kind ? "pre-emption by the OS, with a move to another CPU"
-                                             : "pre-emption by the OS");
+        buffer_add_text(&text, culprit->kind ? "waiting for a CPU, with a move to another CPU"
+                                             : "waiting for a CPU while the OS ran something else");
         break;
     case CAUSE_FAULT:
         add_faults(&text, vm, culprit);

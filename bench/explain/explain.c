@@ -97,8 +97,8 @@ int bench_explain_main(int argc, char **argv)
     destinations_check(&destinations, command, format, EXPLAIN_FORMATS);
 
     Trial trial;
-    int status =
-        trial_run(&trial, command, &plan) ? report(&trial, typed, &destinations) : STATUS_FAILED;
+    int status = trial_run(&trial, command, &plan) ? report(&trial, typed, &destinations)
+                                                   : (int)trial.failure;
     trial_close(&trial);
     VEC_FREE(&destinations);
     launch_options_free(&plan.options);

@@ -40,4 +40,4 @@ void observer_attach(Observer *observer, Recorder *recorder, const char *functio
 void observer_detach(Observer *observer);
 
 /* Appends up to three names of loaded functions that are near the one asked for. */
-void observer_suggest(const Observer *observer, Buffer *names);
+void observer_suggest(const Observer *observer, Buffer *out);

@@ -107,7 +107,9 @@ static LogEntry *append(Recorder *recorder, const Event *event, uint64_t ticks)
 
 static void log_event(Recorder *recorder, const Event *event)
 {
-    const LogEntry *entry = append(recorder, event, clock_ticks(&recorder->vm->clock));
+    uint64_t ready_ns = event->kind == EVENT_IDLE_END ? kernel_log_ready_ns(&recorder->kernel) : 0;
+    LogEntry *entry = append(recorder, event, clock_ticks(&recorder->vm->clock));
+    entry->ready_ns = ready_ns > recorder->ready_ns ? ready_ns - recorder->ready_ns : 0;
     bool is_urgent = event_log_is_full(&recorder->log);
     if (clock_elapsed(recorder->last_ticks, entry->ticks) > recorder->long_gap)
         is_urgent |= recorder->kernel.refusal ? sense_kernel(recorder, entry)
@@ -169,6 +171,7 @@ static void notice_frequent(Listener *listener, const Event *event)
 /* While the machine is idle, every observed thread is waiting for something. */
 static void note_waits(Recorder *recorder)
 {
+    recorder->ready_ns = kernel_log_ready_ns(&recorder->kernel);
     post_log(recorder);
     for (Watch *watch = recorder->watches; watch < recorder->watches + recorder->watch_count;
          watch++) {

@@ -87,8 +87,11 @@ static bool start_program(Trial *trial, const char *command, const TrialPlan *pl
     VEC_FREE(&arguments);
     if (!code)
         return false;
-    if (plan->count && !is_base_test(code))
-        cli_usage_error(command, "--count is for BASE and XSTAMP; a program's arguments follow it");
+    if (plan->count && !is_base_test(code)) {
+        cli_fail(command, "--count is for BASE and XSTAMP; a program's arguments follow it");
+        trial->failure = STATUS_USAGE;
+        return false;
+    }
 
     trial->name = plan->program[0];
     trial->live = plan->live >= 0 ? plan->live : is_base_test(code) ? DEFAULT_LIVE : 0;
@@ -100,7 +103,7 @@ static bool start_program(Trial *trial, const char *command, const TrialPlan *pl
 
 bool trial_run(Trial *trial, const char *command, const TrialPlan *plan)
 {
-    *trial = (Trial){.launch = launch_open(command, &plan->options)};
+    *trial = (Trial){.launch = launch_open(command, &plan->options), .failure = STATUS_FAILED};
     if (!trial->launch)
         return false;
     trial->recorder = recorder_open(launch_vm(trial->launch), !plan->no_perf);

@@ -43,6 +43,7 @@ typedef struct Trial {
     const char *name; /* of the program */
     int64_t live;
     double run_ns;
+    ExitStatus failure; /* if it did not start */
 } Trial;
 
 /* False if the program did not start, which has then been said. Close it either way. */

@@ -258,7 +258,8 @@ int bench_suite_main(int argc, char **argv)
     bool all_ran = true;
     Progress progress = progress_start();
     for (size_t i = 0; i < suite.tests.count && !interrupt_seen(); i++) {
-        progress_update(&progress, (double)i / (double)suite.tests.count, suite.tests.at[i]->name);
+        progress_announce(&progress, (double)i / (double)suite.tests.count,
+                          suite.tests.at[i]->name);
         all_ran &= run_test(&suite, suite.tests.at[i], &progress);
         if (fflush(stdout) != 0 && !suite.output.path)
             break;

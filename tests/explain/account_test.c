@@ -113,6 +113,23 @@ static void a_sleep_is_a_wait_and_not_a_preemption(void **state)
     assert_string_equal(culprit_of(observation, CAUSE_WAIT)->call, "sleep");
 }
 
+static void the_wait_for_a_cpu_after_a_sleep_is_not_the_sleep(void **state)
+{
+    Fixture *fixture = *state;
+    LogEntry awake = {.ticks = 5000, .ready_ns = 3100, .event.kind = EVENT_IDLE_END};
+    static const KernelRecord records[] = {{100, KERNEL_PREEMPTED, 0, 1},
+                                           {200, KERNEL_RESUMED, 0, 1},
+                                           {300, KERNEL_BLOCKED, 0, 1},
+                                           {4990, KERNEL_RESUMED, 0, 1}};
+    event(fixture, 0, EVENT_IDLE_BEGIN);
+    for (size_t i = 0; i < COUNT_OF(records); i++)
+        ledger_post_record(&fixture->ledger, &records[i], &awake);
+    post(fixture, awake);
+    expect_parts(
+        finish(fixture, 5020),
+        (double[CAUSE_COUNT]){[CAUSE_DESCHEDULED] = 3100, [CAUSE_WAIT] = 1900, [CAUSE_WORK] = 20});
+}
+
 static void a_builtin_that_blocks_in_the_kernel_is_named(void **state)
 {
     Fixture *fixture = *state;
@@ -229,6 +246,7 @@ static void counts_alone_place_a_preemption_and_a_burst(void **state)
     expect_record(&log, KERNEL_RESUMED, 7000);
     expect_record(&log, KERNEL_FAULT_BEGIN, 7000);
     expect_record(&log, KERNEL_FAULT_END, 10000);
+    kernel_log_close(&log);
 }
 
 static void scattered_faults_get_only_the_system_time(void **state)
@@ -244,6 +262,7 @@ static void scattered_faults_get_only_the_system_time(void **state)
     kernel_log_infer(&log, 100000, 200000, &change);
     expect_record(&log, KERNEL_FAULT_BEGIN, 100000);
     expect_record(&log, KERNEL_FAULT_END, 130000);
+    kernel_log_close(&log);
 }
 
 /* With whichever source this host allows, and then without perf_event_open. */
@@ -283,6 +302,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WITH_ACCOUNT(each_instant_goes_to_the_first_cause_that_fits),
         WITH_ACCOUNT(a_sleep_is_a_wait_and_not_a_preemption),
+        WITH_ACCOUNT(the_wait_for_a_cpu_after_a_sleep_is_not_the_sleep),
         WITH_ACCOUNT(a_builtin_that_blocks_in_the_kernel_is_named),
         WITH_ACCOUNT(only_short_gaps_between_faults_belong_to_them),
         WITH_ACCOUNT(time_before_lost_records_gets_no_cause),

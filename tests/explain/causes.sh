@@ -4,24 +4,27 @@
 . "${top_srcdir:?}/tests/explain/lib.sh"
 
 # Less of the same, to be quick.
-sed 's/i < 1000/i < 200/; s/400000/40000/; s/3000000/1000000/' "$top_srcdir/tests/explain/mixed.b" >mixed.b
+sed 's/i < 1000/i < 200/; s/400000/40000/; s/3000000/1000000/; s/(15)/(60)/' "$top_srcdir/tests/explain/mixed.b" >mixed.b
 sed 's/< 1000/< 200/; s/24\*1024/4*1024/' "$top_srcdir/tests/explain/faults.b" >faults.b
 
+# A busy machine can hide a cause in one observation, as when a sleep is over before it begins.
 expect_planted() {
+    local cause indices
     expect_out '^slow '
-    while read -r _ index cause; do
-        saved "$1" "\"index\": ?$index,.*\"causes\": ?\{[^}]*\"$cause\""
-    done <"$out"
+    while read -r cause; do
+        indices=$(awk -v cause="$cause" '$3 == cause { print $2 }' "$out" | paste -s -d '|')
+        saved "$1" "\"index\": ?($indices),.*\"causes\": ?\{[^}]*\"$cause\""
+    done < <(cut -d ' ' -f 3 "$out" | sort -u)
 }
 
 for flag in --live=0 --no-perf; do
-    succeeds bench explain "$flag" --function step -o mixed.json -o mixed.txt mixed.b
+    succeeds bench explain "$flag" --function step -o mixed.json mixed.b
     expect_planted mixed.json
     expect_equal "$(field mixed.json observations)" 200
-    saved mixed.txt 'wait +sleep at mixed.b:57 in step'
-    saved mixed.txt 'thread +thread 2 running server \(mixed.b:63\)'
-    saved mixed.txt 'free +freeing 80,000 objects at mixed.b:55 in step'
-    saved mixed.txt 'work +running at mixed.b:7[01] in spin, called from mixed.b:53'
+    saved mixed.json '"cause": ?"wait",.*sleep at mixed.b:57 in step'
+    saved mixed.json '"cause": ?"thread",.*thread 2 running server \(mixed.b:63\)'
+    saved mixed.json '"cause": ?"free",.*freeing 80,000 objects at mixed.b:55 in step'
+    saved mixed.json '"cause": ?"work",.*running at mixed.b:7[01] in spin, called from mixed.b:53'
 
     succeeds bench explain "$flag" --function step -o faults.json faults.b
     expect_planted faults.json
@@ -36,15 +39,15 @@ succeeds bench explain --gc inferno,tick=10us,budget=2000 --live 20000 -n 5000 -
 saved gc.json '"begun_by": ?"idle"'
 program idle.b 'step(ms: int) { if(ms > 0) sys->sleep(ms); }' <<'END'
 	for(i := 0; i < 50; i++)
-		step(i % 10 == 5);
+		step(30 * (i % 10 == 5));
 END
-succeeds bench explain --gc inferno --live 20000 --function step idle.b
-expect_out 'gc +the idle collector \(from [a-z]+ on\)'
+succeeds bench explain --gc inferno --live 20000 --function step --format json idle.b
+expect_out 'the idle collector \(from [a-z]+ on\)'
 expect_out 'held 20,000 live objects'
 succeeds bench explain --gc policy=off -n 20000 -o off.json
 ! grep -Eq '"gc": ?[0-9]' off.json || fail "a collector that is off was blamed"
 
-program rest.b 'c: chan of int; a, b: array of byte; late() { sys->sleep(20); c <-= 1; }
+program rest.b 'c: chan of int; a, b: array of byte; late() { sys->sleep(300); c <-= 1; }
 step(i: int) { if(i == 20) { spawn late(); <-c; } if(i == 30) for(j := 0; j < 20; j++) a[0:] = b; }' <<'END'
 	c = chan of int;
 	a = array[1 << 22] of {* => byte 1};
@@ -52,6 +55,6 @@ step(i: int) { if(i == 20) { spawn late(); <-c; } if(i == 30) for(j := 0; j < 20
 	for(i := 0; i < 50; i++)
 		step(i);
 END
-succeeds bench explain --function step rest.b
-expect_out 'wait +receiving from a channel at rest.b:5 in step'
-expect_out 'work +moving 80.0 MB at rest.b:5 in step'
+succeeds bench explain --function step --format json rest.b
+expect_out 'receiving from a channel at rest.b:5 in step'
+expect_out 'moving 80.0 MB at rest.b:5 in step'

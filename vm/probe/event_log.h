@@ -13,6 +13,8 @@ typedef struct Site {
 typedef struct LogEntry {
     uint64_t ticks;
     uint64_t executed; /* instructions so far; may lag by a quantum, but not at a switch */
+    uint64_t
+        ready_ns; /* at the end of an idle spell: how much of it the host thread could have run */
     Event event;
     Site site;
     const char *builtin; /* its name, if the thread is in one */

@@ -1,9 +1,12 @@
 #include "probe/kernel_log.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <math.h>
 #include <sched.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -69,7 +72,7 @@ static bool open_perf(KernelLog *log)
     return true;
 }
 
-void kernel_log_close(KernelLog *log)
+static void close_perf(KernelLog *log)
 {
     if (log->ring)
         munmap(log->ring, log->ring->data_offset + log->ring->data_size);
@@ -108,11 +111,28 @@ static UsageReading read_usage(const UsageReading *before)
 void kernel_log_open(KernelLog *log, const Clock *clock, bool try_perf)
 {
     *log = (KernelLog){.clock = *clock, .descriptors = {-1, -1, -1}};
+    log->scheduler_figures = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
     if (try_perf && open_perf(log))
         return;
     log->refusal = try_perf ? errno : -1;
-    kernel_log_close(log);
+    close_perf(log);
     log->usage = read_usage(NULL);
+}
+
+void kernel_log_close(KernelLog *log)
+{
+    close_perf(log);
+    if (log->scheduler_figures >= 0)
+        close(log->scheduler_figures);
+}
+
+/* The second of three numbers. */
+uint64_t kernel_log_ready_ns(const KernelLog *log)
+{
+    char text[80] = "";
+    if (log->scheduler_figures < 0 || pread(log->scheduler_figures, text, sizeof text - 1, 0) <= 0)
+        return 0;
+    return strtoull(text + strcspn(text, " "), NULL, 10);
 }
 
 static uint64_t ring_head(const KernelLog *log)

@@ -50,6 +50,7 @@ typedef struct KernelLog {
     bool was_full;       /* at `head` */
     uint64_t head, tail; /* bytes: as last seen, and as consumed */
 
+    int scheduler_figures; /* a descriptor of schedstat, or -1 */
     UsageReading usage;
     double system_owed_ns; /* system time spent among faults, and not yet given a place */
 
@@ -60,6 +61,12 @@ typedef struct KernelLog {
 /* Never fails. Records bear the ticks of `clock`. */
 void kernel_log_open(KernelLog *log, const Clock *clock, bool try_perf);
 void kernel_log_close(KernelLog *log);
+
+/*
+ * How long, in all, the thread has been ready but not running; 0 if the kernel does not say. No
+ * record marks a wake-up, so only this tells the end of a sleep from the wait for a CPU after it.
+ */
+uint64_t kernel_log_ready_ns(const KernelLog *log);
 
 /* Forgets all that has happened so far. */
 void kernel_log_skip(KernelLog *log);

@@ -107,12 +107,10 @@ Progress progress_start(void)
     return (Progress){.terminal = terminal_of(stderr), .started_ns = clock_monotonic_ns()};
 }
 
-void progress_update(Progress *progress, double done, const char *label)
+/* With no time spent, it gives no estimate. */
+static void progress_draw(Progress *progress, double done, uint64_t spent, const char *label)
 {
     if (!progress->terminal.is_tty || is_dumb())
-        return;
-    uint64_t now = clock_monotonic_ns(), spent = now - progress->started_ns;
-    if (spent < PROGRESS_DELAY_NS || now - progress->shown_ns < PROGRESS_PERIOD_NS)
         return;
     done = fmin(fmax(done, 0), 1);
     Buffer line = {0};
@@ -120,14 +118,26 @@ void progress_update(Progress *progress, double done, const char *label)
     for (int i = 0; i < PROGRESS_BAR; i++)
         buffer_add_byte(&line, i < (int)(done * PROGRESS_BAR) ? '#' : '.');
     buffer_printf(&line, "] %3.0f%%  ", 100 * done);
-    if (done >= 0.001)
+    if (done >= 0.001 && spent > 0)
         buffer_printf(&line, "%.0f s left  ", ceil((double)spent / 1e9 * (1 - done) / done));
     escape_add(&line, ESCAPE_TERMINAL, label, strlen(label));
     size_t length = text_fit(line.bytes, line.length, (size_t)progress->terminal.width - 1);
     fprintf(progress->terminal.out, "\r%.*s\033[K", (int)length, line.bytes);
     buffer_free(&line);
-    progress->shown_ns = now;
+    progress->shown_ns = clock_monotonic_ns();
     progress->visible = true;
+}
+
+void progress_update(Progress *progress, double done, const char *label)
+{
+    uint64_t now = clock_monotonic_ns(), spent = now - progress->started_ns;
+    if (spent >= PROGRESS_DELAY_NS && now - progress->shown_ns >= PROGRESS_PERIOD_NS)
+        progress_draw(progress, done, spent, label);
+}
+
+void progress_announce(Progress *progress, double done, const char *label)
+{
+    progress_draw(progress, done, 0, label);
 }
 
 void progress_clear(Progress *progress)

@@ -48,5 +48,7 @@ typedef struct Progress {
 Progress progress_start(void);
 /* `done` runs from 0 to 1. Redraws at most ten times a second, with the time left. */
 void progress_update(Progress *progress, double done, const char *label);
+/* At once and with no estimate, before a step of unknown length that must not be disturbed. */
+void progress_announce(Progress *progress, double done, const char *label);
 /* Takes the line away; call it before printing anything else. An update brings it back. */
 void progress_clear(Progress *progress);
