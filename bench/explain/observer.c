@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MOST_SUGGESTIONS = 3, INSTRUCTIONS_PER_TRAP = 32 };
+enum { MOST_SUGGESTIONS = 3, MOST_LISTED = 12, INSTRUCTIONS_PER_TRAP = 256 };
 
 static Vm *vm_of(const Observer *observer)
 {
@@ -37,21 +37,20 @@ static bool is_meant(const Observer *observer, const Code *code, const char *nam
 
 static void change_traps(const Observer *observer, const Target *target, bool wanted)
 {
-    Code *code = target->code;
-    VEC(uint32_t) pcs = {0};
-    for (uint32_t pc = target->first - code->first; pc < target->end - code->first; pc++)
-        if (pc == target->first - code->first || code->module->code[pc].op == OP_RET)
-            VEC_PUSH(&pcs, pc);
     if (wanted)
-        run_set_traps(vm_of(observer), code, pcs.at, pcs.count);
-    for (size_t i = 0; !wanted && i < pcs.count; i++)
-        run_clear_trap(code, pcs.at[i]);
-    VEC_FREE(&pcs);
+        run_set_traps(vm_of(observer), target->code, target->traps.at, target->traps.count);
+    for (size_t i = 0; !wanted && i < target->traps.count; i++)
+        run_clear_trap(target->code, target->traps.at[i]);
 }
 
 static void trap_function(Observer *observer, Code *code, const FunctionExtent *function)
 {
-    Target target = {code, code->first + function->first_pc, code->first + function->end_pc};
+    Target target = {.code = code,
+                     .first = code->first + function->first_pc,
+                     .end = code->first + function->end_pc};
+    for (uint32_t pc = function->first_pc; pc < function->end_pc; pc++)
+        if (pc == function->first_pc || code->module->code[pc].op == OP_RET)
+            VEC_PUSH(&target.traps, pc);
     VEC_PUSH(&observer->targets, target);
     change_traps(observer, &target, true);
 }
@@ -91,6 +90,17 @@ static bool is_inside(Observer *observer, const Thread *thread, size_t innermost
     return false;
 }
 
+/* It stays, since setting it again would put a pass over the module into the observation. */
+static void trap_return(Observer *observer, CodeAddress address)
+{
+    VEC_EACH (known, &observer->descent.returns)
+        if (*known == address)
+            return;
+    Code *code = vm_code_at(vm_of(observer), address);
+    run_set_traps(vm_of(observer), code, &(uint32_t){address - code->first}, 1);
+    VEC_PUSH(&observer->descent.returns, address);
+}
+
 static void descend(Observer *observer, Watch *watch)
 {
     Vm *vm = vm_of(observer);
@@ -98,14 +108,10 @@ static void descend(Observer *observer, Watch *watch)
     const FrameHeader *header = frame_header(watch->frame);
     descent->watch = watch;
     descent->caller_frame = header->caller ? heap_base(&vm->heap) + header->caller : NULL;
-    descent->returns_to =
-        header->caller ? slot_address(vm, slot_from_offset(vm, header->return_offset)) : 0;
     VEC_EACH (target, &observer->targets)
         change_traps(observer, target, false);
-    if (descent->returns_to) {
-        Code *code = vm_code_at(vm, descent->returns_to);
-        run_set_traps(vm, code, &(uint32_t){descent->returns_to - code->first}, 1);
-    }
+    if (header->caller)
+        trap_return(observer, slot_address(vm, slot_from_offset(vm, header->return_offset)));
     probe_listen(&vm->probe, &descent->listener);
 }
 
@@ -113,10 +119,6 @@ static void end_descent(Observer *observer)
 {
     Vm *vm = vm_of(observer);
     Descent *descent = &observer->descent;
-    if (descent->returns_to) {
-        Code *code = vm_code_at(vm, descent->returns_to);
-        run_clear_trap(code, descent->returns_to - code->first);
-    }
     VEC_EACH (target, &observer->targets)
         change_traps(observer, target, true);
     probe_unlisten(&vm->probe, &descent->listener);
@@ -148,7 +150,7 @@ static void notice_switch(Listener *listener, const Event *event)
         end_descent(observer);
 }
 
-/* Changing traps takes a pass over the module, so it waits until the calls have cost as much. */
+/* Setting the traps again takes a pass over the module, so in a large one a few calls are borne. */
 static void count_nested_call(Observer *observer, Watch *watch, const Target *target)
 {
     observer->nested_calls++;
@@ -270,7 +272,10 @@ void observer_detach(Observer *observer)
     probe_unlisten(&vm->probe, &observer->descent.listener);
     if (vm->driver == &observer->driver)
         vm->driver = NULL;
+    VEC_EACH (target, &observer->targets)
+        VEC_FREE(&target->traps);
     VEC_FREE(&observer->targets);
+    VEC_FREE(&observer->descent.returns);
     VEC_FREE(&observer->stack);
     VEC_FREE(&observer->unpaired);
 }
@@ -320,4 +325,14 @@ void observer_suggest(const Observer *observer, Buffer *out)
     VEC_EACH (name, &names)
         free(*name);
     VEC_FREE(&names);
+}
+
+void observer_list(const Observer *observer, Buffer *out)
+{
+    const Code *program = vm_of(observer)->codes.at[0];
+    for (uint32_t i = 0; i < program->verified.function_count && i < MOST_LISTED; i++) {
+        buffer_add_text(out, i > 0 ? ", " : "");
+        code_function_name(program, &program->verified.functions[i], out);
+    }
+    buffer_add_text(out, program->verified.function_count > MOST_LISTED ? ", ..." : "");
 }

@@ -9,6 +9,7 @@
 typedef struct Target {
     Code *code;
     CodeAddress first, end;
+    VEC(uint32_t) traps; /* the pcs of its entry and of each `ret` */
 } Target;
 
 /*
@@ -17,8 +18,8 @@ typedef struct Target {
  * has returned or another thread runs.
  */
 typedef struct Descent {
-    Watch *watch; /* NULL if there is none */
-    CodeAddress returns_to;
+    Watch *watch;             /* NULL if there is none */
+    VEC(CodeAddress) returns; /* that have a trap */
     const uint8_t *caller_frame;
     Listener listener;
 } Descent;
@@ -41,3 +42,5 @@ void observer_detach(Observer *observer);
 
 /* Appends up to three names of loaded functions that are near the one asked for. */
 void observer_suggest(const Observer *observer, Buffer *out);
+/* Appends the names of the first few functions of the program. */
+void observer_list(const Observer *observer, Buffer *out);

@@ -105,7 +105,7 @@ static void add_culprit(Buffer *text, const Findings *findings, Cause cause)
     const Blame *blame = analysis_blame_of(analysis, cause);
     if (cause == CAUSE_GC)
         add_gc_triggers(text, analysis);
-    else if (blame) {
+    else if (blame && blame->ns >= WORTH_NAMING_SHARE * analysis->causes[cause].ns) {
         double share = blame->ns / analysis->causes[cause].ns;
         char *culprit = describe_culprit(findings->vm, &blame->culprit);
         buffer_printf(text, ": %s%s",

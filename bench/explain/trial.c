@@ -123,8 +123,12 @@ static bool say_unknown_function(const Observer *observer, Error *error)
 {
     Buffer near = {0};
     observer_suggest(observer, &near);
-    error_set(error, "no module that was loaded has a function %s%s%s%s", observer->function,
-              near.length ? "; did you mean " : "", buffer_text(&near), near.length ? "?" : "");
+    bool any_near = near.length > 0;
+    if (!any_near)
+        observer_list(observer, &near);
+    error_set(error, "no module that was loaded has a function %s; %s %s%s", observer->function,
+              any_near ? "did you mean" : "the program has", buffer_text(&near),
+              any_near ? "?" : "");
     buffer_free(&near);
     return false;
 }

@@ -58,7 +58,7 @@ static bool run_test(const LaunchOptions *options, const SuiteRun *run, uint64_t
         bool is_printing = lseek(STDOUT_FILENO, 0, SEEK_CUR) > 0;
         if (vm->first_thread && !is_printing)
             thread_interrupt(vm, vm->first_thread, "fail:interrupted");
-        ending = launch_run(launch);
+        ending = vm->executed > 0 ? launch_run(launch) : VM_FINISHED;
     }
     launch_close(launch);
     return ending == VM_FINISHED || interrupt_seen();

@@ -49,6 +49,16 @@ one: array of byte;
 
 init(nil: ref Draw->Context, argv: list of string)
 {
+	{
+		main(argv);
+	} exception {
+	"fail:interrupted" =>
+		;	# before any observation
+	}
+}
+
+main(argv: list of string)
+{
 	sys = load Sys Sys->PATH;
 	bench = load Bench Bench->PATH;
 	bufio = load Bufio Bufio->PATH;

@@ -95,6 +95,7 @@ succeeds bench explain --function init calls.b
 expect_out '^Too few observations to find outliers: 1 call of init'
 refuses 1 'never was never called' bench explain --function never calls.b
 refuses 1 'no module .* has a function fob; did you mean fib' bench explain --function fob calls.b
+refuses 1 'the program has init, fib, ' bench explain --function quite_another calls.b
 refuses 1 'did you mean Stack.push' bench explain --function push calls.b
 refuses 1 'read no pair of timestamps.*--function' bench explain calls.b
 refuses 1 'nowhere.b' bench explain nowhere.b

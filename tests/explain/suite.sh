@@ -38,6 +38,8 @@ expect_out 'sweep'
 succeeds bench -s -n 1000000 --live 50000 --limit 1500ms GCIDLE
 expect_err 'GCIDLE was ended after 1.50 s'
 expect_out '^GCIDLE:summary:Sample:n:Time:us [0-9]{1,5} '
+refuses 1 'made no observation within --limit' bench --limit 1us --live 2000000 CALL
+refute_err exception
 interrupt_when "$out" bench -s -n 100000 --limit 1h --output partial.json CALL GCIDLE CHAN
 expect_status 130
 refute_out CHAN
