@@ -12,6 +12,8 @@
 enum { NS_PER_CREDIT = 1000, FULL_CREDIT = 4096 };
 /* Without the kernel's records, its counts are read after each silence of this length. */
 enum { LONG_GAP_NS = 20000 };
+/* A turn this much shorter again has no room for a fault or a switch. */
+enum { BRIEF_TURNS_PER_GAP = 16 };
 enum { RECENT_LINES = 1024 };
 
 #define RARE_EVENTS                                                                                \
@@ -257,6 +259,22 @@ static Watch *free_watch(Recorder *recorder)
     return watch;
 }
 
+/*
+ * getrusage takes longer than a timestamp, and inside that builtin it would draw in more ticks, and
+ * so more idle collections, than the program has by itself. So after a brief turn it is spared.
+ */
+static void forget_kernel_past(Recorder *recorder)
+{
+    if (recorder->kernel.refusal) {
+        uint64_t now = clock_ticks(&recorder->vm->clock);
+        if (clock_elapsed(recorder->began_at, now) < recorder->long_gap / BRIEF_TURNS_PER_GAP &&
+            clock_elapsed(recorder->skipped_at, now) < recorder->long_gap)
+            return;
+        recorder->skipped_at = now;
+    }
+    kernel_log_skip(&recorder->kernel);
+}
+
 /* The clock is read last, so that the observation holds none of this. */
 static LogEntry begin_afresh(Recorder *recorder)
 {
@@ -265,10 +283,10 @@ static LogEntry begin_afresh(Recorder *recorder)
     recorder->missed_frequent = false;
     recorder->log.count = 0;
     describe(recorder, &boundary, &entry);
-    kernel_log_skip(&recorder->kernel);
+    forget_kernel_past(recorder);
     entry.ticks = clock_ticks(&recorder->vm->clock);
     recorder->credit = FULL_CREDIT;
-    recorder->credited_at = recorder->last_ticks = entry.ticks;
+    recorder->began_at = recorder->credited_at = recorder->last_ticks = entry.ticks;
     recorder->began_executed = recorder->last_executed = entry.executed;
     return entry;
 }
