@@ -9,6 +9,7 @@
 #include "report/units.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define NOTABLE_SHARE 0.02
 
@@ -105,7 +106,9 @@ static void add_site(Builder *builder, const SampleSite *site)
         VEC_PUSH(&profile->triggers, (TriggerRow){phase, site->key.cause, limbo->file,
                                                   limbo->function, limbo->line, tally});
     SymbolRow row = {native.symbol ? native.symbol : "[unknown]", NULL, tally};
-    if (in_kernel)
+    if (site->key.native_pc == ABSENT_PC)
+        row.name = "[off the CPU]";
+    else if (in_kernel)
         row.name = profile_listed_name(row.name, builder->handlers);
     else
         row.library = native.file ? native.file->name : "no file";
@@ -130,12 +133,12 @@ static void warn_of_stripped_files(KernelProfile *profile, const Process *proces
 
 static void warn_of_sampling(KernelProfile *profile, const Sampler *sampler)
 {
-    double late = share_of((Tally){.ns = sampler->late_ns}, profile->total);
-    if (late > NOTABLE_SHARE)
+    double absent = share_of((Tally){.ns = sampler->absent_ns}, profile->total);
+    if (absent > NOTABLE_SHARE)
         profile_warn(profile,
-                     "for %s of the time ticks were overdue: the host ran something else, or a "
-                     "system call was slow. That time is charged to wherever the machine stood.",
-                     units_percent(late).text);
+                     "for %s of the time the machine was off the CPU: the host ran something else, "
+                     "or a system call blocked. That time counts as waiting.",
+                     units_percent(absent).text);
     if (sampler->samples.shortened > 0)
         profile_warn(profile,
                      "there were too many different stacks: %" PRIu64
@@ -162,6 +165,8 @@ void profile_from_run(KernelProfile *profile, const Sampler *sampler, Vm *vm, bo
     free(path);
     profile->from_run = true;
     profile->heap = heap_statistics(&vm->heap);
+    profile->heap.collector_ns =
+        fmax(profile->heap.collector_ns - (double)sampler->collector_absent_ns, 0);
     builder.places = place_frames(profile->stacks, vm, &sampler->samples);
     for (uint32_t i = 0; i < sampler->samples.site_count; i++)
         add_site(&builder, &sampler->samples.sites[i]);

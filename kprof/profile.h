@@ -40,7 +40,7 @@ typedef struct KernelProfile {
     bool from_run; /* and so has what follows */
     Tally phases[ACTIVITY_COUNT];
     VEC(TriggerRow) triggers;
-    HeapStatistics heap;
+    HeapStatistics heap; /* its collector_ns is without the time off the processor */
 } KernelProfile;
 
 void profile_open(KernelProfile *profile, const char *text, uint64_t ktzero, uint64_t tick_ns);

@@ -4,7 +4,7 @@
 #include "kprof/phase.h"
 #include "probe/native_text.h"
 
-enum { SITE_CAPACITY = 1 << 19, LATE_PERIODS = 2 };
+enum { SITE_CAPACITY = 1 << 19 };
 
 static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elapsed_ns)
 {
@@ -20,9 +20,17 @@ static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elap
         stack[0] = position_now(vm);
         depth = stack[0] != 0;
     }
-    samples_add(&sampler->samples, key, stack, depth, elapsed_ns);
-    if (activity != ACTIVITY_WAITING && elapsed_ns > LATE_PERIODS * ticker->mean_period_ns)
-        sampler->late_ns += elapsed_ns - ticker->mean_period_ns;
+    uint64_t absent_ns =
+        host_absence(&sampler->last_tick, host_read(), elapsed_ns, ticker->mean_period_ns);
+    if (activity == ACTIVITY_WAITING)
+        absent_ns = 0;
+    samples_add(&sampler->samples, key, stack, depth, elapsed_ns - absent_ns);
+    if (absent_ns == 0)
+        return;
+    SampleKey absent = {.native_pc = ABSENT_PC, .activity = ACTIVITY_WAITING};
+    samples_add(&sampler->samples, absent, stack, depth, absent_ns);
+    sampler->absent_ns += absent_ns;
+    sampler->collector_absent_ns += phase_is_collector(activity) ? absent_ns : 0;
 }
 
 void sampler_open(Sampler *sampler)
@@ -40,6 +48,7 @@ bool sampler_start(Sampler *sampler, const Vm *vm, uint32_t hz, Error *error)
     sampler->vm = vm;
     if (!ticker_open(&sampler->ticker, hz, take_sample, error))
         return false;
+    sampler->last_tick = host_read();
     ticker_resume(&sampler->ticker);
     return true;
 }

@@ -3,16 +3,20 @@
 
 #include "exec/vm.h"
 #include "kprof/samples.h"
+#include "probe/host_wait.h"
 #include "probe/ticker.h"
 
 enum { SAMPLER_DEPTH = 128 };
+/* The native pc of time in which the machine had work to do, and was off the processor. */
+enum { ABSENT_PC = 0 };
 
 /* It must not move while it runs. */
 typedef struct Sampler {
     Ticker ticker;
     const Vm *vm;
     Samples samples;
-    uint64_t late_ns; /* by which ticks were overdue, while the machine was not waiting */
+    HostReading last_tick;
+    uint64_t absent_ns, collector_absent_ns; /* all the time at ABSENT_PC, and that within steps */
 } Sampler;
 
 /* Before the machine is opened, which under `ulimit -v` takes most of what is left. */

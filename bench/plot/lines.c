@@ -35,15 +35,25 @@ static void close_file(Lines *lines)
     lines->file = NULL;
 }
 
-bool lines_next(Lines *lines, Span *line)
+/* A lone CR ends a line too, so what getline read may hold several. */
+static Span take_line(Lines *lines)
+{
+    char *start = lines->rest, *cr = memchr(start, '\r', (size_t)(lines->end - start));
+    char *end = cr ? cr : lines->end;
+    *end = '\0';
+    lines->rest = cr ? cr + 1 : NULL;
+    return span_without_bom((Span){start, end});
+}
+
+static bool read_more(Lines *lines)
 {
     while (open_next(lines)) {
         ssize_t length = getline(&lines->buffer, &lines->capacity, lines->file);
         if (length >= 0) {
             length -= length > 0 && lines->buffer[length - 1] == '\n';
             length -= length > 0 && lines->buffer[length - 1] == '\r';
-            lines->buffer[length] = '\0';
-            *line = span_without_bom((Span){lines->buffer, lines->buffer + length});
+            lines->rest = lines->buffer;
+            lines->end = lines->buffer + length;
             return true;
         }
         if (!feof(lines->file))
@@ -51,6 +61,14 @@ bool lines_next(Lines *lines, Span *line)
         close_file(lines);
     }
     return false;
+}
+
+bool lines_next(Lines *lines, Span *line)
+{
+    if (!lines->rest && !read_more(lines))
+        return false;
+    *line = take_line(lines);
+    return true;
 }
 
 void lines_close(Lines *lines)

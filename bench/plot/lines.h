@@ -16,6 +16,7 @@ typedef struct Lines {
     FILE *file;
     char *buffer;
     size_t capacity;
+    char *rest, *end;  /* of the buffer, not yet given out; `rest` is NULL if there is none */
     ExitStatus status; /* STATUS_FAILED once a file could not be read, which it reports */
 } Lines;
 

@@ -38,6 +38,9 @@ succeeds bgrep -i '^A.*C$' - <dos
 expect_output <<<$'a  b\tc'
 succeeds bgrep -v b dos
 expect_output <<<d
+printf 'a 1 2\rb 3 4\r' >mac
+pipeline 'bgrep ^b mac | bcut 1,3'
+expect_output <<<'b 4'
 run bgrep absent x
 expect_status 1
 refuses 1 'missing: No such file' bgrep BASE missing x

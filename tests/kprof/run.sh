@@ -46,6 +46,25 @@ expect_out 'warning: too few samples'
 expect_out 'partial: .*trouble'
 refuses 1 'too few samples' kprof run --hz 1 -o brief.json brief.b
 
+# Time for which the host stops the machine belongs to none of its functions.
+program stopped.b <<'END'
+	sys->print("ready\n");
+	while(sys->open("go", Sys->OREAD) == nil)
+		for(i := 0; i < 100000; i++)
+			;
+END
+mkfifo ready
+kprof run -o stopped.txt stopped.b >ready 2>/dev/null &
+read -r _ <ready
+kill -STOP $!
+sleep 0.5
+kill -CONT $!
+sleep 0.05
+touch go
+wait $! || fail "the stopped run failed"
+absent=$(awk -F '\t' '$3 == "[off the CPU]" { print $1 }' stopped.txt)
+((${absent:-0} >= 250)) || fail "only ${absent:-0} ms of the stop were off the CPU"
+
 # Ticks must not make a read fail.
 program echo.b <<<'buf := array[9] of byte; sys->write(sys->fildes(1), buf, sys->read(sys->fildes(0), buf, 9));'
 succeeds kprof run --hz 10000 -o echo.txt echo.b < <(sleep 0.2; echo late)

@@ -1,6 +1,7 @@
 /* The device #T: kpctl starts and stops sampling of the machine's own code; kpdata is the result.
  */
 #include "builtin/device.h"
+#include "probe/host_wait.h"
 #include "probe/kpdata.h"
 #include "probe/native_text.h"
 #include "probe/ticker.h"
@@ -8,10 +9,12 @@
 #include <string.h>
 
 enum { TICK_US = 1000 };
+#define OUTSIDE_THE_TEXT UINT64_MAX
 
 typedef struct KprofState {
     DeviceState base;
     Ticker ticker;
+    HostReading last_tick;
     NativeText text;
     Kpdata data;
 } KprofState;
@@ -19,7 +22,17 @@ typedef struct KprofState {
 static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elapsed_ns)
 {
     KprofState *state = CONTAINER_OF(ticker, KprofState, ticker);
-    kpdata_add(&state->data, native_pc(context) - state->text.start, elapsed_ns);
+    uint64_t absent_ns =
+        host_absence(&state->last_tick, host_read(), elapsed_ns, ticker->mean_period_ns);
+    kpdata_add(&state->data, native_pc(context) - state->text.start, elapsed_ns - absent_ns);
+    kpdata_add(&state->data, OUTSIDE_THE_TEXT, absent_ns);
+}
+
+static void start(KprofState *state)
+{
+    if (!state->ticker.running)
+        state->last_tick = host_read();
+    ticker_resume(&state->ticker);
 }
 
 static void close_state(DeviceState *base, Vm *vm)
@@ -61,9 +74,9 @@ static int64_t write_control(Request *request)
         ticker_pause(&state->ticker);
         ticker_take_rest(&state->ticker);
         kpdata_clear(&state->data);
-        ticker_resume(&state->ticker);
+        start(state);
     } else if (strcmp(command, "start") == 0) {
-        ticker_resume(&state->ticker);
+        start(state);
     } else if (strcmp(command, "stop") == 0) {
         ticker_pause(&state->ticker);
     } else {

@@ -7,6 +7,7 @@
 
 /* A sampler's spans only stand for the time in builtins, so what one leaves, the next few take. */
 enum { SPANS_CARRIED = 4 };
+enum { OVERDUE_PERIODS = 2 };
 
 HostReading host_read(void)
 {
@@ -34,4 +35,12 @@ uint64_t host_wait_claim(HostWait *wait, HostReading now, uint64_t span_ns)
     wait->unclaimed_ns = least(asleep_ns - claimed_ns, SPANS_CARRIED * span_ns);
     wait->last = now;
     return claimed_ns;
+}
+
+uint64_t host_absence(HostReading *last, HostReading now, uint64_t elapsed_ns, uint64_t period_ns)
+{
+    uint64_t running_ns = clock_elapsed(last->cpu_ns, now.cpu_ns);
+    *last = now;
+    return elapsed_ns > OVERDUE_PERIODS * period_ns ? elapsed_ns - least(running_ns, elapsed_ns)
+                                                    : 0;
 }

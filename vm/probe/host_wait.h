@@ -1,4 +1,4 @@
-/* Tells how much of the time in a builtin the host thread slept inside a system call. */
+/* Tells how much of a sample's time the host thread was not running. */
 #pragma once
 
 #include <stdint.h>
@@ -21,3 +21,9 @@ HostReading host_read(void);
  * processor counts only if the thread has slept since the last claim.
  */
 uint64_t host_wait_claim(HostWait *wait, HostReading now, uint64_t span_ns);
+
+/*
+ * How much of the `elapsed_ns` since the tick at `last` was spent off the processor, for whatever
+ * reason. None, unless this tick is overdue: some hosts' CPU clocks are coarse. Updates `last`.
+ */
+uint64_t host_absence(HostReading *last, HostReading now, uint64_t elapsed_ns, uint64_t period_ns);
