@@ -12,8 +12,8 @@
 enum { NS_PER_CREDIT = 1000, FULL_CREDIT = 4096 };
 /* Without the kernel's records, its counts are read after each silence of this length. */
 enum { LONG_GAP_NS = 20000 };
-/* A turn this much shorter again has no room for a fault or a switch. */
-enum { BRIEF_TURNS_PER_GAP = 16 };
+/* A gap this much shorter has no room for a fault or a switch. */
+enum { BRIEF_GAPS_PER_LONG = 16 };
 enum { RECENT_LINES = 1024 };
 
 #define RARE_EVENTS                                                                                \
@@ -260,19 +260,16 @@ static Watch *free_watch(Recorder *recorder)
 }
 
 /*
- * getrusage takes longer than a timestamp, and inside that builtin it would draw in more ticks, and
- * so more idle collections, than the program has by itself. So after a brief turn it is spared.
+ * getrusage takes longer than a timestamp. Inside the builtin that begins an observation it would
+ * draw in more ticks, and so more idle collections, than the program has by itself. So it is called
+ * as each one ends, and as the next begins only if anything can have happened since. (Calling it
+ * now and then would itself make outliers.)
  */
-static void forget_kernel_past(Recorder *recorder)
+static bool has_fresh_counts(const Recorder *recorder)
 {
-    if (recorder->kernel.refusal) {
-        uint64_t now = clock_ticks(&recorder->vm->clock);
-        if (clock_elapsed(recorder->began_at, now) < recorder->long_gap / BRIEF_TURNS_PER_GAP &&
-            clock_elapsed(recorder->skipped_at, now) < recorder->long_gap)
-            return;
-        recorder->skipped_at = now;
-    }
-    kernel_log_skip(&recorder->kernel);
+    return recorder->kernel.refusal &&
+           clock_elapsed(recorder->counted_at, clock_ticks(&recorder->vm->clock)) <
+               recorder->long_gap / BRIEF_GAPS_PER_LONG;
 }
 
 /* The clock is read last, so that the observation holds none of this. */
@@ -283,10 +280,11 @@ static LogEntry begin_afresh(Recorder *recorder)
     recorder->missed_frequent = false;
     recorder->log.count = 0;
     describe(recorder, &boundary, &entry);
-    forget_kernel_past(recorder);
+    if (!has_fresh_counts(recorder))
+        kernel_log_skip(&recorder->kernel);
     entry.ticks = clock_ticks(&recorder->vm->clock);
     recorder->credit = FULL_CREDIT;
-    recorder->began_at = recorder->credited_at = recorder->last_ticks = entry.ticks;
+    recorder->credited_at = recorder->last_ticks = entry.ticks;
     recorder->began_executed = recorder->last_executed = entry.executed;
     return entry;
 }
@@ -341,6 +339,10 @@ void recorder_end(Recorder *recorder, Watch *watch, uint64_t ticks)
         recording_keep(&recorder->recording, &ticket, account);
     }
     recorder_abandon(recorder, watch);
+    if (recorder->kernel.refusal && recorder->ledger.open_count == 0) {
+        kernel_log_skip(&recorder->kernel);
+        recorder->counted_at = clock_ticks(&recorder->vm->clock);
+    }
 }
 
 void recorder_abandon(Recorder *recorder, Watch *watch)

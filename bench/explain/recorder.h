@@ -27,11 +27,11 @@ typedef struct Recorder {
     uint64_t credited_at, ticks_per_credit;
 
     uint64_t origin, last_ticks, last_executed, began_executed, long_gap;
-    uint64_t began_at, skipped_at; /* the last observation, and the last kernel_log_skip */
-    uint64_t ready_ns;             /* kernel_log_ready_ns, when the machine last fell idle */
-    uint64_t begun, skipped;       /* observations; those are skipped that find no free watch */
-    VEC(CodeAddress) line_starts;  /* by address: the first instruction of the same source line */
-    uint32_t watch_count;          /* that were ever used */
+    uint64_t counted_at;          /* when getrusage was called after the last observation */
+    uint64_t ready_ns;            /* kernel_log_ready_ns, when the machine last fell idle */
+    uint64_t begun, skipped;      /* observations; those are skipped that find no free watch */
+    VEC(CodeAddress) line_starts; /* by address: the first instruction of the same source line */
+    uint32_t watch_count;         /* that were ever used */
     Watch watches[OPEN_ACCOUNTS];
     Ledger ledger;
     KernelLog kernel;
