@@ -79,6 +79,7 @@ void view_init(View *view, const Profile *profile, const ViewOptions *options)
 {
     *view = (View){.profile = profile, .options = options, .whole_ns = spent_ns(profile->spent)};
     sources_init(&view->sources, profile);
+    view->arena = NEW(Arena);
     view->chosen_functions = NEW_ARRAY(bool, profile->functions.count);
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         uint32_t module = profile->functions.at[i].module;
@@ -92,6 +93,8 @@ void view_init(View *view, const Profile *profile, const ViewOptions *options)
 
 void view_free(View *view)
 {
+    arena_free(view->arena);
+    free(view->arena);
     sources_free(&view->sources);
     free(view->chosen_functions);
 }
@@ -251,7 +254,7 @@ static void gather_opcodes(const View *view, Rows *rows)
         if (!view->chosen_functions[instruction->function])
             continue;
         Row *sum = &sums[instruction->op];
-        times_merge(NULL, &sum->times, sum->count, &instruction->times, instruction->count);
+        times_merge(view->arena, &sum->times, sum->count, &instruction->times, instruction->count);
         sum->totals.executed = sum->count += instruction->count;
         spent_add(&sum->totals.self, instruction->self);
         sum->totals.total = sum->totals.self;

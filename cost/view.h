@@ -48,6 +48,7 @@ typedef struct View {
     Sources sources;
     bool *chosen_functions; /* by -m and --function */
     double whole_ns;
+    Arena *arena; /* for the histograms of opcodes' rows */
 } View;
 
 /* A line, a function, an instruction, an opcode or a module, with its figures in one shape. */

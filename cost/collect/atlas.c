@@ -130,7 +130,8 @@ static int64_t between(int64_t value, int64_t low, int64_t high)
  * once the jumps to its next instruction are, so a few passes settle all that structured code
  * makes.
  */
-static void find_jumps(const Atlas *atlas, const int64_t *counts, int64_t *taken, int64_t *arrived)
+static void find_jumps(const Atlas *atlas, const int64_t *counts, const int64_t *reached,
+                       int64_t *taken, int64_t *arrived)
 {
     enum { MOST_PASSES = 16 };
     bool changed = true;
@@ -142,7 +143,7 @@ static void find_jumps(const Atlas *atlas, const int64_t *counts, int64_t *taken
                 continue;
             int64_t jumps = counts[at];
             if (site->flow == FLOW_BRANCH && site->target != at + 1 && atlas_has(atlas, at + 1))
-                jumps -= between(counts[at + 1] - arrived[at + 1], 0, counts[at]);
+                jumps -= between(reached[at + 1] - arrived[at + 1], 0, counts[at]);
             changed |= jumps != taken[at];
             arrived[site->target] += jumps - taken[at];
             taken[at] = jumps;
@@ -150,26 +151,26 @@ static void find_jumps(const Atlas *atlas, const int64_t *counts, int64_t *taken
     }
 }
 
-void atlas_count_entries(const Atlas *atlas, const int64_t *counts, int64_t *line_entries,
-                         int64_t *function_calls)
+void atlas_count_entries(const Atlas *atlas, const int64_t *counts, const int64_t *reached,
+                         int64_t *line_entries, int64_t *function_calls)
 {
     int64_t *taken = NEW_ARRAY(int64_t, atlas->sites.count);
     int64_t *arrived = NEW_ARRAY(int64_t, atlas->sites.count);
-    find_jumps(atlas, counts, taken, arrived);
+    find_jumps(atlas, counts, reached, taken, arrived);
     for (CodeAddress at = 0; at < atlas->sites.count; at++) {
         const Site *site = &atlas->sites.at[at];
         if (site->line == NO_INDEX)
             continue;
-        line_entries[site->line] += counts[at];
+        line_entries[site->line] += site->begins_line ? counts[at] : reached[at];
         if (site->jumps_in_line)
             line_entries[site->line] -= taken[at];
         if (site->falls_in_line)
             line_entries[site->line] -=
-                between(counts[at + 1] - arrived[at + 1], 0, counts[at] - taken[at]);
+                between(reached[at + 1] - arrived[at + 1], 0, counts[at] - taken[at]);
     }
     for (size_t i = 0; i < atlas->functions.count; i++) {
         CodeAddress entry = atlas->functions.at[i].entry;
-        function_calls[i] = between(counts[entry] - arrived[entry], 0, counts[entry]);
+        function_calls[i] = between(reached[entry] - arrived[entry], 0, counts[entry]);
     }
     free(arrived);
     free(taken);

@@ -57,7 +57,8 @@ static inline bool site_continues(const Site *site, CodeAddress address, CodeAdd
 
 /*
  * From how often each instruction ran, by address, how often each line was entered and each
- * function called. Both arrays must be zeroed.
+ * function called. `reached` also counts the threads that have come to an instruction and not yet
+ * run it. The last two arrays must be zeroed.
  */
-void atlas_count_entries(const Atlas *atlas, const int64_t *counts, int64_t *line_entries,
-                         int64_t *function_calls);
+void atlas_count_entries(const Atlas *atlas, const int64_t *counts, const int64_t *reached,
+                         int64_t *line_entries, int64_t *function_calls);

@@ -1,6 +1,7 @@
 /* Makes a Profile of what a Collection has measured. */
 #include "cost/collect/calls.h"
 #include "cost/collect/shares.h"
+#include "exec/position.h"
 #include "module/print.h"
 #include "module/symbols.h"
 
@@ -113,22 +114,58 @@ static uint64_t to_count(int64_t count)
     return count > 0 ? (uint64_t)count : 0;
 }
 
+/* By line: what all the executions of its instructions come to, at their usual times. */
+static double *usual_line_ticks(const Description *description)
+{
+    const Atlas *atlas = description->atlas;
+    double *ticks = NEW_ARRAY(double, atlas->lines.count);
+    for (CodeAddress at = 0; at < atlas->sites.count; at++) {
+        Timing *timing = description->ledger->tallies.at[at].timing;
+        if (timing && atlas->sites.at[at].line != NO_INDEX)
+            ticks[atlas->sites.at[at].line] += (timing_usual(timing) - description->floor_ticks) *
+                                               (double)description->ledger->counts.at[at];
+    }
+    return ticks;
+}
+
+/*
+ * In a deep recursion no execution of the calling line is seen from end to end, only its stalls and
+ * collector steps. Those must not stand for the rest, so the sum of its instructions does.
+ */
+static Times line_times(const Description *description, Timing *timing, uint64_t count,
+                        double usual_ticks)
+{
+    if (!timing || timing->strata[STRATUM_EARLY].stats.count > 0 ||
+        timing->strata[STRATUM_RANDOM].stats.count > 0 ||
+        timing->strata[STRATUM_SINGULAR].stats.count >= count)
+        return to_times(description, timing, count, description->floor_ticks);
+    Timing filled = *timing;
+    double reading = fmax(usual_ticks / (double)count, 0) + description->floor_ticks;
+    timing_add(&filled, STRATUM_EARLY, (uint64_t)llround(reading), 1);
+    Times times = to_times(description, &filled, count, description->floor_ticks);
+    times.timed--;
+    histogram_free(&filled.strata[STRATUM_EARLY].histogram);
+    return times;
+}
+
 static void add_lines(Description *description, const int64_t *entries)
 {
     const Ledger *ledger = description->ledger;
+    double *usual_ticks = usual_line_ticks(description);
     Map files = {0};
     for (size_t i = 0; i < description->atlas->lines.count; i++) {
         const AtlasLine *line = &description->atlas->lines.at[i];
         uint64_t count = to_count(entries[i]);
         VEC_PUSH(&description->profile->lines,
-                 (ProfileLine){.file = file_of(description, &files, line),
-                               .number = line->number,
-                               .count = count,
-                               .times = to_times(description, ledger->lines.at[i], count,
-                                                 description->floor_ticks),
-                               .totals.memory = memory_at(&ledger->line_memory, i)});
+                 (ProfileLine){
+                     .file = file_of(description, &files, line),
+                     .number = line->number,
+                     .count = count,
+                     .times = line_times(description, ledger->lines.at[i], count, usual_ticks[i]),
+                     .totals.memory = memory_at(&ledger->line_memory, i)});
     }
     map_free(&files);
+    free(usual_ticks);
 }
 
 static void add_functions(Description *description, const int64_t *calls)
@@ -179,12 +216,33 @@ static void add_instruction(Description *description, CodeAddress address)
         raise_max(&profile->lines.at[site->line].times, &instruction.times);
 }
 
+/* A thread that was stopped after a jump has left one instruction, and not yet run the next. */
+static int64_t *count_reached(const Description *description)
+{
+    const Vm *vm = description->collection->vm;
+    int64_t *reached = NEW_ARRAY(int64_t, description->atlas->sites.count);
+    for (size_t at = 0; at < description->atlas->sites.count; at++)
+        reached[at] = description->ledger->counts.at[at];
+    if (description->collection->bounded)
+        return reached;
+    VEC_EACH (each, &vm->threads) {
+        const Thread *thread = *each;
+        CodeAddress next = 0;
+        if (thread->state == THREAD_READY && !thread->in_builtin && !thread->interrupted_at &&
+            position_thread_stack(vm, thread, &next, 1) == 1 && atlas_has(description->atlas, next))
+            reached[next]++;
+    }
+    return reached;
+}
+
 static void add_code(Description *description)
 {
     const Atlas *atlas = description->atlas;
     int64_t *entries = NEW_ARRAY(int64_t, atlas->lines.count);
     int64_t *calls = NEW_ARRAY(int64_t, atlas->functions.count);
-    atlas_count_entries(atlas, description->ledger->counts.at, entries, calls);
+    int64_t *reached = count_reached(description);
+    atlas_count_entries(atlas, description->ledger->counts.at, reached, entries, calls);
+    free(reached);
     add_modules(description);
     add_lines(description, entries);
     add_functions(description, calls);

@@ -214,6 +214,35 @@ static void calls_through_a_reference_find_each_callee(void **state)
     profile_free(profile);
 }
 
+static void a_stall_in_a_deep_recursion_stands_for_itself_alone(void **state)
+{
+    (void)state;
+    Profile *profile = script_profile("down(n: int): int { if(n == 0) return 0;\n"
+                                      "t->work(10 + 5000*(n == 9000)); return down(n-1) + 1;\n"
+                                      "} main() { down(50000); }",
+                                      sampled);
+    const ProfileLine *line = line_at(profile, 2);
+    assert_int_equal(line->count, 50000);
+    assert_within(line->times.max_ns, 5 * MS, 0.7 * MS);
+    assert_within(line->times.mean_ns, 10100, 200);
+    profile_free(profile);
+}
+
+static void a_thread_that_is_stopped_in_a_loop_keeps_its_call(void **state)
+{
+    (void)state;
+    Profile *profile = script_profile("spin() { for(;;) ; }\n"
+                                      "turn(n: int) { for(;;) {\n"
+                                      "if(n++ & 1) n += 2; } }\n"
+                                      "main() { spawn spin(); spawn turn(0); spawn turn(1);\n"
+                                      "for(i := 0; i < 200000; i++) ; }",
+                                      sampled);
+    assert_int_equal(function_named(profile, "spin")->calls, 1);
+    assert_int_equal(function_named(profile, "turn")->calls, 2);
+    assert_int_equal(function_named(profile, "main")->calls, 1);
+    profile_free(profile);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -228,6 +257,8 @@ int main(void)
         cmocka_unit_test(a_line_is_timed_without_its_callees_and_a_call_with_them),
         cmocka_unit_test(an_exception_leaves_counts_and_stacks_right),
         cmocka_unit_test(calls_through_a_reference_find_each_callee),
+        cmocka_unit_test(a_stall_in_a_deep_recursion_stands_for_itself_alone),
+        cmocka_unit_test(a_thread_that_is_stopped_in_a_loop_keeps_its_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,6 +39,8 @@ refute_out 'work.b:34'
 succeeds cost -s --percentiles --function fib work.b 10
 expect_out "^ *- call +176( +$time){6}$"
 refute_out 'spawn worker'
+succeeds cost --percentiles --top 99 work.b 10
+expect_out "( +$time){6} +call$"
 refuses 1 'no module Wrok; did you mean Work' cost -m Wrok --function fob -f wrok.b work.b 3
 expect_err 'no function fob; did you mean fib'
 expect_err 'no lines from wrok.b; did you mean work.b'

@@ -22,6 +22,8 @@ static void figures_round_into_the_right_unit(void **state)
     assert_figure(units_time(-1.5e9), "-1.50 s");
     assert_figure(units_time_resolved(3, 9.97), "<10 ns");
     assert_figure(units_time_resolved(10, 10.02), "10 ns");
+    assert_figure(units_time_resolved(9.7, 9.97), "10 ns");
+    assert_figure(units_time_resolved(1, 1.6), "<1.6 ns");
     assert_figure(units_count(999), "999");
     assert_figure(units_count(UINT64_MAX), "18,446,744,073,709,551,615");
     assert_figure(units_bytes(1023), "1023 B");

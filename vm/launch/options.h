@@ -26,9 +26,9 @@ enum { LAUNCH_ROOT = CLI_SHARED, LAUNCH_HEAP, LAUNCH_GC, LAUNCH_NO_FUSION, LAUNC
     "  -I, --include DIR   also look in DIR for included files, moved source and .sbl files\n" \
     "      --root DIR      make DIR the program's /, for an Inferno tree\n" \
     "      --heap SIZE     limit the heap, such as 64M\n" \
-    "      --gc SETTINGS   a preset (default, inferno), or KEY=VALUE,... with the keys\n" \
-    "                      policy=paced|quantum|off, budget, growth, quantum,\n" \
-    "                      idle=none|yield|hold and tick\n" \
+    "      --gc SETTINGS   a preset (default, inferno, stress), or KEY=VALUE,... with\n" \
+    "                      the keys policy=paced|quantum|off, budget, growth, quantum,\n" \
+    "                      idle=none|yield|hold, tick and visit=cyclic|all\n" \
     "      --no-fusion     give every instruction a handler of its own\n" \
     "      --no-folding    leave arithmetic on constants to the machine\n"
 // clang-format on

@@ -39,10 +39,11 @@ Figure units_time(double ns)
 
 Figure units_time_resolved(double ns, double resolution_ns)
 {
+    double shown_ns = resolution_ns < 9.5 ? resolution_ns : round(resolution_ns);
     /* A measured resolution is not exact, and one step of the clock is not below it. */
     if (ns >= 0.97 * resolution_ns)
-        return units_time(ns);
-    return figure("<%s", units_time(resolution_ns < 1 ? resolution_ns : round(resolution_ns)).text);
+        return units_time(fmax(ns, shown_ns));
+    return figure("<%s", units_time(shown_ns).text);
 }
 
 Figure units_count(uint64_t count)
