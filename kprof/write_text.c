@@ -151,6 +151,12 @@ static double typical_error(const KernelProfile *profile, unsigned one_in)
 {
     Tally whole = profile->listed;
     Tally part = {whole.samples / one_in, whole.ns / one_in, whole.squares / one_in};
+    /* A wait is measured, and has little doubt in it. A symbol's samples each have a tick's. */
+    double by_chance = (double)part.ns * (double)profile->tick_ns;
+    if (by_chance > part.squares) {
+        whole.squares += by_chance - part.squares;
+        part.squares = by_chance;
+    }
     return share_error(profile, part, whole);
 }
 

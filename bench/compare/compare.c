@@ -172,6 +172,12 @@ static bool compare_single(Comparison *comparison, Result *older, Result *newer,
     return true;
 }
 
+static const char *label_of(const Result *result)
+{
+    const char *name = result->observations.series.at[0].name;
+    return name[0] ? name : "(no name)";
+}
+
 static bool compare_by_name(Comparison *comparison, Result *older, Result *newer, Error *error)
 {
     VEC_EACH (series, &older->observations.series)
@@ -183,8 +189,7 @@ static bool compare_by_name(Comparison *comparison, Result *older, Result *newer
             VEC_PUSH(&comparison->only_new, series->name);
     return comparison->differences.count > 0 ||
            error_set(error, "%s and %s have no series in common: one has '%s', the other '%s'",
-                     older->name, newer->name, older->observations.series.at[0].name,
-                     newer->observations.series.at[0].name);
+                     older->name, newer->name, label_of(older), label_of(newer));
 }
 
 bool compare_results(Comparison *comparison, Result *older, Result *newer, Error *error)

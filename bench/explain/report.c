@@ -64,7 +64,7 @@ static void fill_culprits(Table *table, const Findings *findings, Room room)
     size_t shown[CAUSE_COUNT] = {0};
     table_column(table, "share", ALIGN_RIGHT);
     table_column(table, "cause", ALIGN_LEFT);
-    table_column(table, "what", ALIGN_LEFT_CUT);
+    table_column(table, "what (counts are means per outlier)", ALIGN_LEFT_CUT);
     VEC_EACH (blame, &analysis->blames) {
         double share = analysis_share(analysis, blame->ns);
         if (share < 0.001 || shown[blame->culprit.cause]++ >= room.culprits)

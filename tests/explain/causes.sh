@@ -58,3 +58,22 @@ END
 succeeds bench explain --function step --format json rest.b
 expect_out 'receiving from a channel at rest.b:5 in step'
 expect_out 'moving 80.0 MB at rest.b:5 in step'
+
+# The same instructions, on more data.
+for statement in 'n = s == t' 'n = sys->read(zero, bytes, len s)' '(n, nil) = sys->tokenize(s, " ")'; do
+    program data.b "n: int; zero: ref Sys->FD; bytes: array of byte; step(s, t: string) { $statement; }" <<'END'
+	for(s := "x"; len s < 1 << 21;)
+		s += s;
+	t := s + "y";
+	s += "z";
+	bytes = array[len s] of {* => byte 1};
+	zero = sys->open("/dev/zero", Sys->OREAD);
+	for(i := 0; i < 50; i++)
+		if(i % 10 == 5)
+			step(s, t);
+		else
+			step("ab", "ac");
+END
+    succeeds bench explain --function step --format json data.b
+    expect_out 'moving 2.00 MB at data.b:4 in step'
+done

@@ -1,6 +1,7 @@
 /* $Sys: words and UTF-8. */
 #include "builtin/call.h"
 #include "builtin/modules.h"
+#include "probe/moved.h"
 
 static bool is_among(Rune rune, const String *set)
 {
@@ -35,6 +36,7 @@ NativeStatus sys_tokenize(NativeCall *call)
         }
         end = start > 0 ? start - 1 : 0;
     }
+    probe_moved(&call->vm->probe, text->length);
     heap_store(heap, result_pointer(call, sizeof count), words);
     return return_int(call, count);
 }

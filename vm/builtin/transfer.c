@@ -1,6 +1,7 @@
 #include "builtin/transfer.h"
 
 #include "builtin/call.h"
+#include "probe/moved.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -94,6 +95,7 @@ static inline int64_t advance(Transfer *transfer)
         if (!(transfer->flags & TRANSFER_AT_OFFSET))
             file->offset += moved;
         transfer->done += moved;
+        probe_moved(&request->vm->probe, (uint64_t)moved);
         if (!(transfer->flags & TRANSFER_WHOLE) || moved == 0 || (size_t)moved >= request->count)
             return transfer->done;
         request->offset += moved;

@@ -17,7 +17,7 @@ Ptr array_new(Heap *heap, TypeId element, uint32_t length)
     Ptr array =
         allocate_cleared(heap, TYPE_ARRAY, ELEMENTS_OFFSET + bytes, type->pointer_count > 0);
     if (array != NIL)
-        note_copy(heap, bytes);
+        probe_moved(heap->probe, bytes);
     return finish_array(heap, array, element, length);
 }
 

@@ -4,6 +4,7 @@
 #include "heap/array.h"
 #include "heap/gc.h"
 #include "heap/pages.h"
+#include "probe/moved.h"
 
 #include <string.h>
 
@@ -17,7 +18,6 @@
 
 enum {
     SMALL_OBJECT_MAX = SMALL_BLOCK_MAX - sizeof(ObjectHeader),
-    COPY_EVENT_BYTES = 1024,
     EARLY_WORDS = 4,
 };
 
@@ -95,12 +95,6 @@ static ALWAYS_INLINE void free_block(Heap *heap, Ptr object)
         pools_page_reached_goal(heap, page);
 }
 
-static inline void note_copy(Heap *heap, uint64_t bytes)
-{
-    if (UNLIKELY(bytes >= COPY_EVENT_BYTES))
-        probe_event(heap->probe, EVENT_COPY, 0, bytes);
-}
-
 /* Moves the first and the last `width` bytes, which between them are all. */
 static ALWAYS_INLINE void move_ends(uint8_t *to, const uint8_t *from, size_t count, size_t width)
 {
@@ -116,7 +110,7 @@ static ALWAYS_INLINE void move_bytes(Heap *heap, uint8_t *to, const uint8_t *fro
 {
     if (count > 32) {
         memmove(to, from, count);
-        note_copy(heap, count);
+        probe_moved(heap->probe, count);
     } else if (count >= 8) {
         if (count > 16)
             move_ends(to, from, count, 16);

@@ -49,7 +49,7 @@ static ALWAYS_INLINE void copy_characters(Heap *heap, String *to, uint32_t at, c
     else
         for (uint32_t i = 0; i < count; i++)
             runes[i] = from->characters[start + i];
-    note_copy(heap, bytes_for(count, true));
+    probe_moved(heap->probe, bytes_for(count, true));
 }
 
 static ALWAYS_INLINE void put_character(String *string, uint32_t index, Rune character)
@@ -114,7 +114,7 @@ bool string_from_utf8(Heap *heap, Ptr *place, const char *bytes, size_t length)
         at += utf8_decode(bytes + at, length - at, &rune);
         put_character(string_at(heap, made), (uint32_t)i, rune);
     }
-    note_copy(heap, length);
+    probe_moved(heap->probe, length);
     return store(heap, place, made);
 }
 
@@ -285,6 +285,21 @@ double string_to_real(const Heap *heap, Ptr string)
     return value;
 }
 
+/* As memcmp, a piece at a time, so that the probe learns how far it had to read. */
+__attribute__((noinline)) static int compare_long(const Heap *heap, const uint8_t *a,
+                                                  const uint8_t *b, size_t count)
+{
+    int order = 0;
+    size_t done = 0;
+    for (size_t piece = COPY_EVENT_BYTES / 2; order == 0 && done < count; piece += piece / 4) {
+        size_t length = count - done < piece ? count - done : piece;
+        order = memcmp(a + done, b + done, length);
+        done += length;
+    }
+    probe_moved(heap->probe, done);
+    return order;
+}
+
 int string_compare(const Heap *heap, Ptr first, Ptr second)
 {
     const String *a = string_at(heap, first);
@@ -293,13 +308,18 @@ int string_compare(const Heap *heap, Ptr first, Ptr second)
     if (LIKELY(!a->wide && !b->wide)) {
         if (shared > 0 && a->characters[0] != b->characters[0])
             return a->characters[0] - b->characters[0];
-        int order = memcmp(a->characters, b->characters, shared);
+        int order = LIKELY(shared < COPY_EVENT_BYTES)
+                        ? memcmp(a->characters, b->characters, shared)
+                        : compare_long(heap, a->characters, b->characters, shared);
         if (order != 0)
             return order;
     } else {
-        for (uint32_t i = 0; i < shared; i++)
-            if (string_character(a, i) != string_character(b, i))
-                return string_character(a, i) < string_character(b, i) ? -1 : 1;
+        uint32_t i = 0;
+        while (i < shared && string_character(a, i) == string_character(b, i))
+            i++;
+        probe_moved(heap->probe, bytes_for(i, true));
+        if (i < shared)
+            return string_character(a, i) < string_character(b, i) ? -1 : 1;
     }
     return (a->length > b->length) - (a->length < b->length);
 }
