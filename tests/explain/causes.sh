@@ -77,3 +77,11 @@ END
     succeeds bench explain --function step --format json data.b
     expect_out 'moving 2.00 MB at data.b:4 in step'
 done
+program norm.b 'include "math.m"; math: Math; step(x: array of real) { math->norm1(x); }' <<'END'
+	math = load Math Math->PATH;
+	x := array[1 << 18] of {* => 1.0};
+	for(i := 0; i < 50; i++)
+		step(x[0:1 + (i % 10 == 5) * (len x - 1)]);
+END
+succeeds bench explain --function step --format json norm.b
+expect_out 'moving 2.00 MB at norm.b:4 in step'

@@ -1,6 +1,7 @@
 /* $Math: vectors, matrices, and arrays of numbers as big-endian bytes. */
 #include "builtin/call.h"
 #include "builtin/modules.h"
+#include "probe/moved.h"
 
 #include <endian.h>
 #include <math.h>
@@ -17,6 +18,7 @@ NativeStatus math_dot(NativeCall *call)
     double sum = 0;
     for (uint32_t i = 0; i < length; i++)
         sum += x[i] * y[i];
+    probe_moved(&call->vm->probe, 2 * sizeof *x * length);
     return return_real(call, sum);
 }
 
@@ -27,6 +29,7 @@ static double sum_of_magnitudes(const NativeCall *call, bool squared)
     double sum = 0;
     for (uint32_t i = 0, length = call_length(call, in->x); i < length; i++)
         sum += squared ? x[i] * x[i] : fabs(x[i]);
+    probe_moved(&call->vm->probe, sizeof *x * call_length(call, in->x));
     return sum;
 }
 
@@ -48,6 +51,7 @@ NativeStatus math_iamax(NativeCall *call)
     for (uint32_t i = 1, length = call_length(call, in->x); i < length; i++)
         if (fabs(x[i]) > fabs(x[largest]))
             largest = i;
+    probe_moved(&call->vm->probe, sizeof *x * call_length(call, in->x));
     return return_int(call, (int32_t)largest);
 }
 
@@ -186,6 +190,7 @@ static inline NativeStatus convert_all(NativeCall *call, Packing packing, bool e
             pack(bytes + i * packed_size, numbers + i * size, packing);
         else
             unpack(bytes + i * packed_size, numbers + i * size, packing);
+    probe_moved(&call->vm->probe, count * packed_size);
     return NATIVE_DONE;
 }
 
