@@ -125,53 +125,58 @@ static int64_t between(int64_t value, int64_t low, int64_t high)
     return value < low ? low : value > high ? high : value;
 }
 
-/*
- * Control is conserved: what did not jump to the next instruction fell into it. A branch is known
- * once the jumps to its next instruction are, so a few passes settle all that structured code
- * makes.
- */
-static void find_jumps(const Atlas *atlas, const int64_t *counts, const int64_t *reached,
-                       int64_t *taken, int64_t *arrived)
+static bool is_exported(const AtlasFunction *function)
 {
-    enum { MOST_PASSES = 16 };
-    bool changed = true;
-    for (int pass = 0; changed && pass < MOST_PASSES; pass++) {
-        changed = false;
-        for (CodeAddress at = 0; at < atlas->sites.count; at++) {
-            const Site *site = &atlas->sites.at[at];
-            if (!can_jump(site))
-                continue;
-            int64_t jumps = counts[at];
-            if (site->flow == FLOW_BRANCH && site->target != at + 1 && atlas_has(atlas, at + 1))
-                jumps -= between(reached[at + 1] - arrived[at + 1], 0, counts[at]);
-            changed |= jumps != taken[at];
-            arrived[site->target] += jumps - taken[at];
-            taken[at] = jumps;
-        }
-    }
+    const Module *module = function->code->module;
+    int32_t pc = (int32_t)function->extent->first_pc;
+    for (uint32_t i = 0; i < module->export_count; i++)
+        if (module->exports[i].pc == pc)
+            return true;
+    return module->entry_pc == pc;
 }
 
-void atlas_count_entries(const Atlas *atlas, const int64_t *counts, const int64_t *reached,
-                         int64_t *line_entries, int64_t *function_calls)
+/*
+ * What came to a function's first instruction, and not by a jump, was a call. But the table of a
+ * `case` or an `alt` may lead there too, so the calls are counted where they are made if all can
+ * be.
+ */
+static void count_calls(const Atlas *atlas, const Flows *flows, const int64_t *arrived,
+                        int64_t *calls)
 {
-    int64_t *taken = NEW_ARRAY(int64_t, atlas->sites.count);
+    int64_t *made = NEW_ARRAY(int64_t, atlas->sites.count);
+    for (CodeAddress at = 0; at < atlas->sites.count; at++)
+        if (atlas->sites.at[at].op == OP_CALL || atlas->sites.at[at].op == OP_SPAWN)
+            made[atlas->sites.at[at].target] += flows->counts[at];
+    for (size_t i = 0; i < atlas->functions.count; i++) {
+        const AtlasFunction *function = &atlas->functions.at[i];
+        CodeAddress entry = function->entry;
+        calls[i] = between(flows->reached[entry] - arrived[entry], 0, flows->counts[entry]);
+        if (calls[i] > made[entry] && !is_exported(function))
+            calls[i] = made[entry];
+    }
+    free(made);
+}
+
+void atlas_count_entries(const Atlas *atlas, const Flows *flows, int64_t *line_entries,
+                         int64_t *function_calls)
+{
+    const int64_t *counts = flows->counts, *taken = flows->taken, *reached = flows->reached;
     int64_t *arrived = NEW_ARRAY(int64_t, atlas->sites.count);
-    find_jumps(atlas, counts, reached, taken, arrived);
+    for (CodeAddress at = 0; at < atlas->sites.count; at++)
+        if (can_jump(&atlas->sites.at[at]))
+            arrived[atlas->sites.at[at].target] += taken[at];
     for (CodeAddress at = 0; at < atlas->sites.count; at++) {
         const Site *site = &atlas->sites.at[at];
         if (site->line == NO_INDEX)
             continue;
+        int64_t jumps = can_jump(site) ? taken[at] : 0;
         line_entries[site->line] += site->begins_line ? counts[at] : reached[at];
         if (site->jumps_in_line)
-            line_entries[site->line] -= taken[at];
+            line_entries[site->line] -= jumps;
         if (site->falls_in_line)
             line_entries[site->line] -=
-                between(reached[at + 1] - arrived[at + 1], 0, counts[at] - taken[at]);
+                between(reached[at + 1] - arrived[at + 1], 0, counts[at] - jumps);
     }
-    for (size_t i = 0; i < atlas->functions.count; i++) {
-        CodeAddress entry = atlas->functions.at[i].entry;
-        function_calls[i] = between(reached[entry] - arrived[entry], 0, counts[entry]);
-    }
+    count_calls(atlas, flows, arrived, function_calls);
     free(arrived);
-    free(taken);
 }

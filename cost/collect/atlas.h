@@ -55,10 +55,13 @@ static inline bool site_continues(const Site *site, CodeAddress address, CodeAdd
     return next == site->target && site->jumps_in_line;
 }
 
-/*
- * From how often each instruction ran, by address, how often each line was entered and each
- * function called. `reached` also counts the threads that have come to an instruction and not yet
- * run it. The last two arrays must be zeroed.
- */
-void atlas_count_entries(const Atlas *atlas, const int64_t *counts, const int64_t *reached,
-                         int64_t *line_entries, int64_t *function_calls);
+/* How control went, by address. */
+typedef struct Flows {
+    const int64_t *counts;  /* executions */
+    const int64_t *taken;   /* those of a branch or a jump that went to its target */
+    const int64_t *reached; /* executions, and the threads that will run it next */
+} Flows;
+
+/* How often each line was entered and each function called. Both arrays must be zeroed. */
+void atlas_count_entries(const Atlas *atlas, const Flows *flows, int64_t *line_entries,
+                         int64_t *function_calls);

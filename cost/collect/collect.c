@@ -2,6 +2,7 @@
 #include "cost/collect/collection.h"
 
 #include "exec/position.h"
+#include "exec/slot.h"
 
 /* The sampler's records are drained after at most so many instructions. */
 enum { LONGEST_RUN = 8192 };
@@ -56,8 +57,10 @@ static void add_counts(Collection *collection, int64_t sign)
         uint32_t length = (*code)->module->code_count;
         int64_t *counts = NEW_ARRAY(int64_t, length);
         code_counts(collection->vm, *code, counts);
-        for (uint32_t pc = 0; pc < length; pc++)
+        for (uint32_t pc = 0; pc < length; pc++) {
             collection->ledger.counts.at[(*code)->first + pc] += sign * counts[pc];
+            collection->ledger.taken.at[(*code)->first + pc] += sign * (*code)->notes[pc].taken;
+        }
         free(counts);
     }
 }

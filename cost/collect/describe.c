@@ -241,7 +241,8 @@ static void add_code(Description *description)
     int64_t *entries = NEW_ARRAY(int64_t, atlas->lines.count);
     int64_t *calls = NEW_ARRAY(int64_t, atlas->functions.count);
     int64_t *reached = count_reached(description);
-    atlas_count_entries(atlas, description->ledger->counts.at, reached, entries, calls);
+    Flows flows = {description->ledger->counts.at, description->ledger->taken.at, reached};
+    atlas_count_entries(atlas, &flows, entries, calls);
     free(reached);
     add_modules(description);
     add_lines(description, entries);

@@ -16,6 +16,7 @@ void ledger_grow(Ledger *ledger)
     while (ledger->tallies.count < atlas->sites.count) {
         VEC_PUSH(&ledger->tallies, (Tally){.in_census = true});
         VEC_PUSH(&ledger->counts, 0);
+        VEC_PUSH(&ledger->taken, 0);
     }
     grow_timings(&ledger->lines, atlas->lines.count);
     grow_timings(&ledger->functions, atlas->functions.count);
@@ -41,6 +42,7 @@ void ledger_clear(Ledger *ledger)
         free_timing(tally->timing);
     VEC_FREE(&ledger->tallies);
     VEC_FREE(&ledger->counts);
+    VEC_FREE(&ledger->taken);
     free_timings(&ledger->lines);
     free_timings(&ledger->functions);
     stack_tree_free(&ledger->tree);

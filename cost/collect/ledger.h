@@ -44,6 +44,7 @@ typedef struct Ledger {
     const Atlas *atlas;
     VEC(Tally) tallies;  /* by address */
     VEC(int64_t) counts; /* by address; right only while no measuring goes on */
+    VEC(int64_t) taken;  /* likewise: how often a branch or a jump went to its target */
     Timings lines, functions;
     StackTree tree;
     size_t thinned_size;

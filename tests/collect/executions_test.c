@@ -243,6 +243,24 @@ static void a_thread_that_is_stopped_in_a_loop_keeps_its_call(void **state)
     profile_free(profile);
 }
 
+static void a_jump_through_a_table_is_no_call(void **state)
+{
+    (void)state;
+    const char *source = "serve(c: chan of int) { for(;;) alt { <-c => ; } }\n"
+                         "skip(n: int) { for(;;) case n-- { 0 => return; } }\n"
+                         "main() { c := chan of int; spawn serve(c); skip(20); x := 0;\n"
+                         "for(i := 0; i < 10; i++) { c <-= i; case i & 1 { 0 =>\n"
+                         "do x++; while(x%4 != 0 && x < 99);\n"
+                         "} x += 4; } }";
+    for (int mode = 0; mode < 2; mode++) {
+        Profile *profile = script_profile(source, mode ? exact : sampled);
+        assert_int_equal(function_named(profile, "serve")->calls, 1);
+        assert_int_equal(function_named(profile, "skip")->calls, 1);
+        assert_int_equal(line_at(profile, 5)->count, 20);
+        profile_free(profile);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -259,6 +277,7 @@ int main(void)
         cmocka_unit_test(calls_through_a_reference_find_each_callee),
         cmocka_unit_test(a_stall_in_a_deep_recursion_stands_for_itself_alone),
         cmocka_unit_test(a_thread_that_is_stopped_in_a_loop_keeps_its_call),
+        cmocka_unit_test(a_jump_through_a_table_is_no_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
