@@ -11,8 +11,8 @@ cd "$scratch"
 # install_from FOLDER PROGRAM_PREFIX
 install_from() {
     local prefix="$scratch/installed from $1"
-    (cd "$1" && ./configure -q --prefix="$prefix" --program-prefix="$2" &&
-        make -s -j"$(nproc)" install >/dev/null && make -s dist >/dev/null && mv ./*.tar.gz ..)
+    (mkdir "$1/build" && cd "$1/build" && ../configure -q --prefix="$prefix" --program-prefix="$2" &&
+        make -s -j"$(nproc)" install >/dev/null && make -s dist >/dev/null && mv ./*.tar.gz "$scratch")
     rm -rf "$1"
     (cd "$(mktemp -d -p .)" && "$prefix/bin/${2}cost" -f bench.src -s bench >listing &&
         grep -q '^BASE:summary' listing && grep -q 'mcall' listing &&
