@@ -30,7 +30,7 @@ static void enter_collected(Pauses *pauses)
 /* One execution may take several steps, and its time is at least their sum. */
 static void add_step_in_loop(Pauses *pauses, CodeAddress address, uint64_t ticks)
 {
-    uint64_t progress = position_progress(pauses->vm);
+    uint64_t progress = position_progress(pauses->vm, NULL);
     if (pauses->collected.address != address || pauses->collected.progress != progress) {
         enter_collected(pauses);
         pauses->collected.ticks = 0;

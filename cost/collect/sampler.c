@@ -57,14 +57,17 @@ uint64_t sampler_claim_sleep(Sampler *sampler, uint64_t span)
 }
 
 /* The last record, if it is of the execution that is running. */
-static SampleRecord *running_record(const Sampler *sampler)
+static SampleRecord *running_record(const Sampler *sampler, const ucontext_t *context)
 {
     const Vm *vm = sampler->vm;
     if (sampler->record_count == 0 || !vm->current)
         return NULL;
     SampleRecord *last = &sampler->records[sampler->record_count - 1];
-    bool same = last->thread == vm->current->id && last->progress == position_progress(vm) &&
-                sampler->frames[last->first_frame] == position_now(vm);
+    CodeAddress address = 0;
+    position_stack(vm, context, &address, 1);
+    bool same = last->thread == vm->current->id &&
+                last->progress == position_progress(vm, context) &&
+                sampler->frames[last->first_frame] == address;
     return same ? last : NULL;
 }
 
@@ -85,7 +88,7 @@ static SampleRecord *new_record(Sampler *sampler, const ucontext_t *context)
                              .first_frame = first,
                              .depth = (uint32_t)depth,
                              .resumed = !sampler->in_loop,
-                             .progress = position_progress(vm)};
+                             .progress = position_progress(vm, context)};
     sampler->record_count++;
     return record;
 }
@@ -103,7 +106,7 @@ static SampleRecord *find_record(Sampler *sampler, const ucontext_t *context, Ac
         (sampler->in_loop && activity != ACTIVITY_SCHEDULING) || activity == ACTIVITY_BUILTIN;
     if (!at_instruction || !sampler->vm->current)
         return NULL;
-    SampleRecord *record = running_record(sampler);
+    SampleRecord *record = running_record(sampler, context);
     return record ? record : new_record(sampler, context);
 }
 
@@ -167,7 +170,7 @@ uint64_t sampler_close_window(Sampler *sampler)
 
 bool sampler_sees_stall(const Sampler *sampler)
 {
-    const SampleRecord *record = running_record(sampler);
+    const SampleRecord *record = running_record(sampler, NULL);
     return record && record->span >= sampler->least_stall;
 }
 

@@ -78,8 +78,9 @@ static Opcode mirror_of(Opcode op)
         MIRRORS(BLTB, BGTB)
         MIRRORS(BLEB, BGEB)
         MIRRORS(BLTW, BGTW)
-        MIRRORS(BLEW, BGEW) MIRRORS(BLTL, BGTL) MIRRORS(BLEL, BGEL) MIRRORS(BLTF, BGTF)
-            MIRRORS(BLEF, BGEF) default : return OP_NOP;
+        MIRRORS(BLEW, BGEW)
+        MIRRORS(BLTL, BGTL) MIRRORS(BLEL, BGEL) MIRRORS(BLTF, BGTF) MIRRORS(BLEF, BGEF) default
+            : return OP_NOP;
     }
 }
 

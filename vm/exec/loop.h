@@ -33,6 +33,8 @@ HANDLER(op_leave)
     if (TIMED && (Outcome)r->word != LEFT_BURST_ENDED)
         vm->next_stamp->ticks = clock_ticks_isolated(&vm->clock);
     vm->run_left_bytes = FENCE(r) - (intptr_t)IP(r);
+    if (vm->current && (Outcome)r->word <= LEFT_TRAPPED && !SHOWS_EACH_STEP)
+        show_position(r);
     if (vm->current) {
         vm->current->ip = IP(r);
         vm->current->fp = FP(r);
@@ -77,6 +79,7 @@ HANDLER(op_trap)
 {
     Registers registers = RECEIVED_REGISTERS;
     Registers *r = &registers;
+    show_position(r);
     if (variant_still_trapped(VM(r), IP(r))) {
         r->word = LEFT_TRAPPED;
         TAIL_CALL op_leave(PASSED_REGISTERS(r));
@@ -160,7 +163,7 @@ INLINE Place locate(Registers *r, AddressMode mode, SlotOperand *operand)
     {                                                                                              \
         Registers registers = RECEIVED_REGISTERS;                                                  \
         Registers *r = &registers;                                                                 \
-        if (COUNTING)                                                                              \
+        if (SHOWS_EACH_STEP)                                                                       \
             VM(r)->probe.ip = IP(r);                                                               \
         if (TIMED && VM(r)->stamps_twice)                                                          \
             VM(r)->next_stamp[-1].began = clock_ticks_isolated(&VM(r)->clock);
@@ -178,12 +181,12 @@ INLINE Place locate(Registers *r, AddressMode mode, SlotOperand *operand)
             DISPATCH(false, false);                                                                \
         if (UNLIKELY(outcome > JUMPED))                                                            \
             LEAVE(outcome);                                                                        \
-        if (COUNTING && (through))                                                                 \
+        if (SHOWS_EACH_STEP && (through))                                                          \
             VM(r)->probe.ip = IP(r);                                                               \
     }
 
 #define END_VARIANT(keep_word, keep_real)                                                          \
-    IP(r) = HERE(r) + 1;                                                                           \
+    move_ip(r, HERE(r) + 1);                                                                       \
     DISPATCH(keep_word, keep_real);                                                                \
     }
 

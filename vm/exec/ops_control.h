@@ -105,8 +105,7 @@ MEANING(call)
 {
     uint8_t *frame = MEMORY(r) + UNSIGNED(s);
     note_caller(r, frame);
-    move_to_target(r);
-    move_fp(r, frame);
+    move_ip_and_fp(r, own_target(r), frame);
     return arrive(r);
 }
 
@@ -126,14 +125,13 @@ INLINE Ptr change_data(Registers *r, Ptr data, Ptr moved)
 /* The running thread has blocked: hand the machine straight to the next. */
 INLINE Outcome switch_thread(Registers *r)
 {
-    move_ip_on(r);
-    const Thread *next = scheduler_hand_over(VM(r), IP(r), FP(r));
-    if (UNLIKELY(!next))
+    const Thread *next = scheduler_hand_over(VM(r), HERE(r) + 1, FP(r));
+    if (UNLIKELY(!next)) {
+        move_ip(r, HERE(r) + 1);
         return LEFT_FOR_SCHEDULER;
-    FENCE(r) += (uint8_t *)next->ip - (uint8_t *)IP(r);
-    IP(r) = next->ip;
+    }
     MP(r) = MEMORY(r) + next->data;
-    move_fp(r, next->fp);
+    move_ip_and_fp(r, other_target(r, next->ip), next->fp);
     if (UNLIKELY(VM(r)->probe.wanted & EVENT_BIT(EVENT_SWITCH))) {
         show_position(r);
         probe_announce(&VM(r)->probe, EVENT_SWITCH, next->id, 0);
@@ -153,7 +151,7 @@ INLINE Outcome call_native(Registers *r, const Link *link, uint8_t *frame)
     show_progress(r);
     Outcome outcome = native_call(VM(r), VM(r)->natives.at[link->entry], frame);
     if (UNLIKELY(outcome == LEFT_FOR_SCHEDULER))
-        move_ip_on(r);
+        move_ip(r, HERE(r) + 1);
     return go_on_or_switch(r, outcome);
 }
 
@@ -177,8 +175,7 @@ MEANING(mcall)
     }
     if (COUNTING)
         slot_note(entry)->entries++;
-    move_ip_to(r, entry);
-    move_fp(r, frame);
+    move_ip_and_fp(r, other_target(r, entry), frame);
     return arrive(r);
 }
 
@@ -191,7 +188,7 @@ INLINE Outcome leave_frame(Registers *r)
         VM(r)->sp = frame;
     } else if (UNLIKELY(header.caller == 0)) {
         VM(r)->sp = frame;
-        move_ip_on(r);
+        move_ip(r, HERE(r) + 1);
         return LEFT_THREAD_DONE;
     } else {
         Ptr data = frame_caller_data(frame);
@@ -201,8 +198,8 @@ INLINE Outcome leave_frame(Registers *r)
         stack_pop(VM(r), frame);
         header = *frame_header(frame);
     }
-    move_ip_to(r, slot_from_offset(VM(r), header.return_offset));
-    move_fp(r, MEMORY(r) + header.caller);
+    Slot *back = other_target(r, slot_from_offset(VM(r), header.return_offset));
+    move_ip_and_fp(r, back, MEMORY(r) + header.caller);
     return arrive(r);
 }
 
@@ -230,7 +227,7 @@ MEANING(ret)
 
 MEANING(exit)
 {
-    move_ip_on(r);
+    move_ip(r, HERE(r) + 1);
     return LEFT_THREAD_DONE;
 }
 

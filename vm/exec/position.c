@@ -23,9 +23,30 @@ CodeAddress position_now(const Vm *vm)
     return checked_address(vm, (uintptr_t)vm->probe.ip);
 }
 
-uint64_t position_progress(const Vm *vm)
+typedef struct Shown {
+    uintptr_t ip, fp, fence;
+} Shown;
+
+/* The registers are those that registers.h pins. */
+static Shown shown(const Vm *vm, const ucontext_t *context)
 {
-    return vm->executed * 0x9E3779B97F4A7C15U + (uint64_t)vm->probe.fence;
+#if PINNED_REGISTERS && defined(__x86_64__)
+    const greg_t *saved = context ? context->uc_mcontext.gregs : NULL;
+    if (saved && position_in_handler((uintptr_t)saved[REG_RIP]))
+        return (Shown){saved[REG_RBX], saved[REG_R14], saved[REG_R12]};
+#elif PINNED_REGISTERS
+    const mcontext_t *saved = context ? &context->uc_mcontext : NULL;
+    if (saved && position_in_handler(saved->pc))
+        return (Shown){saved->regs[24], saved->regs[25], saved->regs[27]};
+#else
+    (void)context;
+#endif
+    return (Shown){(uintptr_t)vm->probe.ip, (uintptr_t)vm->probe.fp, (uintptr_t)vm->probe.fence};
+}
+
+uint64_t position_progress(const Vm *vm, const ucontext_t *context)
+{
+    return vm->executed * 0x9E3779B97F4A7C15U + shown(vm, context).fence;
 }
 
 static size_t walk(const Vm *vm, uintptr_t ip, uintptr_t fp, CodeAddress *stack, size_t most)
@@ -48,25 +69,10 @@ static size_t walk(const Vm *vm, uintptr_t ip, uintptr_t fp, CodeAddress *stack,
     return depth;
 }
 
-/* The registers are those that registers.h pins. */
 size_t position_stack(const Vm *vm, const ucontext_t *context, CodeAddress *stack, size_t most)
 {
-    uintptr_t ip = (uintptr_t)vm->probe.ip;
-    uintptr_t fp = (uintptr_t)vm->probe.fp;
-    if (PINNED_REGISTERS && context && vm->loop == LOOP_PLAIN) {
-#if defined(__x86_64__)
-        if (position_in_handler((uintptr_t)context->uc_mcontext.gregs[REG_RIP])) {
-            ip = (uintptr_t)context->uc_mcontext.gregs[REG_RBX];
-            fp = (uintptr_t)context->uc_mcontext.gregs[REG_R14];
-        }
-#elif defined(__aarch64__)
-        if (position_in_handler(context->uc_mcontext.pc)) {
-            ip = context->uc_mcontext.regs[24];
-            fp = context->uc_mcontext.regs[25];
-        }
-#endif
-    }
-    return walk(vm, ip, fp, stack, most);
+    Shown registers = shown(vm, context);
+    return walk(vm, registers.ip, registers.fp, stack, most);
 }
 
 size_t position_thread_stack(const Vm *vm, const Thread *thread, CodeAddress *stack, size_t most)

@@ -5,18 +5,18 @@
 
 #include <ucontext.h>
 
-/* The instruction that is running, or that ran last; in the plain loop, right only in a listener.
- */
+/* In a listener or a builtin: the instruction that is running, or that ran last. */
 CodeAddress position_now(const Vm *vm);
 
-/* With position_now, tells one execution from another. It means nothing in the plain loop. */
-uint64_t position_progress(const Vm *vm);
-
 /*
- * The running thread's stack: the instruction, then the calls that led to it, innermost first.
- * Returns how many it stored. Give a signal's context, or NULL: with it, the plain loop's registers
- * are read where the build allows.
+ * These two take a signal's context, or NULL elsewhere. Without pinned registers, the plain loop
+ * shows only where it last called out.
  */
+
+/* With the instruction, tells one execution from another. It means nothing in the plain loop. */
+uint64_t position_progress(const Vm *vm, const ucontext_t *context);
+
+/* The running thread's instruction, then the calls that led to it. Returns how many it stored. */
 size_t position_stack(const Vm *vm, const ucontext_t *context, CodeAddress *stack, size_t most);
 
 /* The same for any thread, outside the loops. A blocked thread is at the instruction that blocked.

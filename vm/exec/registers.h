@@ -31,6 +31,9 @@ register unsigned char *pinned_mp __asm__("x28");
 #include "exec/slot.h"
 #include "exec/values.h"
 
+/* A sampler reads pinned registers from its signal's context. Others must be stored for it. */
+#define SHOWS_EACH_STEP (TIMED || (COUNTING && !PINNED_REGISTERS))
+
 #define INLINE static inline __attribute__((always_inline))
 
 /* With pinned registers, many functions have no use for `r`. */
@@ -107,8 +110,10 @@ INLINE Outcome put_real(Registers *r, Place place, double value)
 INLINE void show_position(Registers *r)
 {
     VM(r)->probe.ip = HERE(r);
-    if (!COUNTING)
+    if (!SHOWS_EACH_STEP)
         VM(r)->probe.fp = FP(r);
+    if (!SHOWS_EACH_STEP && COUNTING)
+        VM(r)->probe.fence = FENCE(r);
 }
 
 /* Before a call that may need the count of instructions. */
@@ -120,37 +125,40 @@ INLINE void show_progress(Registers *r)
 
 INLINE Outcome arrive(Registers *r)
 {
-    if (COUNTING)
+    if (SHOWS_EACH_STEP)
         VM(r)->probe.fence = FENCE(r);
     return LIKELY((intptr_t)IP(r) < FENCE(r)) ? JUMPED : LEFT_RUN_ENDED;
 }
 
-INLINE void move_ip_on(Registers *r)
+/* Only once the instruction's work is done, or a sampler would charge that to the next. */
+INLINE void move_ip(Registers *r, Slot *ip)
 {
-    IP(r) = HERE(r) + 1;
+    if (COUNTING)
+        __asm__ volatile("" ::: "memory");
+    IP(r) = ip;
     r->member = 0;
 }
 
-INLINE void move_to_target(Registers *r)
+/* Counts and charges a jump to the slot's own target, and gives that. */
+INLINE Slot *own_target(Registers *r)
 {
     if (COUNTING)
         slot_note(HERE(r))->taken++;
     FENCE(r) += HERE(r)->d.value;
-    IP(r) = HERE(r)->target;
-    r->member = 0;
+    return HERE(r)->target;
+}
+
+/* Charges a jump to any other. */
+INLINE Slot *other_target(Registers *r, Slot *target)
+{
+    FENCE(r) += (uint8_t *)target - (uint8_t *)(HERE(r) + 1);
+    return target;
 }
 
 INLINE Outcome jump(Registers *r)
 {
-    move_to_target(r);
+    move_ip(r, own_target(r));
     return arrive(r);
-}
-
-INLINE void move_ip_to(Registers *r, Slot *target)
-{
-    FENCE(r) += (uint8_t *)target - (uint8_t *)(HERE(r) + 1);
-    IP(r) = target;
-    r->member = 0;
 }
 
 /* To a target from a table. */
@@ -160,18 +168,31 @@ INLINE Outcome jump_to(Registers *r, Slot *target)
         return FAULT_BAD_JUMP;
     if (COUNTING)
         slot_note(target)->entries++;
-    move_ip_to(r, target);
+    move_ip(r, other_target(r, target));
     return arrive(r);
 }
 
-/* With ip already moved. The sampler must see the two change together. */
-INLINE void move_fp(Registers *r, uint8_t *frame)
+/* A sampler must see the two change together, and the frame's header written before. */
+INLINE void move_ip_and_fp(Registers *r, Slot *ip, uint8_t *fp)
 {
-    FP(r) = frame;
-    if (COUNTING) {
-        __asm__ volatile("" ::: "memory");
-        VM(r)->probe.fp = frame;
-        VM(r)->probe.ip = IP(r);
+#if PINNED_REGISTERS && defined(__x86_64__)
+    __asm__ volatile("mov %2, %0; mov %3, %1"
+                     : "=&r"(IP(r)), "=r"(FP(r))
+                     : "r"(ip), "r"(fp)
+                     : "memory");
+#elif PINNED_REGISTERS
+    __asm__ volatile("mov %0, %2; mov %1, %3"
+                     : "=&r"(IP(r)), "=r"(FP(r))
+                     : "r"(ip), "r"(fp)
+                     : "memory");
+#else
+    move_ip(r, ip);
+    FP(r) = fp;
+#endif
+    r->member = 0;
+    if (SHOWS_EACH_STEP) {
+        VM(r)->probe.fp = fp;
+        VM(r)->probe.ip = ip;
     }
 }
 

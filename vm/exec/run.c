@@ -28,7 +28,7 @@ static Outcome enter(Vm *vm, const DispatchLoop *loop, int64_t length)
     vm->run_left_bytes = length * (intptr_t)sizeof(Slot);
     vm->probe.fp = vm->current->fp;
     vm->probe.ip = vm->current->ip;
-    vm->probe.fence = 0;
+    vm->probe.fence = (intptr_t)vm->current->ip + vm->run_left_bytes;
     probe_enter(&vm->probe, ACTIVITY_INTERPRETING);
     Outcome outcome = loop->enter(vm, vm->run_left_bytes);
     probe_enter(&vm->probe, ACTIVITY_SCHEDULING);

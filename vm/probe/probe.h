@@ -71,10 +71,7 @@ struct Listener {
 };
 
 typedef struct Probe {
-    /*
-     * The counting and timed loops keep these current. The plain loop stores them only before a
-     * call out of line, so they are right in every listener. See exec/position.h.
-     */
+    /* Stored before each call out of line, so right in every listener. See exec/position.h. */
     const struct Slot *volatile ip;
     uint8_t *volatile fp;
     /* Differs between any two executions of one instruction within a run of the loop. */
