@@ -55,16 +55,20 @@ typedef struct Run {
 } Run;
 
 /* A signal handler can be given nothing else. */
-static Vm *volatile snapshot_vm;
-static volatile sig_atomic_t snapshot_wanted;
+static Vm *volatile running_vm;
+static volatile sig_atomic_t snapshot_wanted, pipe_closed;
 
-static void ask_for_snapshot(int signal_number)
+static void take_signal(int number)
 {
-    (void)signal_number;
-    snapshot_wanted = 1;
-    if (snapshot_vm)
-        vm_interrupt(snapshot_vm);
+    if (number == SIGPIPE)
+        pipe_closed = 1;
+    else
+        snapshot_wanted = 1;
+    if (running_vm)
+        vm_interrupt(running_vm);
 }
+
+static const struct sigaction taking = {.sa_handler = take_signal, .sa_flags = SA_RESTART};
 
 static void take_option(Run *run, const Cli *cli)
 {
@@ -134,15 +138,25 @@ static bool run_until_stopped(Run *run)
 
 static int run_to_end(Run *run)
 {
-    snapshot_vm = launch_vm(run->launch);
+    running_vm = launch_vm(run->launch);
     launch_catch_signals(run->launch);
-    while (run_until_stopped(run)) {
+    /* A closed pipe still ends the process, but only once the files are written. */
+    struct sigaction before;
+    sigaction(SIGPIPE, NULL, &before);
+    if (before.sa_handler == SIG_DFL)
+        sigaction(SIGPIPE, &taking, NULL);
+    while (run_until_stopped(run) && !pipe_closed) {
         if (snapshot_wanted) {
             snapshot_wanted = 0;
             report(run, "it is a snapshot of a program that went on running", OCCASION_SNAPSHOT);
         }
     }
-    snapshot_vm = NULL;
+    running_vm = NULL;
+    sigaction(SIGPIPE, &before, NULL);
+    if (pipe_closed) {
+        report(run, "the program wrote to a closed pipe", OCCASION_PIPE_CLOSED);
+        raise(SIGPIPE);
+    }
     bool written = report(run, launch_failure(run->launch), OCCASION_RUN_ENDED);
     int status = launch_status(run->launch);
     return status == STATUS_OK && !written ? STATUS_FAILED : status;
@@ -151,8 +165,7 @@ static int run_to_end(Run *run)
 static int measure(Run *run, const Cli *cli)
 {
     /* From the start, since by default this signal would end the process. */
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = ask_for_snapshot, .sa_flags = SA_RESTART},
-              NULL);
+    sigaction(SIGUSR1, &taking, NULL);
     run->launch = launch_open(command, &run->launch_options);
     if (!run->launch)
         return STATUS_FAILED;

@@ -51,6 +51,10 @@ bool deliver(const char *command, const Profile *profile, const ReportOptions *o
     view_init(&view, profile, &options->view);
     /* Files come first, since a reader of standard output may leave or stall. */
     bool written = write_files(command, &view, options);
+    if (occasion == OCCASION_PIPE_CLOSED) {
+        view_free(&view);
+        return written;
+    }
     bool as_text = !written && occasion == OCCASION_RUN_ENDED;
     VEC_EACH (output, &options->outputs) {
         if (!output_is_standard(output))

@@ -77,3 +77,9 @@ expect_equal "$(cat p.json)" old
 { seq -f '# %g' 30000 && cat work.b; } >long.b
 succeeds bash -c 'cost -s long.b 3 | head -n 2'
 refute_err .
+
+program yes.b <<<'for(;;) sys->print("y\n");'
+succeeds env --default-signal=PIPE bash -c 'cost -o yes.json yes.b | head -n 1'
+refute_err .
+succeeds cost report yes.json
+expect_out 'partial: the program wrote to a closed pipe'
