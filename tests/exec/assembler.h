@@ -48,7 +48,7 @@ static inline void emit(Module *module, Opcode op, Operand s, Operand m, Operand
     module->code[module->code_count++] = (Instruction){op, s, m, d};
 }
 
-/* How a program ended. */
+/* A machine, and how its last program ended. */
 typedef struct Ending {
     VmHost host;
     Vm *vm;
@@ -69,15 +69,20 @@ static inline void ending_ended(VmHost *host, Thread *thread, const char *except
     error_set(&ending->exception, "%s", exception);
 }
 
-static inline void assembler_run(Module *module, bool no_fusion, Ending *ending)
+/* Opening a machine is slow in an emulator, so one runs program after program. */
+static inline void assembler_open(Ending *ending, bool no_fusion)
 {
     *ending = (Ending){.host = {.thread_started = ending_started, .thread_ended = ending_ended}};
     VmConfig config = {.gc = gc_default_settings(), .no_fusion = no_fusion};
     ending->vm = vm_open(&config, &ending->host, &ending->exception);
     assert_non_null(ending->vm);
+}
+
+static inline void assembler_run(Module *module, Ending *ending)
+{
+    uint64_t before = ending->vm->executed;
     Code *code = vm_add_module(ending->vm, module, "test.dis", &ending->exception);
     if (code && vm_start(ending->vm, code, NULL, 0, &ending->exception))
         vm_run(ending->vm);
-    ending->executed = ending->vm->executed;
-    vm_close(ending->vm);
+    ending->executed = ending->vm->executed - before;
 }

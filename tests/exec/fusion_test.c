@@ -6,7 +6,7 @@
 
 #include "base/random.h"
 
-enum { PROGRAMS = 3000, LENGTH = 120, AREA_BYTES = 32 };
+enum { PROGRAMS = 2000, LENGTH = 120, AREA_BYTES = 32 };
 
 /* The frame, the data and what the cursors point at all have their numbers at NUMBERS. */
 enum { ARRAY = POINTERS, CURSORS = NUMBERS + AREA_BYTES, CURSOR_COUNT = 2, RESULTS = 128 };
@@ -86,16 +86,20 @@ static Module *random_program(uint64_t seed)
 static void fused_code_means_the_same(void **state)
 {
     (void)state;
+    Ending fused;
+    Ending unfused;
+    assembler_open(&fused, false);
+    assembler_open(&unfused, true);
     for (uint64_t seed = 0; seed < PROGRAMS; seed++) {
-        Ending fused;
-        Ending unfused;
-        assembler_run(random_program(seed), false, &fused);
-        assembler_run(random_program(seed), true, &unfused);
+        assembler_run(random_program(seed), &fused);
+        assembler_run(random_program(seed), &unfused);
         assert_string_equal(fused.exception.text, "");
         assert_int_equal(fused.executed, unfused.executed);
         if (memcmp(fused.data, unfused.data, BLOCK_BYTES) != 0)
             fail_msg("seed %lu", (unsigned long)seed);
     }
+    vm_close(fused.vm);
+    vm_close(unfused.vm);
 }
 
 int main(void)

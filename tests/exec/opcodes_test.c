@@ -5,12 +5,12 @@
 
 enum { A = NUMBERS, B = A + 8, C = B + 8, D = C + 8, E = D + 8, TABLE = E + 8 };
 
-static Ending finish(Module *module)
+static Ending finish(void **state, Module *module)
 {
-    Ending ending;
+    Ending *ending = *state;
     emit(module, OP_RET, NONE, NONE, NONE);
-    assembler_run(module, false, &ending);
-    return ending;
+    assembler_run(module, ending);
+    return *ending;
 }
 
 static void add_words(Module *module, uint32_t offset, const int32_t *words, uint32_t count)
@@ -20,7 +20,6 @@ static void add_words(Module *module, uint32_t offset, const int32_t *words, uin
 
 static void narrow_numbers_and_unsigned_shifts(void **state)
 {
-    (void)state;
     Module *module = assembler_begin();
     emit(module, OP_NOP, NONE, NONE, NONE);
     emit(module, OP_RUNT, NONE, NONE, NONE);
@@ -34,7 +33,7 @@ static void narrow_numbers_and_unsigned_shifts(void **state)
     emit(module, OP_CVTWL, IMM(-1), NONE, FP(D));
     emit(module, OP_LSRL, IMM(31), FP(D), MP(D));
     emit(module, OP_MOVPC, IMM(3), NONE, MP(E));
-    Ending ending = finish(module);
+    Ending ending = finish(state, module);
     assert_string_equal(ending.exception.text, "");
     assert_int_equal(WORD(ending.data + A), -0x8000);
     assert_true(REAL(ending.data + B) == 1 << 24);
@@ -46,7 +45,6 @@ static void narrow_numbers_and_unsigned_shifts(void **state)
 
 static void cleared_objects_and_type_checks(void **state)
 {
-    (void)state;
     Module *module = assembler_begin();
     emit(module, OP_SELF, NONE, NONE, FP(POINTERS));
     emit(module, OP_MNEWZ, FP(POINTERS), IMM(NUMBERS_TYPE), FP(POINTERS + 4));
@@ -56,51 +54,47 @@ static void cleared_objects_and_type_checks(void **state)
     emit(module, OP_NEWAZ, IMM(7), IMM(WORD_TYPE), FP(POINTERS + 12));
     emit(module, OP_LENA, FP(POINTERS + 12), NONE, MP(A));
     emit(module, OP_TCMP, FP(POINTERS + 4), NONE, FP(POINTERS + 12));
-    Ending ending = finish(module);
+    Ending ending = finish(state, module);
     assert_int_equal(WORD(ending.data + A), 7);
     assert_string_equal(ending.exception.text, "type check");
 }
 
 static void a_module_has_only_its_own_functions(void **state)
 {
-    (void)state;
     for (int32_t index = -1; index <= 0; index++) {
         Module *module = assembler_begin();
         emit(module, OP_SELF, NONE, NONE, FP(POINTERS));
         emit(module, OP_MOVW, IMM(index), NONE, FP(B));
         emit(module, OP_MFRAME, FP(POINTERS), FP(B), FP(A));
-        assert_string_equal(finish(module).exception.text, "invalid module function");
+        assert_string_equal(finish(state, module).exception.text, "invalid module function");
     }
 }
 
 static void a_case_without_a_default_faults(void **state)
 {
-    (void)state;
     static const int32_t dense[] = {1, 5, 6, 1, -1};
     static const int32_t sparse[] = {2, 5, 6, 1, 90000, 90001, 1, -1};
     for (int i = 0; i < 2; i++) {
         Module *module = assembler_begin();
         add_words(module, TABLE, i ? sparse : dense, i ? COUNT_OF(sparse) : COUNT_OF(dense));
         emit(module, OP_CASE, IMM(7), NONE, MP(TABLE));
-        assert_string_equal(finish(module).exception.text, "invalid jump table");
+        assert_string_equal(finish(state, module).exception.text, "invalid jump table");
     }
 }
 
 static void an_overwritten_table_faults(void **state)
 {
-    (void)state;
     static const int32_t table[] = {0, 0, 3};
     Module *module = assembler_begin();
     add_words(module, TABLE, table, COUNT_OF(table));
     emit(module, OP_MOVW, IMM(9999), NONE, MP(TABLE + 8));
     emit(module, OP_CVTWL, IMM(1), NONE, FP(A));
     emit(module, OP_CASEL, FP(A), NONE, MP(TABLE));
-    assert_string_equal(finish(module).exception.text, "invalid jump table");
+    assert_string_equal(finish(state, module).exception.text, "invalid jump table");
 }
 
 static void division_by_a_constant_is_exact(void **state)
 {
-    (void)state;
     Random random = {1};
     for (int trial = 0; trial < 300; trial++) {
         int32_t divisor = 2 + (int32_t)random_below(&random, (1U << (1 + trial % 28)));
@@ -111,10 +105,25 @@ static void division_by_a_constant_is_exact(void **state)
         add_words(module, A, &dividend, 1);
         emit(module, OP_DIVW, IMM(divisor), MP(A), MP(B));
         emit(module, OP_MODW, IMM(divisor), MP(A), MP(C));
-        Ending ending = finish(module);
+        Ending ending = finish(state, module);
         assert_int_equal(WORD(ending.data + B), dividend / divisor);
         assert_int_equal(WORD(ending.data + C), dividend % divisor);
     }
+}
+
+static int open_machine(void **state)
+{
+    *state = NEW(Ending);
+    assembler_open(*state, false);
+    return 0;
+}
+
+static int close_machine(void **state)
+{
+    Ending *ending = *state;
+    vm_close(ending->vm);
+    free(ending);
+    return 0;
 }
 
 int main(void)
@@ -127,5 +136,5 @@ int main(void)
         cmocka_unit_test(an_overwritten_table_faults),
         cmocka_unit_test(division_by_a_constant_is_exact),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, open_machine, close_machine);
 }
