@@ -5,6 +5,7 @@
 #include "exec/registers.h"
 #include "heap/array.h"
 #include "heap/gc.h"
+#include "probe/moved.h"
 
 #include <string.h>
 
@@ -231,5 +232,7 @@ MEANING(lenl)
     uint32_t length = 0;
     for (Ptr cell = PTR(s); cell != NIL; cell = PTR(MEMORY(r) + cell + CELL_TAIL))
         length++;
+    show_position(r);
+    probe_moved(&VM(r)->probe, (uint64_t)length * 2 * sizeof(Ptr));
     return put_word(r, d, length);
 }

@@ -182,8 +182,8 @@ static void print_handler(const ExceptionHandler *handler, Buffer *out)
 void module_print(const Module *module, Buffer *out)
 {
     Buffer raw = {0};
-    buffer_printf(&raw, "module %s: %u instructions, %u bytes of data", module->name,
-                  module->code_count, module->data_size);
+    buffer_printf(&raw, "module %s: %u instruction%s, %u bytes of data", module->name,
+                  module->code_count, module->code_count == 1 ? "" : "s", module->data_size);
     if (module->entry_pc >= 0)
         buffer_printf(&raw, ", entry at pc %d", module->entry_pc);
     buffer_add_byte(&raw, '\n');
