@@ -1,4 +1,4 @@
-/* The operators that C does not have as Limbo does. The compiler folds them; the machine runs them. */
+/* Operators that C does not have as Limbo does, for the compiler to fold and the machine to run. */
 #pragma once
 
 #include <stdint.h>
