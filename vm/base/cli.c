@@ -10,6 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* There only in a build with the leak checker. */
+void __lsan_do_leak_check(void) __attribute__((weak));
+
 enum { OPTION_HELP = 'h', OPTION_VERSION = CLI_SHARED - 1 };
 
 static const CliOption common_options[] = {
@@ -35,6 +38,9 @@ void cli_usage_error(const char *command, const char *format, ...)
     say(command, "", format, arguments);
     va_end(arguments);
     fprintf(stderr, "Try '%s --help'.\n", command);
+    /* Callers free nothing first, and a leak checker would turn that into another status. */
+    if (__lsan_do_leak_check)
+        _Exit(STATUS_USAGE);
     exit(STATUS_USAGE);
 }
 
