@@ -46,42 +46,18 @@ static Slot plain_slot(const Instruction *instruction)
 /* The opcode that does the same with s and m exchanged, or OP_NOP. */
 static Opcode mirror_of(Opcode op)
 {
-    switch (op) {
-    case OP_ADDW:
-    case OP_MULW:
-    case OP_ANDW:
-    case OP_ORW:
-    case OP_XORW:
-    case OP_ADDL:
-    case OP_MULL:
-    case OP_ANDL:
-    case OP_ORL:
-    case OP_XORL:
-    case OP_ADDF:
-    case OP_MULF:
-    case OP_BEQB:
-    case OP_BNEB:
-    case OP_BEQW:
-    case OP_BNEW:
-    case OP_BEQL:
-    case OP_BNEL:
-    case OP_BEQF:
-    case OP_BNEF:
-    case OP_BEQC:
-    case OP_BNEC:
-        return op;
-#define MIRRORS(a, b)                                                                              \
-    case OP_##a:                                                                                   \
-        return OP_##b;                                                                             \
-    case OP_##b:                                                                                   \
-        return OP_##a;
-        MIRRORS(BLTB, BGTB)
-        MIRRORS(BLEB, BGEB)
-        MIRRORS(BLTW, BGTW)
-        MIRRORS(BLEW, BGEW)
-        MIRRORS(BLTL, BGTL) MIRRORS(BLEL, BGEL) MIRRORS(BLTF, BGTF) MIRRORS(BLEF, BGEF) default
-            : return OP_NOP;
-    }
+    // clang-format off
+#define SAME(name) [OP_##name] = OP_##name
+#define PAIR(a, b) [OP_##a] = OP_##b, [OP_##b] = OP_##a
+#define COMPARISONS(T) SAME(BEQ##T), SAME(BNE##T), PAIR(BLT##T, BGT##T), PAIR(BLE##T, BGE##T)
+    static const uint8_t mirrors[OPCODE_COUNT] = {
+        SAME(ADDW), SAME(MULW), SAME(ANDW), SAME(ORW), SAME(XORW),
+        SAME(ADDL), SAME(MULL), SAME(ANDL), SAME(ORL), SAME(XORL),
+        SAME(ADDF), SAME(MULF), SAME(BEQC), SAME(BNEC),
+        COMPARISONS(B), COMPARISONS(W), COMPARISONS(L), COMPARISONS(F),
+    };
+    // clang-format on
+    return mirrors[op];
 }
 
 static int rank_of(AddressMode mode, SlotOperand operand, const Slot *previous)
