@@ -1,3 +1,4 @@
+#include "base/arena.h"
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -141,9 +142,26 @@ static void files_are_replaced_whole(void **state)
     assert_int_equal(unlink("out") | unlink("link") | chdir("/") | rmdir(folder), 0);
 }
 
+static void a_large_arena_gives_cleared_memory_that_lasts(void **state)
+{
+    (void)state;
+    enum { PIECES = 6000, PIECE_BYTES = 4000 };
+    Arena arena = {0};
+    uint8_t **pieces = ARENA_ARRAY(&arena, uint8_t *, PIECES);
+    for (int i = 0; i < PIECES; i++) {
+        pieces[i] = arena_alloc(&arena, PIECE_BYTES);
+        assert_int_equal(pieces[i][0] | pieces[i][PIECE_BYTES - 1], 0);
+        memset(pieces[i], i, PIECE_BYTES);
+    }
+    for (int i = 0; i < PIECES; i++)
+        assert_int_equal(pieces[i][0] + pieces[i][PIECE_BYTES - 1], 2 * (uint8_t)i);
+    arena_free(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_large_arena_gives_cleared_memory_that_lasts),
         cmocka_unit_test(integers_are_whole_and_in_range),
         cmocka_unit_test(sizes_and_times_have_units),
         cmocka_unit_test(text_is_made_safe_and_split),
