@@ -3,6 +3,7 @@
 # qemu-user. On Debian it needs:
 #   dpkg --add-architecture arm64 && apt-get update
 #   apt-get install qemu-user gcc-aarch64-linux-gnu lib{elf,ffi,jansson,cmocka}-dev:arm64 zlib1g-dev:arm64
+# qemu keeps its tables for every 4 GB region that is mapped, so two of the tests need about 10 GB each.
 set -euo pipefail
 
 top=$(cd "$(dirname "$0")/.." && pwd)

@@ -31,6 +31,13 @@ script_of() {
     ' "$1"
 }
 
+# Under an emulator, the PATH has scripts that start the real programs, and kprof needs those.
+if [[ $(command -v dis) == */emulated/dis ]]; then
+    # shellcheck disable=SC2317 # the pages call it
+    command() { builtin command "$@" | sed 's|/emulated/|/bin/|'; }
+    export -f command
+fi
+
 failures=
 commands=0
 for page in "$top_srcdir"/README.md "$top_srcdir"/docs/*.md; do
