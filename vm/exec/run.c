@@ -116,13 +116,6 @@ RunStop run_step(Vm *vm, StepTime *time)
     return stop;
 }
 
-void run_empty_step(Vm *vm, StepTime *time)
-{
-    Stamp stamps[2];
-    run_empty_burst(vm, stamps, 1);
-    *time = (StepTime){stamps[0].ticks, stamps[1].ticks};
-}
-
 RunStop run_loop(Vm *vm, int64_t at_least)
 {
     uint64_t start = vm->executed;

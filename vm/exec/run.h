@@ -54,12 +54,11 @@ RunStop run_burst(Vm *vm, Stamp *stamps, size_t most, size_t *count);
  */
 void run_empty_burst(Vm *vm, Stamp *stamps, size_t count);
 
-/* Bursts of one instruction, the one at run_next(vm). */
+/* A burst of one instruction, the one at run_next(vm). */
 typedef struct StepTime {
     uint64_t start, end;
 } StepTime;
 RunStop run_step(Vm *vm, StepTime *time);
-void run_empty_step(Vm *vm, StepTime *time);
 CodeAddress run_next(const Vm *vm);
 
 /*

@@ -23,7 +23,7 @@ const SlotOperand *slot_result(const Slot *slot, AddressMode *mode);
 
 /* Finds the cheapest way through each stretch of the module's decoded slots. */
 void variant_choose(Vm *vm, const Code *code);
-/* For a slot that belongs to no module. */
+/* Picks the slot's handler in the timed loop. */
 void variant_choose_step(Slot *slot);
 /* Sets the handlers of the chosen loop, or the trap where a member of the group has one. */
 void variant_install(Vm *vm, const Code *code);
