@@ -1,10 +1,10 @@
 #include "kprof/from_run.h"
 
+#include "base/map.h"
 #include "exec/code.h"
 #include "kprof/phase.h"
 #include "kprof/process.h"
 #include "module/symbols.h"
-#include "probe/map.h"
 #include "probe/native_text.h"
 #include "report/units.h"
 

@@ -1,6 +1,6 @@
 #include "kprof/samples.h"
 
-#include "probe/map.h"
+#include "base/map.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cost/collect/atlas.h"
 
+#include "base/map.h"
 #include "module/symbols.h"
-#include "probe/map.h"
 
 static bool is_simple(Opcode op)
 {

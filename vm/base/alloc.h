@@ -1,13 +1,7 @@
 /* Host memory that cannot fail: on exhaustion the process says so and exits with status 1. */
 #pragma once
 
-#include <stddef.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define LIKELY(x) __builtin_expect(!!(x), 1)
-#define UNLIKELY(x) __builtin_expect(!!(x), 0)
-#define PRINTF_LIKE(format_at, first) __attribute__((format(printf, format_at, first)))
-#define CONTAINER_OF(pointer, Type, member) ((Type *)((char *)(pointer)-offsetof(Type, member)))
+#include "base/macros.h"
 
 /* Zeroed. */
 #define NEW(Type) ((Type *)xcalloc(1, sizeof(Type)))

@@ -1,9 +1,9 @@
 #include "exec/timer.h"
 
+#include "base/map.h"
 #include "exec/code.h"
 #include "exec/run.h"
 #include "exec/thread.h"
-#include "probe/map.h"
 
 #include <math.h>
 

@@ -4,9 +4,9 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "base/random.h"
 #include "base/vec.h"
-#include "probe/map.h"
 #include "probe/probe.h"
 
 typedef uint32_t NodeId;

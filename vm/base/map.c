@@ -1,4 +1,4 @@
-#include "probe/map.h"
+#include "base/map.h"
 
 #include "base/alloc.h"
 
