@@ -93,13 +93,12 @@ static bool write_outputs(const Diff *diff, const ReportOptions *options)
     bool written = true;
     VEC_EACH (output, &options->outputs) {
         OutputFile file;
-        FILE *out = output_is_standard(output) ? stdout : output_begin(&file);
+        FILE *out = destination_begin(output, &file);
         if (output->format == FORMAT_JSON)
             write_diff_json(diff, out);
         else
             write_diff_text(diff, out);
-        if (out != stdout)
-            written &= deliver_file(command, &file, output);
+        written &= destination_commit(output, command, &file);
     }
     fflush(stdout);
     return written;

@@ -3,15 +3,6 @@
 #include "cost/format/formats.h"
 #include "cost/format/prose.h"
 
-bool deliver_file(const char *command, OutputFile *file, const Output *output)
-{
-    Error error;
-    if (output_commit(file, output->path, &error))
-        return true;
-    cli_fail(command, "%s", error.text);
-    return false;
-}
-
 bool deliver_check_choices(const char *command, const View *view)
 {
     Sentences unmatched = view_unmatched(view);
@@ -26,11 +17,11 @@ static bool write_files(const char *command, const View *view, const ReportOptio
 {
     bool written = true;
     VEC_EACH (output, &options->outputs) {
-        if (output_is_standard(output))
+        if (destination_is_standard(output))
             continue;
         OutputFile file;
-        formats_write(output->format, view, output_begin(&file));
-        written &= deliver_file(command, &file, output);
+        formats_write(output->format, view, destination_begin(output, &file));
+        written &= destination_commit(output, command, &file);
     }
     return written;
 }
@@ -57,7 +48,7 @@ bool deliver(const char *command, const Profile *profile, const ReportOptions *o
     }
     bool as_text = !written && occasion == OCCASION_RUN_ENDED;
     VEC_EACH (output, &options->outputs) {
-        if (!output_is_standard(output))
+        if (!destination_is_standard(output))
             continue;
         if (output->format == FORMAT_TEXT || occasion == OCCASION_SNAPSHOT)
             as_text = true;

@@ -1,7 +1,6 @@
 /* Writes a report to the outputs that the user named. Failures are said on standard error. */
 #pragma once
 
-#include "base/file.h"
 #include "cost/options.h"
 
 typedef enum Occasion {
@@ -15,6 +14,5 @@ typedef enum Occasion {
 bool deliver(const char *command, const Profile *profile, const ReportOptions *options,
              Occasion occasion);
 
-/* Its parts, for a report that is not of one profile. */
-bool deliver_file(const char *command, OutputFile *file, const Output *output);
+/* Its last step, for a report that is not of one profile. */
 bool deliver_check_choices(const char *command, const View *view);

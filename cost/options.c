@@ -1,14 +1,7 @@
 #include "cost/options.h"
 
-#include "base/file.h"
-
 #include <string.h>
 #include <unistd.h>
-
-bool output_is_standard(const Output *output)
-{
-    return strcmp(output->path, "-") == 0;
-}
 
 static int choose(const Cli *cli, const char *const *names)
 {
@@ -41,7 +34,7 @@ bool report_option(ReportOptions *options, const Cli *cli)
         VEC_PUSH(&view->modules, cli->value);
         break;
     case 'o':
-        VEC_PUSH(&options->outputs, (Output){.path = cli->value});
+        VEC_PUSH(&options->outputs, (Destination){.path = cli->value});
         break;
     case OPTION_FORMAT:
         options->format_name = cli->value;
@@ -86,16 +79,15 @@ bool report_options_finish(ReportOptions *options, const char *command, FormatSe
     if (view->has_sort && view->sort >= SORT_ALLOCATIONS && view->sort <= SORT_PEAK &&
         !view->memory)
         cli_usage_error(command, "--sort %s needs --memory", sort_key_names[view->sort]);
-    if (options->outputs.count == 0)
-        VEC_PUSH(&options->outputs, (Output){.path = "-"});
-    Error error;
+    destinations_default(&options->outputs);
     VEC_EACH (output, &options->outputs) {
-        if (!format_choose(options->format_name, output->path, offered, &output->format, &error))
-            cli_usage_error(command, "%s", error.text);
-        if (output->format == FORMAT_PPROF && output_is_standard(output) && isatty(STDOUT_FILENO))
+        destination_choose_format(output, command, options->format_name, offered);
+        if (output->format == FORMAT_PPROF && destination_is_standard(output) &&
+            isatty(STDOUT_FILENO))
             cli_usage_error(command, "pprof is not for a terminal: name a file with -o");
     }
     VEC_EACH (output, &options->outputs) {
+        Error error;
         if (!file_check_writable(output->path, &error)) {
             cli_fail(command, "%s", error.text);
             return false;

@@ -3,18 +3,11 @@
 
 #include "base/cli.h"
 #include "cost/view.h"
-#include "report/format.h"
-
-typedef struct Output {
-    const char *path; /* "-" is standard output */
-    Format format;
-} Output;
-
-bool output_is_standard(const Output *output);
+#include "report/destination.h"
 
 typedef struct ReportOptions {
     ViewOptions view;
-    VEC(Output) outputs;
+    Destinations outputs;
     const char *format_name;
 } ReportOptions;
 

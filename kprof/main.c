@@ -5,7 +5,7 @@
 #include "kprof/write.h"
 #include "launch/launch.h"
 #include "probe/native_text.h"
-#include "report/format.h"
+#include "report/destination.h"
 
 #include <string.h>
 
@@ -46,13 +46,8 @@ static const CliOption run_options[] = {
     REPORT_OPTIONS, {OPTION_HZ, "hz", "N"}, LAUNCH_OPTIONS, {0}};
 static const CliOption dump_options[] = {REPORT_OPTIONS, {OPTION_FORCE, "force", NULL}, {0}};
 
-typedef struct Output {
-    const char *path;
-    Format format;
-} Output;
-
 typedef struct Options {
-    VEC(Output) outputs;
+    Destinations outputs;
     const char *format_name;
     size_t top;
     uint32_t hz;
@@ -65,7 +60,7 @@ static void read_options(Options *options, Cli *cli)
 {
     for (int id = 0; (id = cli_next(cli));) {
         if (id == 'o')
-            VEC_PUSH(&options->outputs, (Output){.path = cli->value});
+            VEC_PUSH(&options->outputs, (Destination){.path = cli->value});
         else if (id == OPTION_FORMAT)
             options->format_name = cli->value;
         else if (id == OPTION_TOP)
@@ -81,24 +76,16 @@ static void read_options(Options *options, Cli *cli)
     }
 }
 
-/* Before the work, so that none is lost to a bad path. */
 static bool prepare_outputs(Options *options, const char *command, FormatSet more)
 {
     FormatSet allowed = more | FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) |
                         FORMAT_BIT(FORMAT_FOLDED) | FORMAT_BIT(FORMAT_PPROF) |
                         FORMAT_BIT(FORMAT_SVG);
-    if (options->outputs.count == 0)
-        VEC_PUSH(&options->outputs, (Output){.path = "-"});
     Error error;
-    VEC_EACH (output, &options->outputs) {
-        if (!format_choose(options->format_name, output->path, allowed, &output->format, &error))
-            cli_usage_error(command, "%s", error.text);
-        if (!file_check_writable(output->path, &error)) {
-            cli_fail(COMMAND, "%s", error.text);
-            return false;
-        }
-    }
-    return true;
+    if (destinations_prepare(&options->outputs, command, options->format_name, allowed, &error))
+        return true;
+    cli_fail(COMMAND, "%s", error.text);
+    return false;
 }
 
 static void write_format(const KernelProfile *profile, const Options *options, Format format,
@@ -116,36 +103,35 @@ static void write_format(const KernelProfile *profile, const Options *options, F
         write_text(profile, options->top, out);
 }
 
-static bool write_output(const KernelProfile *profile, const Options *options,
-                         const Sampler *sampler, const Output *output, Error *error)
+static bool write_kpdata(const Sampler *sampler, const char *path)
 {
-    if (output->format == FORMAT_KPDATA) {
-        Buffer bytes = {0};
-        bool written = kpdata_from_run(sampler, &bytes, error) &&
-                       file_write(output->path, bytes.bytes, bytes.length, error);
-        buffer_free(&bytes);
-        return written;
-    }
-    if (strcmp(output->path, "-") == 0) {
-        write_format(profile, options, output->format, stdout);
-        return true;
-    }
+    Buffer bytes = {0};
+    Error error;
+    bool written = kpdata_from_run(sampler, &bytes, &error) &&
+                   file_write(path, bytes.bytes, bytes.length, &error);
+    buffer_free(&bytes);
+    if (!written)
+        cli_fail(COMMAND, "%s", error.text);
+    return written;
+}
+
+static bool write_output(const KernelProfile *profile, const Options *options,
+                         const Sampler *sampler, const Destination *output)
+{
+    if (output->format == FORMAT_KPDATA)
+        return write_kpdata(sampler, output->path);
     OutputFile file;
-    write_format(profile, options, output->format, output_begin(&file));
-    return output_commit(&file, output->path, error);
+    write_format(profile, options, output->format, destination_begin(output, &file));
+    return destination_commit(output, COMMAND, &file);
 }
 
 /* `sampler` is NULL for a dump. Frees the profile. */
 static bool report(KernelProfile *profile, const Options *options, const Sampler *sampler)
 {
     bool good = true, warned = false;
-    Error error;
     VEC_EACH (output, &options->outputs) {
         warned |= output->format == FORMAT_TEXT;
-        if (!write_output(profile, options, sampler, output, &error)) {
-            cli_fail(COMMAND, "%s", error.text);
-            good = false;
-        }
+        good &= write_output(profile, options, sampler, output);
     }
     for (size_t i = 0; i < profile->warnings.count && !warned; i++)
         cli_warn(COMMAND, "%s", profile->warnings.at[i]);

@@ -1,9 +1,9 @@
 /* bench explain: names the cause of every outlier. */
 #include "base/file.h"
 #include "bench/commands.h"
-#include "bench/explain/destination.h"
 #include "bench/explain/report.h"
 #include "bench/explain/trial.h"
+#include "report/destination.h"
 #include "report/document.h"
 
 static const char command[] = "bench explain";
@@ -71,8 +71,8 @@ static int report(const Trial *trial, const char *typed, const Destinations *des
     VEC_EACH (destination, destinations) {
         OutputFile file;
         writers[destination->format](&findings, destination_begin(destination, &file));
-        if (!destination_commit(destination, &file, &error))
-            status = cli_fail(command, "%s", error.text);
+        if (!destination_commit(destination, command, &file))
+            status = STATUS_FAILED;
     }
     analysis_free(&analysis);
     return status;
@@ -94,7 +94,9 @@ int bench_explain_main(int argc, char **argv)
         else
             trial_option(&plan, &cli);
     trial_take_program(&plan, &cli);
-    destinations_check(&destinations, command, format, EXPLAIN_FORMATS);
+    Error error;
+    if (!destinations_prepare(&destinations, command, format, EXPLAIN_FORMATS, &error))
+        exit(cli_fail(command, "%s", error.text));
 
     Trial trial;
     int status = trial_run(&trial, command, &plan) ? report(&trial, typed, &destinations)

@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "bench/commands.h"
-#include "bench/explain/destination.h"
 #include "bench/interrupt.h"
+#include "report/destination.h"
 #include "report/document.h"
 
 #include <string.h>
@@ -173,12 +173,11 @@ static int report(const Sweep *sweep, const Destinations *destinations)
     if (!sweep->baseline)
         return cli_fail(command, "interrupted before any run had ended");
     VEC_EACH (destination, destinations) {
-        Error error;
         OutputFile file;
-        shown |= destination_is_standard_output(destination);
+        shown |= destination_is_standard(destination);
         writers[destination->format](sweep, destination_begin(destination, &file));
-        if (!destination_commit(destination, &file, &error))
-            status = cli_fail(command, "%s", error.text);
+        if (!destination_commit(destination, command, &file))
+            status = STATUS_FAILED;
     }
     if (!shown)
         sweep_write_text(sweep, stdout);
@@ -203,7 +202,10 @@ int bench_sweep_main(int argc, char **argv)
     Sweep sweep = {.command = typed};
     read_options(&request, &sweep, argc, argv);
     choose_settings(&sweep, &request);
-    destinations_check(&request.destinations, command, request.format, SWEEP_FORMATS);
+    Error error;
+    if (!destinations_prepare(&request.destinations, command, request.format, SWEEP_FORMATS,
+                              &error))
+        exit(cli_fail(command, "%s", error.text));
     if (sweep.rounds == 0)
         sweep.rounds = sweep_rounds_for(sweep.settings.count);
 
