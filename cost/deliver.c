@@ -9,7 +9,7 @@ bool deliver_check_choices(const char *command, const View *view)
     bool all_match = unmatched.count == 0;
     VEC_EACH (sentence, &unmatched)
         cli_fail(command, "%s", *sentence);
-    sentences_free(&unmatched);
+    sentences_free(unmatched);
     return all_match;
 }
 
@@ -61,7 +61,7 @@ bool deliver(const char *command, const Profile *profile, const ReportOptions *o
         Sentences warnings = prose_warnings(&view);
         VEC_EACH (warning, &warnings)
             cli_warn(command, "%s", *warning);
-        sentences_free(&warnings);
+        sentences_free(warnings);
     }
     fflush(stdout);
     bool all_match = deliver_check_choices(command, &view);

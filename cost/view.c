@@ -181,9 +181,9 @@ static void check_choice(const Profile *profile, Choice choice, Sentences *sente
             nearest_name_offer(&nearest, choice.name(profile, i));
         if (i < choice.count)
             continue;
-        VEC_PUSH(sentences, xsprintf("the profile has no %s %s%s%s%s", choice.what, *wanted,
-                                     nearest.best ? "; did you mean " : "",
-                                     nearest.best ? nearest.best : "", nearest.best ? "?" : ""));
+        SAY(sentences, "the profile has no %s %s%s%s%s", choice.what, *wanted,
+            nearest.best ? "; did you mean " : "", nearest.best ? nearest.best : "",
+            nearest.best ? "?" : "");
     }
 }
 
@@ -201,13 +201,6 @@ Sentences view_unmatched(const View *view)
     for (size_t i = 0; i < COUNT_OF(choices); i++)
         check_choice(profile, choices[i], &sentences);
     return sentences;
-}
-
-void sentences_free(Sentences *sentences)
-{
-    VEC_EACH (sentence, sentences)
-        free(*sentence);
-    VEC_FREE(sentences);
 }
 
 double view_share(const View *view, double ns)

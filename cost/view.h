@@ -3,6 +3,7 @@
 
 #include "cost/profile.h"
 #include "cost/source.h"
+#include "report/sentences.h"
 
 typedef VEC(const char *) Names;
 
@@ -76,10 +77,8 @@ bool view_lists_file(const View *view, uint32_t file);
 bool view_lists_code(const View *view, uint32_t module);
 /* Likewise for coverage, where the default is every file that is not bundled with the tools. */
 bool view_covers_file(const View *view, uint32_t file);
-/* A sentence for each -f, -m or --function that matches nothing. Free them and the list. */
-typedef VEC(char *) Sentences;
+/* A sentence for each -f, -m or --function that matches nothing. Use sentences_free. */
 Sentences view_unmatched(const View *view);
-void sentences_free(Sentences *sentences);
 
 /* A part of the whole time. */
 double view_share(const View *view, double ns);

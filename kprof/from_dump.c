@@ -86,18 +86,18 @@ static bool is_our_machine(const Image *image)
 static void add_warnings(KernelProfile *profile, const Kpdata *data, const Image *image)
 {
     if (!dump_fits_exactly(data, image))
-        profile_warn(profile,
-                     "the dump covers %" PRIu64 " bytes of text, and %s has %" PRIu64
-                     ". If it came from another build, the names are wrong.",
-                     covered_bytes(data), profile->text, image->end - image->ktzero);
+        SAY(&profile->warnings,
+            "the dump covers %" PRIu64 " bytes of text, and %s has %" PRIu64
+            ". If it came from another build, the names are wrong.",
+            covered_bytes(data), profile->text, image->end - image->ktzero);
     if (image->stripped)
-        profile_warn(profile, "%s is stripped, so only the functions that it exports have names.",
-                     profile->text);
+        SAY(&profile->warnings, "%s is stripped, so only the functions that it exports have names.",
+            profile->text);
     if (kpdata_overwritten_ticks(data) > 0)
-        profile_warn(profile,
-                     "%u ticks in the text are in no bucket. Either they fell in the first six, "
-                     "which the header overwrites, or the dump is inconsistent.",
-                     kpdata_overwritten_ticks(data));
+        SAY(&profile->warnings,
+            "%u ticks in the text are in no bucket. Either they fell in the first six, "
+            "which the header overwrites, or the dump is inconsistent.",
+            kpdata_overwritten_ticks(data));
 }
 
 bool profile_from_dump(KernelProfile *profile, const Kpdata *data, const Image *image,

@@ -120,14 +120,13 @@ static void warn_of_stripped_files(KernelProfile *profile, const Process *proces
 {
     VEC_EACH (file, &process->files) {
         if (file->image.stripped && file == process->files.at)
-            profile_warn(profile,
-                         "%s is stripped, so its functions have no names, and short paths of "
-                         "allocation and freeing count as interpreting.",
-                         profile->text);
+            SAY(&profile->warnings,
+                "%s is stripped, so its functions have no names, and short paths of "
+                "allocation and freeing count as interpreting.",
+                profile->text);
         else if (file->image.stripped)
-            profile_warn(profile,
-                         "%s is stripped, so only the functions that it exports have names.",
-                         file->name);
+            SAY(&profile->warnings,
+                "%s is stripped, so only the functions that it exports have names.", file->name);
     }
 }
 
@@ -135,15 +134,15 @@ static void warn_of_sampling(KernelProfile *profile, const Sampler *sampler)
 {
     double absent = share_of((Tally){.ns = sampler->absent_ns}, profile->total);
     if (absent > NOTABLE_SHARE)
-        profile_warn(profile,
-                     "for %s of the time the machine was off the CPU: the host ran something else, "
-                     "or a system call blocked. That time counts as waiting.",
-                     units_percent(absent).text);
+        SAY(&profile->warnings,
+            "for %s of the time the machine was off the CPU: the host ran something else, "
+            "or a system call blocked. That time counts as waiting.",
+            units_percent(absent).text);
     if (sampler->samples.shortened > 0)
-        profile_warn(profile,
-                     "there were too many different stacks: %" PRIu64
-                     " samples lost their callers, and %" PRIu64 " of them are left out.",
-                     sampler->samples.shortened, sampler->samples.dropped);
+        SAY(&profile->warnings,
+            "there were too many different stacks: %" PRIu64
+            " samples lost their callers, and %" PRIu64 " of them are left out.",
+            sampler->samples.shortened, sampler->samples.dropped);
 }
 
 static void open_process(Process *process, const Samples *samples)

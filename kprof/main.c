@@ -146,7 +146,7 @@ static bool report_run(Launch *launch, Options *options, const Sampler *sampler)
     KernelProfile profile;
     profile_from_run(&profile, sampler, vm, options->handlers);
     if (launch_failure(launch))
-        profile_warn(&profile, "the profile is partial: %s", launch_failure(launch));
+        SAY(&profile.warnings, "the profile is partial: %s", launch_failure(launch));
     char *gc = gc_describe_settings(&vm->config.gc);
     options->header.gc = gc;
     options->header.hz = options->hz;

@@ -24,7 +24,7 @@ void profile_free(KernelProfile *profile)
 {
     stacks_free(profile->stacks);
     VEC_FREE(&profile->symbols);
-    VEC_FREE(&profile->warnings);
+    sentences_free(profile->warnings);
     VEC_FREE(&profile->triggers);
     arena_free(&profile->arena);
 }
@@ -45,17 +45,6 @@ void profile_add_symbol(KernelProfile *profile, SymbolRow row, uint32_t caller, 
     row.library = row.library ? stacks->functions.at[function].file : NULL;
     VEC_PUSH(&profile->symbols, row);
     tally_add(&profile->listed, row.tally);
-}
-
-void profile_warn(KernelProfile *profile, const char *format, ...)
-{
-    Buffer text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vprintf(&text, format, arguments);
-    va_end(arguments);
-    VEC_PUSH(&profile->warnings, arena_strdup(&profile->arena, buffer_text(&text)));
-    buffer_free(&text);
 }
 
 static int costlier_first(Tally a, Tally b)
@@ -119,11 +108,11 @@ void profile_finish(KernelProfile *profile)
     profile->stacks->duration_ns = (int64_t)profile->total.ns;
     uint64_t samples = profile->listed.samples - profile->phases[ACTIVITY_WAITING].samples;
     if (samples < ENOUGH_SAMPLES)
-        profile_warn(profile,
-                     "too few samples to trust: %" PRIu64 "%s, and %d give a share to about 10 "
-                     "points. Profile a longer run%s.",
-                     samples, profile->phases[ACTIVITY_WAITING].samples ? " outside waiting" : "",
-                     ENOUGH_SAMPLES, profile->from_run ? ", or raise --hz" : "");
+        SAY(&profile->warnings,
+            "too few samples to trust: %" PRIu64 "%s, and %d give a share to about 10 "
+            "points. Profile a longer run%s.",
+            samples, profile->phases[ACTIVITY_WAITING].samples ? " outside waiting" : "",
+            ENOUGH_SAMPLES, profile->from_run ? ", or raise --hz" : "");
 }
 
 Tally profile_collector(const KernelProfile *profile)

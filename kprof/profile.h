@@ -3,6 +3,7 @@
 
 #include "heap/gc.h"
 #include "heap/statistics.h"
+#include "report/sentences.h"
 #include "report/stacks.h"
 
 typedef struct Tally {
@@ -34,7 +35,7 @@ typedef struct KernelProfile {
     Tally total, outside;
     Tally listed; /* the whole of the table of symbols */
     VEC(SymbolRow) symbols;
-    VEC(const char *) warnings;
+    Sentences warnings;
     Stacks *stacks;
 
     bool from_run; /* and so has what follows */
@@ -57,7 +58,6 @@ static inline void tally_add(Tally *sum, Tally part)
 const char *profile_listed_name(const char *symbol, bool handlers);
 /* Copies the names, and adds the symbol as a frame below `caller` in the stacks. */
 void profile_add_symbol(KernelProfile *profile, SymbolRow row, uint32_t caller, FrameKind kind);
-void profile_warn(KernelProfile *profile, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Merges equal rows, puts the costliest first, and warns of too few samples. */
 void profile_finish(KernelProfile *profile);
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bench/explain/analysis.h"
-#include "bench/explain/sentences.h"
 #include "exec/vm.h"
+#include "report/sentences.h"
 
 /* A finished run, as every report of it needs it. */
 typedef struct Findings {

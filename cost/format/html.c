@@ -21,13 +21,6 @@ static void write_owned(FILE *out, const char *tag, char *text)
     free(text);
 }
 
-static void write_all(FILE *out, const char *tag, Sentences sentences)
-{
-    VEC_EACH (sentence, &sentences)
-        html_element(out, tag, *sentence);
-    sentences_free(&sentences);
-}
-
 static void write_overview(const View *view, FILE *out)
 {
     const Profile *profile = view->profile;
@@ -40,8 +33,8 @@ static void write_overview(const View *view, FILE *out)
         100 * view_share(view, profile->spent.running_ns),
         100 * view_share(view, profile->spent.collector_ns),
         100 * view_share(view, profile->spent.waiting_ns));
-    write_all(out, "p class=\"note\"", prose_warnings(view));
-    write_all(out, "p", prose_notes(view));
+    sentences_write_html(prose_warnings(view), "p class=\"note\"", out);
+    sentences_write_html(prose_notes(view), "p", out);
     write_owned(out, "p class=\"muted\"", prose_shares(view));
     write_owned(out, "p class=\"muted\"", prose_times(view));
     Advice advice = prose_advice(view);

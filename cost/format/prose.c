@@ -51,7 +51,7 @@ static void warn_of(Sentences *warnings, const char *before, NameList *list, con
     if (list->count > MOST_NAMED)
         buffer_printf(&list->text, " and %zu more", list->count - MOST_NAMED);
     if (list->count > 0)
-        VEC_PUSH(warnings, xsprintf("%s%s%s", before, buffer_text(&list->text), after));
+        SAY(warnings, "%s%s%s", before, buffer_text(&list->text), after);
     buffer_free(&list->text);
 }
 
@@ -80,7 +80,7 @@ Sentences prose_warnings(const View *view)
     const Profile *profile = view->profile;
     Sentences warnings = {0};
     if (profile->partial)
-        VEC_PUSH(&warnings, xsprintf("This profile is partial: %s.", profile->partial));
+        SAY(&warnings, "This profile is partial: %s.", profile->partial);
     warn_of_sources(profile, &warnings);
     return warnings;
 }
@@ -91,9 +91,8 @@ Sentences prose_notes(const View *view)
     Sentences notes = {0};
     double busy_share = profile_busy_share(profile);
     if (profile->descheduled_ns > notable_ns && busy_share > notable_share)
-        VEC_PUSH(&notes,
-                 xsprintf("The host ran something else for %s of the run; times include it.",
-                          units_percent(busy_share).text));
+        SAY(&notes, "The host ran something else for %s of the run; times include it.",
+            units_percent(busy_share).text);
     VEC_EACH (note, &profile->notes)
         VEC_PUSH(&notes, xstrdup(*note));
     return notes;

@@ -40,13 +40,13 @@ static void write_all(const Terminal *terminal, Style style, const char *kind, S
 {
     VEC_EACH (sentence, &sentences)
         write_owned(terminal, style, xsprintf("%s: %s", kind, *sentence));
-    sentences_free(&sentences);
+    sentences_free(sentences);
 }
 
 static int count_sentences(Sentences sentences)
 {
     int count = (int)sentences.count;
-    sentences_free(&sentences);
+    sentences_free(sentences);
     return count;
 }
 

@@ -58,7 +58,7 @@ static void name_x_axis(ChartLayout *layout, ChartRoom room)
     layout->x = (Axis){.low = -0.5, .high = (double)count - 0.5};
     for (size_t i = 0; i < count; i++) {
         if (!fit)
-            VEC_PUSH(&layout->notes, xsprintf("%zu: %s", i + 1, chart->x_names[i]));
+            SAY(&layout->notes, "%zu: %s", i + 1, chart->x_names[i]);
         if (i % stride != 0 || layout->x.tick_count == AXIS_MAX_TICKS)
             continue;
         Tick *tick = &layout->x.ticks[layout->x.tick_count++];
@@ -90,7 +90,7 @@ static void choose_linear_bins(ChartLayout *layout, Range range, ChartRoom room)
     range.low = first * width;
     range.high = end * width;
     layout->x = horizontal_axis(axis_exact, range, room);
-    VEC_PUSH(&layout->notes, xsprintf("Each bin is %s wide.", units_number(width, 6).text));
+    SAY(&layout->notes, "Each bin is %s wide.", units_number(width, 6).text);
 }
 
 static void choose_log_bins(ChartLayout *layout, Range range, ChartRoom room)
@@ -143,9 +143,8 @@ static void note_values_without_log(ChartLayout *layout)
         for (size_t i = 0; i < chart->series[s].count; i++)
             count += chart->series[s].y[i] <= 0;
     if (count > 0)
-        VEC_PUSH(&layout->notes,
-                 xsprintf("%s of zero or less %s drawn at the low end of the log axis.",
-                          units_count(count).text, count == 1 ? "is" : "are"));
+        SAY(&layout->notes, "%s of zero or less %s drawn at the low end of the log axis.",
+            units_count(count).text, count == 1 ? "is" : "are");
 }
 
 ChartLayout chart_lay_out(const Chart *chart, ChartRoom room)
@@ -171,9 +170,7 @@ ChartLayout chart_lay_out(const Chart *chart, ChartRoom room)
 
 void chart_layout_free(ChartLayout *layout)
 {
-    for (size_t i = 0; i < layout->notes.count; i++)
-        free(layout->notes.at[i]);
-    free((void *)layout->notes.at);
+    sentences_free(layout->notes);
     free(layout->counts);
 }
 

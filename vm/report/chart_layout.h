@@ -4,6 +4,7 @@
 #include "base/vec.h"
 #include "report/chart.h"
 #include "report/chart_axis.h"
+#include "report/sentences.h"
 
 /* How much a medium has room for. */
 typedef struct ChartRoom {
@@ -18,7 +19,7 @@ typedef struct ChartLayout {
     const char *x_label, *y_label; /* never NULL */
     size_t bin_count;              /* they divide the x axis evenly */
     double *counts;                /* bin_count for each series */
-    VEC(char *) notes;             /* lines that go below the chart */
+    Sentences notes;               /* lines that go below the chart */
 } ChartLayout;
 
 typedef struct ChartPoint {

@@ -1,4 +1,4 @@
-#include "bench/explain/sentences.h"
+#include "report/sentences.h"
 
 #include "report/document.h"
 #include "report/html.h"
@@ -7,7 +7,7 @@ void sentences_free(Sentences sentences)
 {
     VEC_EACH (sentence, &sentences)
         free(*sentence);
-    free((void *)sentences.at);
+    VEC_FREE(&sentences);
 }
 
 void sentences_print(Sentences sentences, const Terminal *terminal)
