@@ -55,12 +55,16 @@ include vm/report/local.am
 include vm/dis/local.am
 include cost/local.am
 include cost/collect/local.am
+include cost/format/local.am
 include kprof/local.am
 include bench/local.am
+include bench/compare/local.am
+include bench/host/local.am
 include bench/plot/local.am
 include bench/suite/local.am
 include bench/ops/local.am
 include bench/explain/local.am
+include bench/sweep/local.am
 include bench/speed/local.am
 include completion/local.am
 include docs/local.am

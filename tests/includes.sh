@@ -28,4 +28,5 @@ for folder in vm/*/ cost/ kprof/ bench/; do
     wrong+=$(grep -rE --include='*.[ch]' --include='*.def' --include='*.inc' \
         '^# *include "[^"]*/' "$folder" | grep -vE "include \"(${may_include[$folder]// /|})/")
 done
+wrong+=$(grep -r '^# *include "bench/sweep/' bench/explain || true)
 [ -z "$wrong" ] || fail "these includes point the wrong way:"$'\n'"$wrong"

@@ -1,5 +1,5 @@
 /* The judgement of a sweep, on seeded numbers. */
-#include "bench/explain/sweep.h"
+#include "bench/sweep/sweep.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

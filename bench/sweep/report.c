@@ -1,5 +1,5 @@
 /* A sweep's tables, plot and saved result. */
-#include "bench/explain/sweep.h"
+#include "bench/sweep/sweep.h"
 
 #include "bench/series.h"
 #include "report/chart.h"

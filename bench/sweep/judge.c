@@ -1,5 +1,5 @@
 /* Which settings differ, and which is best. It works on numbers alone. */
-#include "bench/explain/sweep.h"
+#include "bench/sweep/sweep.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Measures the settings, each run in a process of its own. */
-#include "bench/explain/sweep.h"
+#include "bench/sweep/sweep.h"
 
 #include "base/file.h"
 #include "bench/interrupt.h"

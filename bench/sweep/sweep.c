@@ -1,5 +1,5 @@
 /* bench sweep: the command, and the settings that its options ask for. */
-#include "bench/explain/sweep.h"
+#include "bench/sweep/sweep.h"
 
 #include "base/file.h"
 #include "bench/commands.h"

@@ -1,5 +1,5 @@
 /* A sweep's result in words. */
-#include "bench/explain/sweep.h"
+#include "bench/sweep/sweep.h"
 
 #include "report/units.h"
 
