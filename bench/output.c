@@ -42,7 +42,7 @@ json_t *bench_output_document(const BenchOutput *output, const char *format, Clo
                                        .clock = clock ? clock_name(clock) : NULL,
                                        .resolution_ns = clock ? clock_resolution_ns(clock) : 0,
                                        .floor_ns = floor_ns});
-    json_object_set_new(document, "partial", json_boolean(interrupt_seen()));
+    document_set_flag(document, "partial", interrupt_seen());
     return document;
 }
 

@@ -15,11 +15,6 @@ static void set_index(json_t *object, const char *key, uint32_t index)
     json_object_set_new(object, key, index == NO_INDEX ? json_null() : json_integer(index));
 }
 
-static void set_flag(json_t *object, const char *key, bool flag)
-{
-    json_object_set_new(object, key, json_boolean(flag));
-}
-
 static json_t *add_child(json_t *object, const char *key, json_t *child)
 {
     json_object_set_new(object, key, child);
@@ -89,8 +84,8 @@ static void save_modules(json_t *table, const Profile *profile)
         json_t *row = add_row(table);
         document_set_text(row, "name", module->name);
         document_set_text(row, "path", module->path);
-        set_flag(row, "is_program", module->is_program);
-        set_flag(row, "has_symbols", module->has_symbols);
+        document_set_flag(row, "is_program", module->is_program);
+        document_set_flag(row, "has_symbols", module->has_symbols);
         set_totals(row, profile, &module->totals);
     }
 }
@@ -198,12 +193,12 @@ static void save_frames(json_t *table, const Profile *profile)
 
 static void save_whole(json_t *document, const Profile *profile)
 {
-    set_flag(document, "exact", profile->method.exact);
-    set_flag(document, "raw", profile->method.raw);
-    set_flag(document, "memory", profile->method.memory);
+    document_set_flag(document, "exact", profile->method.exact);
+    document_set_flag(document, "raw", profile->method.raw);
+    document_set_flag(document, "memory", profile->method.memory);
     document_set_text(document, "shares", share_source_names[profile->method.shares]);
-    set_flag(document, "frames_estimated", profile->frames_estimated);
-    set_flag(document, "partial", profile->partial != NULL);
+    document_set_flag(document, "frames_estimated", profile->frames_estimated);
+    document_set_flag(document, "partial", profile->partial != NULL);
     document_set_text(document, "partial_reason", profile->partial);
     json_t *notes = add_child(document, "notes", json_array());
     VEC_EACH (note, &profile->notes)

@@ -198,9 +198,9 @@ static void save(const Comparison *comparison, json_t *document)
         json_object_set_new(object, "new", estimate_json(row->newer));
         document_set_number(object, "change", row->change);
         document_set_number(object, "p", row->p);
-        json_object_set_new(object, "significant", json_boolean(row->verdict >= VERDICT_BETTER));
-        json_object_set_new(object, "corrected", json_boolean(!row->uncorrected));
-        json_object_set_new(object, "tentative", json_boolean(row->tentative));
+        document_set_flag(object, "significant", row->verdict >= VERDICT_BETTER);
+        document_set_flag(object, "corrected", !row->uncorrected);
+        document_set_flag(object, "tentative", row->tentative);
         document_set_text(object, "verdict", verdicts[row->verdict].key);
         json_array_append_new(rows, object);
     }

@@ -82,7 +82,7 @@ static void set_details(json_t *object, const Culprit *culprit)
         document_set_text(object, "begun_by", describe_gc_cause(culprit->kind));
         document_set_text(object, "phase", describe_gc_phase(culprit->phase));
     } else if (culprit->cause == CAUSE_DESCHEDULED)
-        json_object_set_new(object, "migrated", json_boolean(culprit->kind));
+        document_set_flag(object, "migrated", culprit->kind);
 }
 
 static json_t *blame_json(const Findings *findings, const Blame *blame)
@@ -128,7 +128,7 @@ static json_t *header_json(const Findings *findings)
     document_set_number(document, "live_objects", (double)findings->live);
     document_set_text(document, "kernel", findings->perf_refusal ? "getrusage" : "perf_event_open");
     document_set_number(document, "lost_records", (double)findings->lost_records);
-    json_object_set_new(document, "partial", json_boolean(findings->cut_short));
+    document_set_flag(document, "partial", findings->cut_short);
     json_object_set_new(document, "summary", sentences_json(story_opening(findings)));
     json_object_set_new(document, "notes", sentences_json(story_notes(findings)));
     return document;
@@ -151,13 +151,13 @@ void report_json(const Findings *findings, FILE *out)
     const Analysis *analysis = findings->analysis;
     json_t *document = header_json(findings), *blames = json_array(), *outliers = json_array();
     document_set_number(document, "observations", analysis->recording->all.weight);
-    json_object_set_new(document, "too_few", json_boolean(!analysis->enough));
+    document_set_flag(document, "too_few", !analysis->enough);
     document_set_number(document, "median_ns", analysis->median_ns);
     document_set_number(document, "mad_ns", analysis->mad_ns);
     document_set_number(document, "threshold_ns", analysis->threshold_ns);
     document_set_number(document, "outlier_count", round(analysis->outlier_count));
     document_set_number(document, "excess_ns", round(analysis->excess_ns));
-    json_object_set_new(document, "sampled", json_boolean(analysis->sampled));
+    document_set_flag(document, "sampled", analysis->sampled);
     json_object_set_new(document, "period", rhythm_json(&analysis->rhythm));
     json_object_set_new(document, "distribution", spread_json(analysis, 0));
     json_object_set_new(document, "causes", causes_json(analysis));

@@ -101,7 +101,7 @@ static void write_counter(Agreement agreement, const Terminal *terminal)
 static void save(const ClockSurvey *survey, Agreement agreement, json_t *document)
 {
     json_t *clocks = json_array();
-    json_object_set_new(document, "invariant", json_boolean(clock_counter_is_invariant()));
+    document_set_flag(document, "invariant", clock_counter_is_invariant());
     json_object_set_new(document, "cores_agree",
                         agreement.tested ? json_boolean(!agreement.disagreeing) : json_null());
     document_set_number(document, "offset_bound_ns", agreement.tested ? agreement.bound_ns : NAN);

@@ -187,7 +187,7 @@ static void save_row(json_t *document, const OpRow *row)
     document_set_number(saved, "high_ns", cost.interval.high);
     document_set_number(saved, "unfused_ns",
                         row->unfused.round_count ? ops_cost(&row->unfused).ns : NAN);
-    json_object_set_new(saved, "fusion_matters", json_boolean(ops_fusion_matters(row)));
+    document_set_flag(saved, "fusion_matters", ops_fusion_matters(row));
     json_array_append_new(json_object_get(document, "rows"), saved);
     series_save(document,
                 &(SavedSeries){name, "ns", row->fused.rounds, row->fused.round_count, 0.01, false});

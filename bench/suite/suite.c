@@ -268,7 +268,7 @@ int bench_suite_main(int argc, char **argv)
         bench_output_wants_report(&suite.output))
         print_table(&suite);
 
-    json_object_set_new(suite.document, "partial", json_boolean(interrupt_seen()));
+    document_set_flag(suite.document, "partial", interrupt_seen());
     int status = bench_output_end(&suite.output, suite.document);
     table_free(&suite.table);
     VEC_FREE(&suite.tests);

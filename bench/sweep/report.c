@@ -295,8 +295,8 @@ static json_t *setting_json(const Sweep *sweep, const Setting *setting)
     document_set_text(object, "test", setting->test);
     document_set_number(object, "rounds", (double)setting->rounds.count);
     document_set_text(object, "failure", setting->failure);
-    json_object_set_new(object, "baseline", json_boolean(setting == sweep->baseline));
-    json_object_set_new(object, "unbeaten", json_boolean(setting->unbeaten));
+    document_set_flag(object, "baseline", setting == sweep->baseline);
+    document_set_flag(object, "unbeaten", setting->unbeaten);
     if (setting->rounds.count == 0)
         return object;
     json_t *shares = json_object();
@@ -320,7 +320,7 @@ void sweep_write_json(const Sweep *sweep, FILE *out)
                                                       .resolution_ns = sweep->resolution_ns,
                                                       .gc = sweep->baseline->option});
     json_t *settings = json_array();
-    json_object_set_new(document, "partial", json_boolean(sweep->interrupted));
+    document_set_flag(document, "partial", sweep->interrupted);
     json_object_set_new(document, "summary", sentences_json(sweep_conclusion(sweep)));
     json_object_set_new(document, "notes", sentences_json(sweep_notes(sweep)));
     document_set_text(document, "recommended",

@@ -35,7 +35,7 @@ static json_t *all_changes(const Diff *diff, RowKind kind, const Changes *change
         json_t *row = json_object();
         document_set_text(row, "status",
                           *change_status(change) ? change_status(change) : "changed");
-        json_object_set_new(row, "time_differs", json_boolean(change->time_differs));
+        document_set_flag(row, "time_differs", change->time_differs);
         for (Version side = 0; side < VERSIONS; side++)
             json_object_set_new(row, version_names[side],
                                 one_side(diff->views[side]->profile, kind, change, side));
@@ -56,7 +56,7 @@ void write_diff_json(const Diff *diff, FILE *out)
         set_figures(whole, &diff->whole, side);
         json_object_set_new(document, version_names[side], whole);
     }
-    json_object_set_new(document, "time_differs", json_boolean(diff->whole.time_differs));
+    document_set_flag(document, "time_differs", diff->whole.time_differs);
     json_object_set_new(document, "functions", all_changes(diff, ROW_FUNCTION, &diff->functions));
     json_object_set_new(document, "lines", all_changes(diff, ROW_LINE, &diff->lines));
     document_write(document, out);

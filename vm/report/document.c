@@ -43,6 +43,11 @@ void document_set_number(json_t *object, const char *key, double value)
     json_object_set_new(object, key, document_number(value));
 }
 
+void document_set_flag(json_t *object, const char *key, bool flag)
+{
+    json_object_set_new(object, key, json_boolean(flag));
+}
+
 static void add_shell_word(Buffer *command, const char *word)
 {
     bool plain = *word != '\0';

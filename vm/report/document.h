@@ -33,6 +33,7 @@ json_t *document_bytes(const char *text, size_t length);
 json_t *document_number(double value);
 void document_set_text(json_t *object, const char *key, const char *text);
 void document_set_number(json_t *object, const char *key, double value);
+void document_set_flag(json_t *object, const char *key, bool flag);
 
 /* Each field, and each object in a field's array, gets a line. Errors are left in the stream. */
 void document_write(const json_t *document, FILE *out);
