@@ -126,7 +126,7 @@ char *describe_culprit(const Vm *vm, const Culprit *culprit)
         break;
     case CAUSE_FREE:
         buffer_printf(&text, "freeing %s object%s", units_count(culprit->amount).text,
-                      culprit->amount == 1 ? "" : "s");
+                      units_plural(culprit->amount));
         add_site(&text, vm, " at ", culprit->site);
         break;
     case CAUSE_THREAD:

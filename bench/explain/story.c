@@ -32,7 +32,7 @@ static double cause_share(const Analysis *analysis, Cause cause)
 static char *subject_of(const Findings *findings)
 {
     uint64_t count = findings->analysis->recording->all.count;
-    const char *plural = count == 1 ? "" : "s";
+    const char *plural = units_plural(count);
     if (findings->function)
         return xsprintf("%s call%s of %s", units_count(count).text, plural, findings->function);
     return xsprintf("%s interval%s between timestamps", units_count(count).text, plural);

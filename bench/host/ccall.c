@@ -1,6 +1,7 @@
 #include "bench/host/ccall.h"
 
 #include "base/parse.h"
+#include "report/units.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -123,7 +124,7 @@ bool ccall_prepare(CCall *call, const char *prototype, char *const *arguments, u
     if (count != parsed->count)
         return error_set(
             error, "%s takes %u argument%s, but %u %s given%s", parsed->name, parsed->count,
-            parsed->count == 1 ? "" : "s", count, count == 1 ? "was" : "were",
+            units_plural(parsed->count), count, count == 1 ? "was" : "were",
             parsed->variadic ? "; list the types of further ones after the '...'" : "");
     for (unsigned i = 0; i < count; i++)
         if (!read_argument(call, i, arguments[i], error))

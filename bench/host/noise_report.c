@@ -117,7 +117,7 @@ void noise_write(const Noise *noise, Clock *clock, const Terminal *terminal)
     terminal_printf(terminal, "Time lost: %.3f%% (%s), in %s gap%s of %s or more.",
                     100 * share(noise->lost.ticks, noise->elapsed),
                     units_time(ns_of(clock, noise->lost.ticks)).text,
-                    units_count(noise->lost.calls).text, noise->lost.calls == 1 ? "" : "s",
+                    units_count(noise->lost.calls).text, units_plural(noise->lost.calls),
                     units_time(ns_of(clock, noise->threshold)).text);
     terminal_printf(terminal, "Switches to other tasks: %s.", units_count(noise->switches).text);
     if (noise->steps_back > 0)

@@ -130,13 +130,15 @@ static void print_notes(const OpsRun *run, const OpCases *cases, const Terminal 
 {
     const OpTiming *first = &run->rows.at[0].fused;
     Buffer note = {0};
-    buffer_printf(&note,
-                  "%sThe median of %u rounds, +- the reach of its %.0f%% interval. The columns are "
-                  "the mode of the source, or else of the destination. Names joined by + are timed "
-                  "together. Every branch and dispatch is predicted here, so a real program may "
-                  "pay more.",
-                  interrupt_seen() ? "Partial (interrupted). " : "", first->round_count,
-                  floor(100 * fmin(ops_cost(first).interval.confidence, 0.95) + 1e-9));
+    buffer_printf(
+        &note,
+        "%sThe median of %u round%s, +- the reach of its %.0f%% interval. The columns are "
+        "the mode of the source, or else of the destination. Names joined by + are timed "
+        "together. Every branch and dispatch is predicted here, so a real program may "
+        "pay more.",
+        interrupt_seen() ? "Partial (interrupted). " : "", first->round_count,
+        units_plural(first->round_count),
+        floor(100 * fmin(ops_cost(first).interval.confidence, 0.95) + 1e-9));
     const char *separator = " Not measured: ";
     for (Opcode op = 0; run->rows.count == cases->count && op < OPCODE_COUNT; op++)
         if (!is_measured(cases, opcode_table[op].name)) {

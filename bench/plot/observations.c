@@ -285,7 +285,7 @@ static bool read_cells(Reader *reader, Series *columns, size_t count, bool named
                              "%s: line %zu, field %zu: '%.*s' is one field too many for %zu "
                              "column%s%s",
                              reader->file, reader->line_number, fields + column + 1,
-                             quoted_length(field), field.at, count, count == 1 ? "" : "s",
+                             quoted_length(field), field.at, count, units_plural(count),
                              reader->separator == ',' ? " (is that a decimal comma?)" : "");
         if (span_length(field) > 0 &&
             !add_value(reader, &columns[column], field, fields + column + 1))

@@ -209,7 +209,7 @@ static double *remove_outliers(Plot *plot, Series *series, const double *x)
         VEC_PUSH(&plot->remarks,
                  text_of(plot, "%s%sremoved %s outlier%s of %s values, outside %s to %s (layer %u)",
                          series->name, *series->name ? ": " : "", units_count(layer.removed).text,
-                         layer.removed == 1 ? "" : "s", units_count(series->values.count).text,
+                         units_plural(layer.removed), units_count(series->values.count).text,
                          with_unit(plot, layer.low), with_unit(plot, layer.high), i));
         series->values.count -= layer.removed;
     }

@@ -96,8 +96,3 @@ Figure label_total_share(const View *view, const Totals *totals)
     return view->profile->frames_estimated && has_callees && share.text[0] != '<' ? estimated(share)
                                                                                   : share;
 }
-
-const char *label_plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}

@@ -42,5 +42,3 @@ Figure label_time(const Method *method, const Times *times, uint64_t count, Time
 Figure label_share(const View *view, double ns);
 /* The share with callees, with a ~ if that part is an estimate. */
 Figure label_total_share(const View *view, const Totals *totals);
-/* "s" unless the count is 1. */
-const char *label_plural(uint64_t count);

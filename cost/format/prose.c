@@ -15,7 +15,7 @@ char *prose_whole(const View *view)
     const Profile *profile = view->profile;
     Buffer text = {0};
     buffer_printf(&text, "%s instruction%s in %s", units_count(profile->executed).text,
-                  label_plural(profile->executed), units_time(view->whole_ns).text);
+                  units_plural(profile->executed), units_time(view->whole_ns).text);
     if (profile->runs > 1)
         buffer_printf(&text, " over %u runs", profile->runs);
     buffer_printf(&text, ": %s running, %s gc, %s waiting",
@@ -29,7 +29,7 @@ char *prose_memory(const View *view)
 {
     const Memory *whole = &view->profile->memory;
     return xsprintf("%s allocation%s, %s bytes: %s live at the peak, %s at the end",
-                    units_count(whole->allocations).text, label_plural(whole->allocations),
+                    units_count(whole->allocations).text, units_plural(whole->allocations),
                     units_count(whole->bytes).text, units_bytes((double)whole->peak_bytes).text,
                     units_bytes((double)whole->live_bytes).text);
 }
@@ -111,7 +111,7 @@ char *prose_shares(const View *view)
         /* The 95% interval of a share of one half, which is the widest. */
         double points = 100 * 1.96 * 0.5 / sqrt(fmax((double)profile->samples, 1));
         buffer_printf(&text, "Shares are from %s sample%s at %u Hz (+/-%.1f points)",
-                      units_count(profile->samples).text, label_plural(profile->samples),
+                      units_count(profile->samples).text, units_plural(profile->samples),
                       profile->method.hz, points);
     }
     buffer_add_text(&text, profile->frames_estimated ? ", and ~totals from call counts." : ".");

@@ -121,7 +121,7 @@ static void finish_rest(Table *table, const View *view, RowKind kind, size_t cou
     char *name = view_is_filtered(view) || count == 0
                      ? xstrdup("(all else)")
                      : xsprintf("(%s more %s%s)", units_count(count).text, row_kind_names[kind],
-                                label_plural(count));
+                                units_plural(count));
     finish_row(table, name);
     free(name);
 }

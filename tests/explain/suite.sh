@@ -93,6 +93,7 @@ expect_output <<<1
 
 # Building a loop checks by its count of instructions that it runs as meant.
 succeeds bench ops --rounds 1 -o ops.json movw beqc call mcall case goto casel consmp send slicela mulx0
+expect_out 'The median of 1 round,'
 for row in 'movw' 'beqc taken' 'beqc not taken' 'frame\+call\+ret' 'send\+recv'; do
     expect_out "^$row +\*?$number\+-"
 done

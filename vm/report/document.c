@@ -2,6 +2,7 @@
 
 #include "config.h"
 #include "report/escape.h"
+#include "report/units.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -92,7 +93,7 @@ char *document_host(void)
     uname(&system);
     long cpus = sysconf(_SC_NPROCESSORS_ONLN);
     return xsprintf("%s%s%ld CPU%s, %s %s %s", model, *model ? ", " : "", cpus,
-                    cpus == 1 ? "" : "s", system.sysname, system.release, system.machine);
+                    units_plural((uint64_t)cpus), system.sysname, system.release, system.machine);
 }
 
 static void set_unless_zero(json_t *object, const char *key, double value)

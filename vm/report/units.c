@@ -99,6 +99,11 @@ Figure units_in(double value, const char *unit)
     return figure("%s%s%s", units_number(value, 4).text, *unit ? " " : "", unit);
 }
 
+const char *units_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 double units_ns_per(const char *unit)
 {
     static const struct {

@@ -23,5 +23,7 @@ Figure units_number(double value, int digits);
 /* As a time if `unit` is ns, us, ms or s; else four digits and the unit. */
 Figure units_in(double value, const char *unit);
 
+/* "s" unless the count is 1. */
+const char *units_plural(uint64_t count);
 /* Nanoseconds in "ns", "us", "ms" or "s"; 0 for any other unit. */
 double units_ns_per(const char *unit);
