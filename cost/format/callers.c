@@ -41,7 +41,24 @@ static void add_call_figures(Table *table, const View *view, const ProfileCall *
     table_count(table, call->count);
 }
 
-static void add_edge(Table *table, const View *view, const ProfileCall *call, Direction direction)
+/* Whether another of the edges joins the same two functions, in the same way, on the same line. */
+static bool has_twin(const Profile *profile, const Edges *edges, const ProfileCall *call)
+{
+    const ProfileInstruction *site = &profile->instructions.at[call->instruction];
+    if (site->line == NO_INDEX)
+        return false;
+    VEC_EACH (edge, edges) {
+        const ProfileInstruction *other = &profile->instructions.at[edge->call->instruction];
+        if (other != site && other->line == site->line && other->function == site->function &&
+            edge->call->callee == call->callee &&
+            profile_is_spawn(profile, edge->call) == profile_is_spawn(profile, call))
+            return true;
+    }
+    return false;
+}
+
+static void add_edge(Table *table, const View *view, const Edges *edges, const ProfileCall *call,
+                     Direction direction)
 {
     const Profile *profile = view->profile;
     uint32_t caller = profile->instructions.at[call->instruction].function;
@@ -56,6 +73,8 @@ static void add_edge(Table *table, const View *view, const ProfileCall *call, Di
     label_function(&text, profile, direction == CALLERS ? caller : call->callee);
     buffer_add_text(&text, " at ");
     label_location(&text, profile, call->instruction);
+    if (has_twin(profile, edges, call))
+        buffer_printf(&text, " pc %u", profile->instructions.at[call->instruction].pc);
     table_text(table, buffer_text(&text));
     buffer_free(&text);
 }
@@ -73,7 +92,7 @@ static void add_edges(Table *table, const View *view, uint32_t function, Directi
     }
     sort_edges(&edges);
     for (size_t i = 0; i < edges.count && i < most; i++)
-        add_edge(table, view, edges.at[i].call, direction);
+        add_edge(table, view, &edges, edges.at[i].call, direction);
     if (edges.count > most) {
         for (int i = 0; i < 3; i++)
             table_text(table, "");

@@ -27,7 +27,8 @@ expect_out 'Times include'
 refute_out '^ *- .*~'
 
 succeeds cost --callers --threads --top 20 work.b 10
-expect_out 'recursive +176 +called by fib at work.b:34$'
+expect_out 'recursive +176 +called by fib at work.b:34 pc [0-9]+$'
+expect_equal "$(grep -o 'called by fib at .*' "$out" | sort -u | wc -l)" 2
 expect_out ' 2 +called by worker at work.b:27$'
 expect_out 'spawned by init at work.b:18$'
 expect_out ' 3 +worker'
