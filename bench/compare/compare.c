@@ -151,8 +151,8 @@ static bool compare_named(Comparison *comparison, Result *older, Result *newer,
     bool compared = !paired || add_difference(comparison, &before, &after, error);
     if (!paired)
         VEC_PUSH(&comparison->only_old, old_name);
-    free((void *)before.at);
-    free((void *)after.at);
+    VEC_FREE(&before);
+    VEC_FREE(&after);
     return compared;
 }
 
@@ -208,6 +208,6 @@ bool compare_results(Comparison *comparison, Result *older, Result *newer, Error
 void comparison_free(Comparison *comparison)
 {
     VEC_FREE(&comparison->differences);
-    free((void *)comparison->only_old.at);
-    free((void *)comparison->only_new.at);
+    VEC_FREE(&comparison->only_old);
+    VEC_FREE(&comparison->only_new);
 }

@@ -291,7 +291,7 @@ static void plot_free(Plot *plot)
     for (size_t i = 0; plot->drawn && plot->layers > 0 && i < plot->chart.series_count; i++)
         free((double *)plot->drawn[i].x);
     free(plot->drawn);
-    free((void *)plot->remarks.at);
+    VEC_FREE(&plot->remarks);
     observations_free(&plot->observations);
 }
 

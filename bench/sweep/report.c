@@ -223,7 +223,7 @@ void sweep_write_html(const Sweep *sweep, FILE *out)
 static void add_csv_column(Table *table, const char *name, const char *suffix)
 {
     char *heading = xsprintf("%s%s", name, suffix);
-    table_column(table, arena_strdup(&table->arena, heading), ALIGN_RIGHT);
+    table_column(table, heading, ALIGN_RIGHT);
     free(heading);
 }
 

@@ -43,8 +43,7 @@ static void write_lines(const View *view, uint32_t file, FILE *out)
         if (!view_chooses_line(view, source))
             continue;
         const ProfileLine *line = &view->profile->lines.at[source->measured];
-        /* Measuring may have begun in the middle of a line, which then ran without being entered.
-         */
+        /* Measuring may have begun in mid-line, so a line can run without being entered. */
         uint64_t count = line->count ? line->count : line->totals.executed > 0;
         fprintf(out, "DA:%u,%" PRIu64 "\n", line->number, count);
         found++;

@@ -16,8 +16,7 @@ char *prose_shares(const View *view);
 /* What the times include, and what their marks mean. */
 char *prose_times(const View *view);
 
-/* That a function's calls vary wildly, and the command that says why. Both are NULL if none does.
- */
+/* That a function's calls vary wildly, and the command that says why; or both are NULL. */
 typedef struct Advice {
     char *finding, *command;
 } Advice;
