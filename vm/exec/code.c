@@ -8,15 +8,44 @@
 
 #include <string.h>
 
-static bool define_types(Vm *vm, Code *code, Error *error)
+/* The rest of the table is for the types that builtin and C functions make as they are used. */
+enum { MODULE_TYPE_LIMIT = 250000 };
+_Static_assert(MODULE_TYPE_LIMIT + 10000 < TYPE_LIMIT, "the builtins need room for their types");
+
+static bool has_room_for_type(const Heap *heap, Error *error)
+{
+    return heap->type_count < MODULE_TYPE_LIMIT ||
+           error_set(error, "the loaded modules have more than %d different types",
+                     MODULE_TYPE_LIMIT);
+}
+
+/* Makes the types that an instruction needs and the module does not list, for the decoder to find.
+ */
+static void define_implied_types(Heap *heap, const Code *code, const Instruction *instruction)
+{
+    const Operand *source = &instruction->source, *middle = &instruction->middle;
+    if (instruction->op == OP_CONSMP)
+        heap_cell_type(heap, code->types[middle->value]);
+    else if (instruction->op == OP_CONSM && middle->mode == ADDRESS_IMMEDIATE)
+        heap_cell_type(heap, heap_type(heap, (uint32_t)middle->value, NULL, 0, NULL));
+    else if (instruction->op == OP_NEWCM && source->mode == ADDRESS_IMMEDIATE)
+        heap_type(heap, (uint32_t)source->value, NULL, 0, NULL);
+}
+
+static bool define_types(Heap *heap, Code *code, Error *error)
 {
     Module *module = code->module;
     code->types = ARENA_ARRAY(&module->arena, TypeId, module->type_count);
     for (uint32_t i = 0; i < module->type_count; i++) {
         const TypeDescriptor *type = &module->types[i];
-        code->types[i] = heap_type(&vm->heap, type->size, type->map, type->map_bytes, NULL);
-        if (code->types[i] == TYPE_FREE)
-            return error_set(error, "the loaded modules have too many different types");
+        if (!has_room_for_type(heap, error))
+            return false;
+        code->types[i] = heap_type(heap, type->size, type->map, type->map_bytes, NULL);
+    }
+    for (uint32_t pc = 0; pc < module->code_count; pc++) {
+        if (!has_room_for_type(heap, error))
+            return false;
+        define_implied_types(heap, code, &module->code[pc]);
     }
     return true;
 }
@@ -45,7 +74,7 @@ static bool translate(Vm *vm, Code *code, Error *error)
     code->slots = slot_at(vm, code->first);
     code->notes = slot_note(code->slots);
     memset(code->notes, 0, (count + 1) * sizeof *code->notes);
-    if (!define_types(vm, code, error) || !decode_module(vm, code, error))
+    if (!define_types(&vm->heap, code, error) || !decode_module(vm, code, error))
         return false;
     link_exports(vm, code);
     variant_choose(vm, code);

@@ -45,6 +45,7 @@ static void rebuild_index(Heap *heap, size_t places)
 
 static TypeId append_type(Heap *heap, HeapType type)
 {
+    /* Modules are refused well before this; only thousands of shapes of C function can reach it. */
     if (heap->type_count == TYPE_LIMIT) {
         fprintf(stderr, "the program has more than %d different types\n", TYPE_LIMIT);
         exit(STATUS_FAILED);
