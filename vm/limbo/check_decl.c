@@ -6,14 +6,21 @@
 
 /* As deep as the arrays in a module's data may nest in a .dis file. */
 enum { INITIAL_ARRAY_DEPTH = 4 };
+/* The `array_depth` of a constant, which can hold none. */
+enum { NO_ARRAYS = INITIAL_ARRAY_DEPTH + 1 };
 
 /* Whether the value can be stored in a .dis file; reports if not. */
 static bool require_static(Checker *checker, const Expr *value, unsigned array_depth)
 {
     if (expr_is_literal(value) || is_failed(value))
         return true;
-    bool is_array = value->kind == EXPR_ARRAY && array_depth < INITIAL_ARRAY_DEPTH &&
+    bool is_array = value->kind == EXPR_ARRAY && array_depth != NO_ARRAYS &&
                     value->left->kind == EXPR_INTEGER && value->left->integer >= 0;
+    if (is_array && array_depth == INITIAL_ARRAY_DEPTH) {
+        check_fail(checker, value->span, "a global's initial value nests arrays more than %d deep",
+                   INITIAL_ARRAY_DEPTH);
+        return false;
+    }
     if (!is_array && value->kind != EXPR_TUPLE) {
         check_fail(checker, value->span, "this value must be a constant");
         return false;
@@ -36,7 +43,7 @@ static void resolve_constant(Checker *checker, Decl *decl)
     checker->must_fold--;
     if (decl->value->kind == EXPR_NIL)
         decl->value = check_fail(checker, decl->value->span, "nil cannot be a constant");
-    else if (!require_static(checker, decl->value, INITIAL_ARRAY_DEPTH))
+    else if (!require_static(checker, decl->value, NO_ARRAYS))
         decl->value = check_failed(checker, decl->span);
     decl->type = decl->value->type;
 }

@@ -74,7 +74,7 @@ static void report(Compiler *compiler, Position at, const char *format, va_list 
 void compiler_verror(Compiler *compiler, Position at, const char *format, va_list arguments)
 {
     if (compiler->error_count == LIMIT_ERRORS)
-        compiler_fatal(compiler, at, "too many errors; stopping here");
+        compiler_fatal(compiler, at, "too many errors; stopping after %d", LIMIT_ERRORS);
     report(compiler, at, format, arguments);
 }
 
