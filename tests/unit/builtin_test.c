@@ -1,6 +1,8 @@
-/* The builtins' tables against the library's declarations, and paths as text. */
+/* The builtins' tables against the library's declarations, paths as text, and #x's experiments. */
 #include "builtin/modules.h"
 #include "builtin/name_space.h"
+#include "heap/settings.h"
+#include "launch/launch.h"
 #include "library/bundle.h"
 #include "limbo/compile.h"
 
@@ -75,9 +77,44 @@ static void paths_are_made_absolute_and_clean(void **state)
     }
 }
 
+static uint64_t steps_in_acquiring(uint64_t ns_per_read)
+{
+    static const char source[] =
+        "implement T; include \"sys.m\"; include \"draw.m\";"
+        "T: module { init: fn(nil: ref Draw->Context, nil: list of string); };"
+        "init(nil: ref Draw->Context, nil: list of string) { sys := load Sys Sys->PATH;"
+        "sys->fprint(sys->open(\"#x/bctl\", Sys->OWRITE), \"gc acquire 50\"); }";
+    Error error;
+    LaunchOptions options = launch_options_default();
+    assert_true(gc_parse_settings(&options.config.gc, "idle=yield,tick=1s", &error));
+    Launch *launch = launch_open("test", &options);
+    Vm *vm = launch_vm(launch);
+    ClockScript script = {.step = ns_per_read};
+    clock_open_script(&vm->clock, &script);
+    IncludeFinder finder = {read_bundled};
+    Buffer diagnostics = {0};
+    Module *module = limbo_compile("t.b", source, strlen(source),
+                                   &(CompileOptions){.includes = &finder}, &diagnostics);
+    assert_non_null(launch_start_module(launch, module, (char *[]){"t"}, 1));
+    assert_int_equal(launch_run(launch), VM_FINISHED);
+    uint64_t steps = vm->heap.collector.steps;
+    launch_close(launch);
+    buffer_free(&diagnostics);
+    return steps;
+}
+
+static void acquiring_waits_for_the_collector_only_after_a_tick(void **state)
+{
+    (void)state;
+    /* open and fprint release the interpreter too. */
+    assert_int_equal(steps_in_acquiring(1000000000), steps_in_acquiring(1) + 50 + 2);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(signatures_are_those_of_the_declarations),
-                                       cmocka_unit_test(paths_are_made_absolute_and_clean)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(signatures_are_those_of_the_declarations),
+        cmocka_unit_test(acquiring_waits_for_the_collector_only_after_a_tick),
+        cmocka_unit_test(paths_are_made_absolute_and_clean)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

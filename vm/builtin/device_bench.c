@@ -1,6 +1,7 @@
 /* The device #x: timestamps in busec, and experiments, asked for in bctl and read in bdata. */
 #include "builtin/device_bench.h"
 
+#include "base/number.h"
 #include "base/parse.h"
 #include "base/stats.h"
 #include "builtin/device.h"
@@ -11,7 +12,7 @@
 #include <sched.h>
 #include <string.h>
 
-enum { REPETITIONS = 1000, IDLE_REPETITIONS = 100, MOST_REPETITIONS = 10000000, IDLE_EPOCHS = 3 };
+enum { REPETITIONS = 1000, IDLE_REPETITIONS = 100, MOST_REPETITIONS = 10000000 };
 
 typedef struct BenchState {
     DeviceState base;
@@ -99,10 +100,10 @@ static void collect_idle_epochs(Vm *vm)
 /* A step in a builtin that has released the interpreter, and the wait to acquire it again. */
 static void collect_while_released(Vm *vm)
 {
-    uint64_t released_ns = clock_monotonic_ns();
+    Released released = idle_release(vm);
     collect_one_step(vm);
     if (vm->config.gc.idle != GC_IDLE_NONE)
-        idle_acquire(vm, released_ns);
+        idle_acquire(vm, released);
 }
 
 static double ticks_of(Vm *vm, Operation operation)
@@ -283,19 +284,14 @@ static bool results(Request *request, Buffer *contents)
     return true;
 }
 
-/* Whatever the offset. Written by hand, because printf would take longer than all the rest. */
+/* Whatever the offset. printf would take longer than all the rest. */
 static int64_t read_microseconds(Request *request)
 {
-    char digits[20], *first = digits + sizeof digits;
-    uint64_t rest = timestamp_read(request->vm) / 1000;
-    do
-        *--first = (char)('0' + rest % 10);
-    while ((rest /= 10) > 0);
-
-    size_t length = (size_t)(digits + sizeof digits - first);
+    char digits[NUMBER_TEXT_MAX];
+    size_t length = number_format_integer(digits, (int64_t)(timestamp_read(request->vm) / 1000));
     if (length > request->count)
         length = request->count;
-    memcpy(request->bytes, first, length);
+    memcpy(request->bytes, digits, length);
     return (int64_t)length;
 }
 

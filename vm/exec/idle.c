@@ -3,8 +3,6 @@
 #include "exec/waits.h"
 #include "heap/gc.h"
 
-enum { IDLE_EPOCHS = 3 };
-
 static uint64_t tick_length(Vm *vm)
 {
     uint64_t length = clock_from_ns(&vm->clock, (double)vm->config.gc.tick_ns);
@@ -30,11 +28,16 @@ void idle_collect(Vm *vm)
     }
 }
 
+Released idle_release(Vm *vm)
+{
+    return (Released){clock_ticks(&vm->clock)};
+}
+
 /* Only a tick gives the processor to the idle interpreter while the builtin could still use it. */
-void idle_acquire(Vm *vm, uint64_t released)
+void idle_acquire(Vm *vm, Released released)
 {
     uint64_t now = clock_ticks(&vm->clock);
-    if (vm->ready.first || now % tick_length(vm) >= clock_elapsed(released, now))
+    if (vm->ready.first || now % tick_length(vm) >= clock_elapsed(released.ticks, now))
         return;
     if (vm->config.gc.idle == GC_IDLE_HOLD)
         hold(vm, now);

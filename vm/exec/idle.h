@@ -3,7 +3,15 @@
 
 #include "exec/vm.h"
 
+enum { IDLE_EPOCHS = 3 };
+
+/* When a builtin let go of the interpreter. */
+typedef struct Released {
+    uint64_t ticks;
+} Released;
+
 /* No thread is ready, and some wait for the host. */
 void idle_collect(Vm *vm);
-/* A builtin that released the interpreter when vm->clock showed `released` wants it back. */
-void idle_acquire(Vm *vm, uint64_t released);
+Released idle_release(Vm *vm);
+/* The builtin wants the interpreter back. */
+void idle_acquire(Vm *vm, Released released);

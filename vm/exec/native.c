@@ -37,7 +37,7 @@ static inline NativeStatus run_body(Vm *vm, Thread *thread, NativeBody body)
 /* As Inferno does it: whoever else wants the interpreter has it first. */
 static NativeStatus run_released(NativeCall *call)
 {
-    uint64_t released = clock_ticks(&call->vm->clock);
+    Released released = idle_release(call->vm);
     NativeStatus status = call->function->body(call);
     if (status != NATIVE_DONE)
         return status;
