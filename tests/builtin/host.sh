@@ -18,6 +18,21 @@ done
 succeeds timeout 60 dis run answer.b fifo
 expect_output <<<ping
 
+# More threads wait for one file than the process may have files open.
+program crowd.b 'await(fd: ref Sys->FD, done: chan of int) { done <-= sys->read(fd, array[1] of byte, 1); }' <<'END'
+	fd := sys->open("fifo", Sys->ORDWR);
+	done := chan of int;
+	for(i := 0; i < 200; i++)
+		spawn await(fd, done);
+	sys->sleep(1);
+	sys->write(fd, array[200] of byte, 200);
+	for(total := 0; i > 0; i--)
+		total += <-done;
+	sys->print("%d\n", total);
+END
+succeeds bash -c 'ulimit -n 64 && exec timeout 60 dis run crowd.b'
+expect_output <<<200
+
 # Likewise the reader of a full pipe starts only when another thread says so.
 program flood.b 'answer() { sys->fprint(sys->open("fifo", Sys->OWRITE), "go\n"); }' <<'END'
 	spawn answer();

@@ -1,4 +1,4 @@
-/* A hash table from 64-bit keys to indices, for the instruments. A zeroed Map is empty. */
+/* A hash table from 64-bit keys to indices. A zeroed Map is empty. */
 #pragma once
 
 #include <stddef.h>

@@ -1,5 +1,6 @@
 #include "exec/waits.h"
 
+#include "base/map.h"
 #include "exec/scheduler.h"
 
 #include <poll.h>
@@ -67,17 +68,28 @@ static void wake_sleepers(Vm *vm, uint64_t now)
         end_wait(vm, vm->sleepers.at[0]);
 }
 
+/* Threads share a descriptor's entry, since ppoll refuses more entries than may be open. */
 static void wake_pollers(Vm *vm, const struct timespec *timeout, const sigset_t *signals)
 {
-    size_t count = vm->pollers.count;
-    struct pollfd *polls = NEW_ARRAY(struct pollfd, count);
-    for (size_t i = 0; i < count; i++)
-        polls[i] = (struct pollfd){vm->pollers.at[i]->poll_fd, vm->pollers.at[i]->poll_events, 0};
+    struct pollfd *polls = NEW_ARRAY(struct pollfd, vm->pollers.count);
+    Map places = {0};
+    uint32_t count = 0;
+    VEC_EACH (thread, &vm->pollers) {
+        uint32_t place = map_get(&places, (uint64_t)(*thread)->poll_fd);
+        if (place == MAP_ABSENT)
+            map_put(&places, (uint64_t)(*thread)->poll_fd, place = count++);
+        polls[place].fd = (*thread)->poll_fd;
+        polls[place].events = (short)(polls[place].events | (*thread)->poll_events);
+    }
+    bool any = ppoll(polls, count, timeout, signals) > 0;
     /* From the end, since each removal moves the last poller. */
-    if (ppoll(polls, count, timeout, signals) > 0)
-        for (size_t i = count; i-- > 0;)
-            if (polls[i].revents)
-                end_wait(vm, vm->pollers.at[i]);
+    for (size_t i = any ? vm->pollers.count : 0; i-- > 0;) {
+        Thread *thread = vm->pollers.at[i];
+        short found = polls[map_get(&places, (uint64_t)thread->poll_fd)].revents;
+        if (found & (thread->poll_events | POLLERR | POLLHUP | POLLNVAL))
+            end_wait(vm, thread);
+    }
+    map_free(&places);
     free(polls);
 }
 
