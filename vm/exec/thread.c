@@ -9,7 +9,10 @@
 
 #include <string.h>
 
-enum { SPAWNED_STACK_BYTES = 320 };
+enum {
+    SPAWNED_STACK_BYTES = 320,
+    ROOM_PER_THREAD = 1024, /* outside the region: its Thread, the host's state, growing tables */
+};
 
 Thread *thread_new(Vm *vm, Slot *entry, TypeId frame_type, Ptr data, uint32_t stack_bytes)
 {
@@ -40,7 +43,8 @@ void thread_announce(Vm *vm, Thread *thread)
 
 Outcome thread_spawn(Vm *vm, uint8_t *frame, Slot *entry, Ptr data)
 {
-    if (vm->threads.count >= THREAD_LIMIT) {
+    if (vm->threads.count >= THREAD_LIMIT ||
+        vm->threads.count >= heap_room_outside(&vm->heap) / ROOM_PER_THREAD) {
         vm->fault_text = "too many threads";
         return FAULT_RAISED;
     }
@@ -109,8 +113,7 @@ void thread_cancel_wait(Vm *vm, Thread *thread)
         cancel(&thread->call);
 }
 
-/* The running thread is in the builtin that asked; native.c cancels any wait that it then begins.
- */
+/* The running thread is in the builtin that asked; native.c cancels any wait it then begins. */
 static void break_in(Vm *vm, Thread *thread)
 {
     thread->has_errand = true;

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define REGION_BYTES (UINT64_C(1) << 32)
@@ -31,14 +32,20 @@ static uint8_t *reserve(size_t bytes)
 static size_t region_that_fits(size_t overhead)
 {
     size_t fits = 0;
-    for (size_t step = REGION_BYTES / 2; step >= MEGABYTE; step /= 2) {
+    for (size_t step = REGION_BYTES; step >= MEGABYTE; step /= 2) {
         uint8_t *trial = reserve(overhead + fits + step);
         if (trial) {
             fits += step;
             munmap(trial, overhead + fits);
         }
     }
-    return fits / 4 * 3;
+    return fits / 4 * 3 < REGION_BYTES ? fits / 4 * 3 : REGION_BYTES;
+}
+
+static bool is_capped(void)
+{
+    struct rlimit cap;
+    return getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY;
 }
 
 static void open_space(PageSpace *space, size_t region_bytes, uint64_t limit)
@@ -58,7 +65,7 @@ Heap *heap_open(size_t prefix, uint64_t limit, const GcSettings *settings, Error
     below = (below + HOST_PAGE_MAX - 1) / HOST_PAGE_MAX * HOST_PAGE_MAX;
     size_t overhead = below + GUARD_BYTES;
     size_t region_bytes = REGION_BYTES;
-    uint8_t *mapping = reserve(overhead + region_bytes);
+    uint8_t *mapping = is_capped() ? NULL : reserve(overhead + region_bytes);
     if (!mapping) {
         region_bytes = region_that_fits(overhead);
         mapping = region_bytes >= REGION_BYTES_MIN ? reserve(overhead + region_bytes) : NULL;
@@ -89,6 +96,11 @@ Heap *heap_open(size_t prefix, uint64_t limit, const GcSettings *settings, Error
     types_open(heap);
     pace_open(heap, settings);
     return heap;
+}
+
+size_t heap_room_outside(const Heap *heap)
+{
+    return ((size_t)heap->space.end << PAGE_BITS) / 3;
 }
 
 void heap_attach(Heap *heap, Probe *probe, Clock *clock)
