@@ -1,5 +1,7 @@
 #include "bench/ops/loop.h"
 
+#include "module/jump_table.h"
+
 #include "exec/position.h"
 #include "exec/run.h"
 #include "exec/slot.h"
@@ -7,8 +9,7 @@
 
 #include <string.h>
 
-/* Beyond the area, the module's data has the record and then a table for each copy that needs one.
- */
+/* Beyond the area, the module's data has the record, then a table for each copy that needs one. */
 enum { DATA_TABLES = AREA_BYTES + 8, TABLE_ENTRIES = 8, FRAME_PASSES = 36, CALLEE_SIGNATURE = 1 };
 
 static const char callee_name[] = "callee";
@@ -90,28 +91,24 @@ static void add_values(Module *module)
 /* Every entry of the table leads to `pc`. Returns the operand that names it. */
 static Operand add_table(Module *module, Opcode op, int32_t pc)
 {
-    uint32_t entry_words = op == OP_GOTO   ? 1
-                           : op == OP_CASE ? 3
-                                           : 6,
-             first = op == OP_CASEL ? 2 : 1;
+    JumpLayout layout = jump_layout(op);
+    uint32_t entry_words = layout.entry_bytes / 4;
+    uint32_t first = (layout.first - (uint32_t)layout.count_at) / 4;
     uint32_t count = first + TABLE_ENTRIES * entry_words + 1, offset = module->data_size;
     int32_t *words = ARENA_ARRAY(&module->arena, int32_t, count);
     words[0] = TABLE_ENTRIES;
     for (int32_t i = 0; i < TABLE_ENTRIES; i++) {
         int32_t *entry = words + first + (size_t)i * entry_words;
-        if (op == OP_GOTO)
-            entry[0] = pc;
-        else if (op == OP_CASE)
-            memcpy(entry, (int32_t[]){i, i + 1, pc}, 3 * sizeof *entry);
-        else {
+        if (op == OP_CASE)
+            memcpy(entry, (int32_t[]){i, i + 1}, 2 * sizeof(int32_t));
+        else if (op == OP_CASEL)
             memcpy(entry, (int64_t[]){i, i + 1}, 2 * sizeof(int64_t));
-            entry[4] = pc;
-        }
+        entry[layout.pc_at / 4] = pc;
     }
     words[count - 1] = pc;
     module->data[module->data_count++] = (DataItem){DATA_WORDS, offset, count, .words = words};
     module->data_size += (count * 4 + 7) / 8 * 8;
-    return (Operand){ADDRESS_MP, (int32_t)offset + (op == OP_GOTO ? 4 : 0), 0};
+    return (Operand){ADDRESS_MP, (int32_t)offset - layout.count_at, 0};
 }
 
 static void emit(Module *module, Opcode op, Operand source, Operand middle, Operand destination)

@@ -140,7 +140,7 @@ static bool decode_constant_address(Heap *heap, Slot *slot, Error *error)
     int64_t value = slot->s.value;
     Ptr holder = array_of_bytes(heap, (const uint8_t *)&value, sizeof value);
     if (holder == NIL)
-        return error_set(error, "out of memory: heap");
+        return error_set(error, ERROR_HEAP_FULL);
     heap_add_root(heap, holder);
     slot->form = OP_MOVW;
     slot->s.offset = array_at(heap, holder)->data;
@@ -257,8 +257,7 @@ bool decode_module(Vm *vm, Code *code, Error *error)
         if (!decode_function(vm, code, &code->verified.functions[i], error))
             return false;
     mark_handlers(code);
-    if (!cases_decode(code, error))
-        return false;
+    cases_decode(code);
     for (uint32_t pc = 0; pc < code->module->code_count; pc++) {
         bool follows = pc > 0 && !(code->notes[pc].marks & MARK_LEADER);
         order_operands(&code->slots[pc], follows ? &code->slots[pc - 1] : NULL);

@@ -20,8 +20,6 @@ enum {
     FIRST_STACK_BYTES = 16 * 1024,
 };
 
-static const char heap_full[] = "out of memory: heap";
-
 Vm *vm_open(const VmConfig *config, VmHost *host, Error *error)
 {
     size_t prefix = NOTE_BYTES + SLOT_BYTES + VM_BYTES;
@@ -43,9 +41,9 @@ Vm *vm_open(const VmConfig *config, VmHost *host, Error *error)
         variant_choose_step(slot);
     }
 
-    if (!string_from_utf8(heap, &vm->heap_full, heap_full, strlen(heap_full))) {
+    if (!string_from_utf8(heap, &vm->heap_full, ERROR_HEAP_FULL, strlen(ERROR_HEAP_FULL))) {
         vm_close(vm);
-        error_set(error, "%s", heap_full);
+        error_set(error, ERROR_HEAP_FULL);
         return NULL;
     }
     heap_add_root(heap, vm->heap_full);
@@ -119,13 +117,13 @@ bool vm_start(Vm *vm, Code *code, const char *const *arguments, size_t count, Er
         data != NIL ? thread_new(vm, code->slots + entry.pc, frame, data, FIRST_STACK_BYTES) : NULL;
     heap_release(heap, data);
     if (!thread)
-        return error_set(error, "%s: %s", code->path, heap_full);
+        return error_set(error, "%s: %s", code->path, ERROR_HEAP_FULL);
 
     memset(thread->fp + FRAME_RESULT, 0, (size_t)(thread->sp - thread->fp) - FRAME_RESULT);
     vm->first_thread = thread;
     thread_announce(vm, thread);
     if (takes_arguments(heap, &entry, frame) &&
         !pass_arguments(heap, (Ptr *)(thread->fp + INIT_ARGUMENTS), arguments, count))
-        return error_set(error, "%s: %s", code->path, heap_full);
+        return error_set(error, "%s: %s", code->path, ERROR_HEAP_FULL);
     return true;
 }

@@ -19,6 +19,8 @@ typedef struct Stamp Stamp;
 typedef struct NativeFunction NativeFunction;
 typedef struct NativeModule NativeModule;
 
+#define ERROR_HEAP_FULL "out of memory: heap"
+
 typedef enum Loop { LOOP_PLAIN, LOOP_COUNTING } Loop;
 
 typedef struct VmConfig {
@@ -122,8 +124,7 @@ static inline Vm *vm_of_heap(Heap *heap)
 
 /* Verifies and translates a module, and owns it from then on, also on failure. */
 Code *vm_add_module(Vm *vm, Module *module, const char *path, Error *error);
-/* Makes the first thread, which calls init(nil, arguments). By custom the first names the program.
- */
+/* Makes the first thread, which calls init(nil, arguments). The first names the program. */
 bool vm_start(Vm *vm, Code *code, const char *const *arguments, size_t count, Error *error);
 VmOutcome vm_run(Vm *vm);
 /* Makes vm_run return VM_STOPPED at the end of this quantum or wait. Safe in a signal handler. */

@@ -1,6 +1,7 @@
 /* What opcodes.def says of each instruction, as an enum and a table. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum Opcode {
@@ -44,6 +45,16 @@ typedef enum ControlFlow {
     FLOW_CALL,   /* comes back to the next instruction */
     FLOW_STOP,   /* leaves the function */
 } ControlFlow;
+
+static inline bool flow_goes_on(ControlFlow flow)
+{
+    return flow == FLOW_NEXT || flow == FLOW_BRANCH || flow == FLOW_CALL;
+}
+
+static inline bool flow_jumps(ControlFlow flow)
+{
+    return flow == FLOW_BRANCH || flow == FLOW_JUMP;
+}
 
 typedef struct OpcodeInfo {
     const char *name;

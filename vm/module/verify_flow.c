@@ -5,6 +5,7 @@
  * the start of a piece, and they give it its frame type.
  */
 #include "base/vec.h"
+#include "module/jump_table.h"
 #include "module/verifier.h"
 
 #include <string.h>
@@ -13,16 +14,10 @@ typedef struct Flow {
     const Module *module;
     uint32_t *reach;      /* for each pc, the last pc that must be in the same function */
     int32_t *frame_types; /* for each pc that something calls; else -1 */
-    int32_t *words;       /* the module's data as it starts, if there are tables */
-    size_t entries_left;  /* bounds the work when tables overlap */
+    JumpTables tables;
+    size_t entries_left; /* bounds the work when tables overlap */
     Error *error;
 } Flow;
-
-/* Where a table's targets lie, in words from its count. */
-typedef struct TableShape {
-    uint32_t first, stride;
-    bool has_default;
-} TableShape;
 
 static bool join(Flow *flow, uint32_t pc, int32_t other)
 {
@@ -35,43 +30,27 @@ static bool join(Flow *flow, uint32_t pc, int32_t other)
     return true;
 }
 
-static void load_words(Flow *flow)
+static size_t most_table_entries(const Module *module)
 {
-    const Module *module = flow->module;
-    flow->words = NEW_ARRAY(int32_t, module->data_size / 4);
-    flow->entries_left = module->code_count;
-    int depth = 0;
-    for (const DataItem *item = module->data; item < module->data + module->data_count; item++) {
-        depth += (item->kind == DATA_ENTER) - (item->kind == DATA_LEAVE);
-        if (depth == 0 && item->kind == DATA_WORDS && item->count) {
-            memcpy(&flow->words[item->offset / 4], item->words, item->count * sizeof(int32_t));
-            flow->entries_left += 16 * (size_t)item->count;
-        }
-    }
+    size_t most = module->code_count;
+    for (const DataItem *item = module->data; item < module->data + module->data_count; item++)
+        most += item->kind == DATA_WORDS ? 16 * (size_t)item->count : 0;
+    return most;
 }
 
 static const char *join_table(Flow *flow, uint32_t pc)
 {
-    const Instruction *instruction = &flow->module->code[pc];
-    TableShape shape = instruction->op == OP_GOTO    ? (TableShape){1, 1, false}
-                       : instruction->op == OP_CASEL ? (TableShape){2, 6, true}
-                                                     : (TableShape){1, 3, true};
-    /* The count of a goto table stands just before it. */
-    int64_t at = instruction->destination.value / 4 - (instruction->op == OP_GOTO);
-    if (instruction->destination.mode != ADDRESS_MP || at < 0)
-        return "its table must be in the module's data";
-    if (!flow->words)
-        load_words(flow);
-    uint32_t count = (uint32_t)flow->words[at];
-    int64_t end = at + shape.first + (int64_t)count * shape.stride;
-    if (end + shape.has_default > flow->module->data_size / 4 || count > flow->entries_left)
+    JumpTable table;
+    const char *fault = jump_tables_find(&flow->tables, pc, &table);
+    if (fault)
+        return fault;
+    if (table.count > flow->entries_left)
         return "its table does not fit in the module's data";
-    flow->entries_left -= count;
-    uint32_t target = instruction->op == OP_CASEL ? 4 : shape.stride - 1;
-    /* A pick that names every tag has -1 for its default. */
-    bool inside = !shape.has_default || flow->words[end] == -1 || join(flow, pc, flow->words[end]);
-    for (at += shape.first; inside && at < end; at += shape.stride)
-        inside = join(flow, pc, flow->words[at + target]);
+    flow->entries_left -= table.count;
+    int32_t otherwise = jump_table_target(&table, table.count);
+    bool inside = otherwise == NO_DEFAULT || join(flow, pc, otherwise);
+    for (uint32_t i = 0; inside && i < table.count; i++)
+        inside = join(flow, pc, jump_table_target(&table, i));
     return inside ? NULL : "a target in its table lies outside the code";
 }
 
@@ -81,10 +60,9 @@ static bool join_instructions(Flow *flow)
     for (uint32_t pc = 0; pc < module->code_count; pc++) {
         ControlFlow kind = opcode_table[module->code[pc].op].flow;
         const char *fault = kind == FLOW_TABLE ? join_table(flow, pc) : NULL;
-        if (kind == FLOW_BRANCH || kind == FLOW_JUMP)
+        if (flow_jumps(kind))
             join(flow, pc, module->code[pc].destination.value);
-        bool goes_on = kind == FLOW_NEXT || kind == FLOW_BRANCH || kind == FLOW_CALL;
-        if (goes_on && !join(flow, pc, (int32_t)pc + 1))
+        if (flow_goes_on(kind) && !join(flow, pc, (int32_t)pc + 1))
             fault = "it runs off the end of the code";
         if (fault)
             return verify_refuse(module, pc, flow->error, fault);
@@ -224,6 +202,8 @@ bool verify_flow(Module *module, Verified *verified, Error *error)
     Flow flow = {.module = module,
                  .reach = NEW_ARRAY(uint32_t, module->code_count),
                  .frame_types = NEW_ARRAY(int32_t, module->code_count),
+                 .tables = {.module = module},
+                 .entries_left = most_table_entries(module),
                  .error = error};
     memset(flow.frame_types, 0xFF, module->code_count * sizeof(int32_t));
     bool sound = join_instructions(&flow) && join_handlers(&flow);
@@ -234,6 +214,6 @@ bool verify_flow(Module *module, Verified *verified, Error *error)
     }
     free(flow.reach);
     free(flow.frame_types);
-    free(flow.words);
+    jump_tables_free(&flow.tables);
     return sound;
 }
