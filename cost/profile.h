@@ -16,6 +16,9 @@
 
 #define NO_INDEX UINT32_MAX
 
+/* An execution of this length or more always reaches its instruction's `max`. */
+#define STALL_NS 3e6
+
 /*
  * A part of the run's time. Each instant belongs to one place and one of the three kinds, so the
  * parts of a profile add up to the whole, however many threads there are.

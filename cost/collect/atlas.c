@@ -1,6 +1,7 @@
 #include "cost/collect/atlas.h"
 
 #include "base/map.h"
+#include "module/jump_table.h"
 #include "module/symbols.h"
 
 static bool is_simple(Opcode op)
@@ -69,36 +70,57 @@ static void add_function(Atlas *atlas, Map *lines, Code *code, const FunctionExt
     VEC_PUSH(&atlas->functions, (AtlasFunction){code, extent, code->first + extent->first_pc});
 }
 
-static bool can_fall(const Site *site)
+/*
+ * Each turn of a loop that lies wholly on one line is an execution of that line. `run_start` is the
+ * first of the instructions in a row that share the line of `from`.
+ */
+static bool stays_in_line(const Site *sites, CodeAddress run_start, CodeAddress from,
+                          CodeAddress to)
 {
-    return site->flow == FLOW_NEXT || site->flow == FLOW_BRANCH || site->flow == FLOW_CALL;
+    bool loops = to <= from && to >= run_start;
+    return sites[from].line != NO_INDEX && sites[to].line == sites[from].line && !loops;
 }
 
-static bool can_jump(const Site *site)
+/* Arrivals are counted at the target, so they go on with its line only if every table's do. */
+static void join_table(Site *sites, const Code *code, const JumpTable *table, CodeAddress run_start,
+                       CodeAddress at, bool *entered)
 {
-    return site->flow == FLOW_BRANCH || site->flow == FLOW_JUMP;
+    for (uint32_t i = 0; i <= table->count; i++) {
+        int32_t pc = jump_table_target(table, i);
+        if (pc == NO_DEFAULT)
+            continue;
+        CodeAddress target = code->first + (uint32_t)pc;
+        entered[pc] |= !stays_in_line(sites, run_start, at, target);
+        sites[target].picked_in_line = !entered[pc];
+        sites[target].begins_line &= entered[pc];
+    }
 }
 
-/* Each turn of a loop that lies wholly on one line is an execution of that line. */
-static void join_lines(Site *sites, CodeAddress first, CodeAddress end)
+static void join_lines(Site *sites, const Code *code)
 {
-    CodeAddress run_start = first; /* of the instructions in a row that share this one's line */
-    for (CodeAddress at = first; at < end; at++) {
+    JumpTables tables = {.module = code->module};
+    bool *entered = NEW_ARRAY(bool, code->module->code_count);
+    CodeAddress run_start = code->first, end = code->first + code->module->code_count;
+    for (CodeAddress at = code->first; at < end; at++) {
         Site *site = &sites[at];
         if (site->line != sites[run_start].line)
             run_start = at;
-        if (site->line == NO_INDEX)
-            continue;
-        if (can_fall(site) && at + 1 < end && sites[at + 1].line == site->line) {
+        if (flow_goes_on(site->flow) && stays_in_line(sites, run_start, at, at + 1)) {
             site->falls_in_line = true;
             sites[at + 1].begins_line = false;
         }
-        bool loops = site->target <= at && site->target >= run_start;
-        if (can_jump(site) && sites[site->target].line == site->line && !loops) {
+        if (flow_jumps(site->flow) && stays_in_line(sites, run_start, at, site->target)) {
             site->jumps_in_line = true;
             sites[site->target].begins_line = false;
         }
+        if (site->flow == FLOW_TABLE) {
+            JumpTable table;
+            jump_tables_find(&tables, at - code->first, &table);
+            join_table(sites, code, &table, run_start, at, entered);
+        }
     }
+    free(entered);
+    jump_tables_free(&tables);
 }
 
 void atlas_add(Atlas *atlas, Code *code)
@@ -110,7 +132,7 @@ void atlas_add(Atlas *atlas, Code *code)
     for (uint32_t i = 0; i < code->verified.function_count; i++)
         add_function(atlas, &lines, code, &code->verified.functions[i]);
     map_free(&lines);
-    join_lines(atlas->sites.at, code->first, (CodeAddress)atlas->sites.count);
+    join_lines(atlas->sites.at, code);
 }
 
 void atlas_free(Atlas *atlas)
@@ -125,36 +147,14 @@ static int64_t between(int64_t value, int64_t low, int64_t high)
     return value < low ? low : value > high ? high : value;
 }
 
-static bool is_exported(const AtlasFunction *function)
-{
-    const Module *module = function->code->module;
-    int32_t pc = (int32_t)function->extent->first_pc;
-    for (uint32_t i = 0; i < module->export_count; i++)
-        if (module->exports[i].pc == pc)
-            return true;
-    return module->entry_pc == pc;
-}
-
-/*
- * What came to a function's first instruction, and not by a jump, was a call. But the table of a
- * `case` or an `alt` may lead there too, so the calls are counted where they are made if all can
- * be.
- */
+/* What came to a function's first instruction, and not by a jump or a table, was a call. */
 static void count_calls(const Atlas *atlas, const Flows *flows, const int64_t *arrived,
                         int64_t *calls)
 {
-    int64_t *made = NEW_ARRAY(int64_t, atlas->sites.count);
-    for (CodeAddress at = 0; at < atlas->sites.count; at++)
-        if (atlas->sites.at[at].op == OP_CALL || atlas->sites.at[at].op == OP_SPAWN)
-            made[atlas->sites.at[at].target] += flows->counts[at];
     for (size_t i = 0; i < atlas->functions.count; i++) {
-        const AtlasFunction *function = &atlas->functions.at[i];
-        CodeAddress entry = function->entry;
+        CodeAddress entry = atlas->functions.at[i].entry;
         calls[i] = between(flows->reached[entry] - arrived[entry], 0, flows->counts[entry]);
-        if (calls[i] > made[entry] && !is_exported(function))
-            calls[i] = made[entry];
     }
-    free(made);
 }
 
 void atlas_count_entries(const Atlas *atlas, const Flows *flows, int64_t *line_entries,
@@ -162,15 +162,19 @@ void atlas_count_entries(const Atlas *atlas, const Flows *flows, int64_t *line_e
 {
     const int64_t *counts = flows->counts, *taken = flows->taken, *reached = flows->reached;
     int64_t *arrived = NEW_ARRAY(int64_t, atlas->sites.count);
-    for (CodeAddress at = 0; at < atlas->sites.count; at++)
-        if (can_jump(&atlas->sites.at[at]))
+    for (CodeAddress at = 0; at < atlas->sites.count; at++) {
+        arrived[at] += flows->picked[at];
+        if (flow_jumps(atlas->sites.at[at].flow))
             arrived[atlas->sites.at[at].target] += taken[at];
+    }
     for (CodeAddress at = 0; at < atlas->sites.count; at++) {
         const Site *site = &atlas->sites.at[at];
         if (site->line == NO_INDEX)
             continue;
-        int64_t jumps = can_jump(site) ? taken[at] : 0;
+        int64_t jumps = flow_jumps(site->flow) ? taken[at] : 0;
         line_entries[site->line] += site->begins_line ? counts[at] : reached[at];
+        if (site->picked_in_line)
+            line_entries[site->line] -= flows->picked[at];
         if (site->jumps_in_line)
             line_entries[site->line] -= jumps;
         if (site->falls_in_line)

@@ -13,10 +13,11 @@ typedef struct Site {
     CodeAddress target; /* of a branch, a jump, a call or a spawn */
     Opcode op : 8;
     ControlFlow flow : 8;
-    bool falls_in_line : 1; /* going on to the next instruction goes on with this line */
-    bool jumps_in_line : 1; /* and likewise going to `target` */
-    bool begins_line : 1;   /* nothing goes on with its line here */
-    bool is_simple : 1;     /* it has a fixed, small amount of work */
+    bool falls_in_line : 1;  /* going on to the next instruction goes on with this line */
+    bool jumps_in_line : 1;  /* and likewise going to `target` */
+    bool picked_in_line : 1; /* and coming here by a table */
+    bool begins_line : 1;    /* nothing goes on with its line here */
+    bool is_simple : 1;      /* it has a fixed, small amount of work */
 } Site;
 
 typedef struct AtlasLine {
@@ -47,9 +48,13 @@ static inline bool atlas_has(const Atlas *atlas, CodeAddress address)
     return address < atlas->sites.count && atlas->sites.at[address].instruction != NO_INDEX;
 }
 
-/* Whether going from one instruction to the next continues one execution of a line. */
+/* Whether going from the atlas's site at `address` to `next` continues one execution of a line. */
 static inline bool site_continues(const Site *site, CodeAddress address, CodeAddress next)
 {
+    if (site->flow == FLOW_TABLE) {
+        const Site *target = site - address + next;
+        return target->picked_in_line && target->line == site->line;
+    }
     if (next == address + 1)
         return site->falls_in_line;
     return next == site->target && site->jumps_in_line;
@@ -59,6 +64,7 @@ static inline bool site_continues(const Site *site, CodeAddress address, CodeAdd
 typedef struct Flows {
     const int64_t *counts;  /* executions */
     const int64_t *taken;   /* those of a branch or a jump that went to its target */
+    const int64_t *picked;  /* arrivals by a table */
     const int64_t *reached; /* executions, and the threads that will run it next */
 } Flows;
 

@@ -53,13 +53,16 @@ static void notice(Listener *listener, const Event *event)
 /* The ledger keeps the sum of the counts at each end, less those at each beginning. */
 static void add_counts(Collection *collection, int64_t sign)
 {
+    Ledger *ledger = &collection->ledger;
     VEC_EACH (code, &collection->vm->codes) {
         uint32_t length = (*code)->module->code_count;
         int64_t *counts = NEW_ARRAY(int64_t, length);
         code_counts(collection->vm, *code, counts);
         for (uint32_t pc = 0; pc < length; pc++) {
-            collection->ledger.counts.at[(*code)->first + pc] += sign * counts[pc];
-            collection->ledger.taken.at[(*code)->first + pc] += sign * (*code)->notes[pc].taken;
+            CodeAddress address = (*code)->first + pc;
+            ledger->counts.at[address] += sign * counts[pc];
+            ledger->taken.at[address] += sign * (*code)->notes[pc].taken;
+            ledger->picked.at[address] += sign * (*code)->notes[pc].picked;
         }
         free(counts);
     }

@@ -241,7 +241,8 @@ static void add_code(Description *description)
     int64_t *entries = NEW_ARRAY(int64_t, atlas->lines.count);
     int64_t *calls = NEW_ARRAY(int64_t, atlas->functions.count);
     int64_t *reached = count_reached(description);
-    Flows flows = {description->ledger->counts.at, description->ledger->taken.at, reached};
+    const Ledger *ledger = description->ledger;
+    Flows flows = {ledger->counts.at, ledger->taken.at, ledger->picked.at, reached};
     atlas_count_entries(atlas, &flows, entries, calls);
     free(reached);
     add_modules(description);

@@ -17,6 +17,7 @@ void ledger_grow(Ledger *ledger)
         VEC_PUSH(&ledger->tallies, (Tally){.in_census = true});
         VEC_PUSH(&ledger->counts, 0);
         VEC_PUSH(&ledger->taken, 0);
+        VEC_PUSH(&ledger->picked, 0);
     }
     grow_timings(&ledger->lines, atlas->lines.count);
     grow_timings(&ledger->functions, atlas->functions.count);
@@ -43,6 +44,7 @@ void ledger_clear(Ledger *ledger)
     VEC_FREE(&ledger->tallies);
     VEC_FREE(&ledger->counts);
     VEC_FREE(&ledger->taken);
+    VEC_FREE(&ledger->picked);
     free_timings(&ledger->lines);
     free_timings(&ledger->functions);
     stack_tree_free(&ledger->tree);

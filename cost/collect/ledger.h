@@ -1,13 +1,9 @@
-/* All that has been measured, in clock ticks. The instruments write it; a profile is made from it.
- */
+/* All that has been measured, in clock ticks. Instruments write it; profiles come of it. */
 #pragma once
 
 #include "cost/collect/atlas.h"
 #include "probe/stack_tree.h"
 #include "probe/timing.h"
-
-/* An execution of this length or more always reaches its instruction's `max`. */
-#define STALL_NS 3e6
 
 /* What is known of one instruction. */
 typedef struct Tally {
@@ -45,6 +41,7 @@ typedef struct Ledger {
     VEC(Tally) tallies;  /* by address */
     VEC(int64_t) counts; /* by address; right only while no measuring goes on */
     VEC(int64_t) taken;  /* likewise: how often a branch or a jump went to its target */
+    VEC(int64_t) picked; /* likewise: how often a table led here */
     Timings lines, functions;
     StackTree tree;
     size_t thinned_size;

@@ -3,9 +3,6 @@
 #include "base/file.h"
 #include "cost/times.h"
 
-/* An execution this long is always caught, so such a maximum is not from a sample. */
-static const double stall_ns = 3e6;
-
 const char *const time_figure_names[TIME_FIGURES] = {"mean", "min", "max", "stddev", "p50", "p99"};
 
 char *label_qualified(const Profile *profile, uint32_t function)
@@ -80,7 +77,7 @@ Figure label_time(const Method *method, const Times *times, uint64_t count, Time
     if (figure == TIME_STDDEV && times->timed == 1)
         return count <= 1 ? units_time(0) : (Figure){"-"};
     Figure text = units_time_resolved(ns, method->resolution_ns);
-    bool certain = times->timed >= count || (figure == TIME_MAX && ns >= stall_ns);
+    bool certain = times->timed >= count || (figure == TIME_MAX && ns >= STALL_NS);
     return certain || text.text[0] == '<' ? text : estimated(text);
 }
 

@@ -151,6 +151,32 @@ static void each_turn_of_a_loop_on_one_line_is_an_execution(void **state)
     }
 }
 
+static void a_table_neither_enters_its_line_again_nor_calls_its_function(void **state)
+{
+    (void)state;
+    static const char source[] =
+        "left: int;\n"
+        "spin() { for(;;) case left-- { 0 => return; 1 => ; * => ; } }\n"
+        "catch() { for(;;) { if(left-- == 0) return; raise \"x\"; } exception { * => ; } }\n"
+        "main() { c := chan[1] of int; f := spin; g := catch; for(i := 0; i < 3000; i++) {\n"
+        "case i % 3 { 0 => t->work(10); 1 => t->work(10); * => t->work(10); }\n"
+        "case string i { \"1\" => t->work(10); * => t->work(10); }\n"
+        "alt { <-c => t->work(10); * => t->work(10); }\n"
+        "left = 5; f(); left = 5; g(); } }";
+    for (int mode = 0; mode < 2; mode++) {
+        Profile *profile = script_profile(source, mode ? exact : sampled);
+        for (uint32_t number = 5; number <= 7; number++) {
+            assert_int_equal(line_at(profile, number)->count, 3000);
+            assert_within(line_at(profile, number)->times.min_ns, 10e3, 200);
+            if (mode)
+                assert_int_equal(line_at(profile, number)->times.timed, 3000);
+        }
+        assert_int_equal(function_named(profile, "spin")->calls, 3000);
+        assert_int_equal(function_named(profile, "catch")->calls, 3000);
+        profile_free(profile);
+    }
+}
+
 static void a_line_is_timed_without_its_callees_and_a_call_with_them(void **state)
 {
     (void)state;
@@ -272,6 +298,7 @@ int main(void)
         cmocka_unit_test(a_long_wait_reaches_max),
         cmocka_unit_test(a_blocked_instruction_has_its_elapsed_time),
         cmocka_unit_test(each_turn_of_a_loop_on_one_line_is_an_execution),
+        cmocka_unit_test(a_table_neither_enters_its_line_again_nor_calls_its_function),
         cmocka_unit_test(a_line_is_timed_without_its_callees_and_a_call_with_them),
         cmocka_unit_test(an_exception_leaves_counts_and_stacks_right),
         cmocka_unit_test(calls_through_a_reference_find_each_callee),

@@ -7,15 +7,9 @@ static ControlFlow flow_of(const Slot *slot)
     return opcode_table[form_opcode(slot->form)].flow;
 }
 
-static bool flows_on(const Slot *slot)
-{
-    ControlFlow flow = flow_of(slot);
-    return flow == FLOW_NEXT || flow == FLOW_BRANCH || flow == FLOW_CALL;
-}
-
 void counts_stop_after(const Thread *thread)
 {
-    slot_note(thread->ip)->entries += !flows_on(thread->ip - 1);
+    slot_note(thread->ip)->entries += !flow_goes_on(flow_of(thread->ip - 1));
 }
 
 void counts_abandon(Vm *vm, const Thread *thread, const uint8_t *frame)
@@ -29,8 +23,7 @@ void counts_abandon(Vm *vm, const Thread *thread, const uint8_t *frame)
     probe_event(&vm->probe, EVENT_UNWIND, thread->id, calls + !frame);
 }
 
-/* Living threads have yet to run the instruction at their ip, and those that they will return to.
- */
+/* Living threads have yet to run the instruction at their ip, and those they return to. */
 static void subtract_pending(const Vm *vm, const Code *code, const Thread *thread, int64_t *counts)
 {
     const Slot *slot = thread->ip;
@@ -48,15 +41,15 @@ void code_counts(const Vm *vm, const Code *code, int64_t *counts)
 {
     uint32_t count = code->module->code_count;
     for (uint32_t pc = 0; pc < count; pc++)
-        counts[pc] = code->notes[pc].entries;
+        counts[pc] = code->notes[pc].entries + code->notes[pc].picked;
     VEC_EACH (thread, &vm->threads)
         subtract_pending(vm, code, *thread, counts);
     for (const Slot *slot = code->slots; slot < code->slots + count; slot++)
-        if (flow_of(slot) == FLOW_BRANCH || flow_of(slot) == FLOW_JUMP || slot->form == OP_CALL)
+        if (flow_jumps(flow_of(slot)) || slot->form == OP_CALL)
             counts[slot->target - code->slots] += slot_note(slot)->taken;
     for (uint32_t pc = 0; pc + 1 < count; pc++) {
         const Slot *slot = &code->slots[pc];
-        if (flows_on(slot))
+        if (flow_goes_on(flow_of(slot)))
             counts[pc + 1] +=
                 counts[pc] - (flow_of(slot) == FLOW_BRANCH ? slot_note(slot)->taken : 0);
     }

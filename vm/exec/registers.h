@@ -167,7 +167,7 @@ INLINE Outcome jump_to(Registers *r, Slot *target)
     if (UNLIKELY(!target))
         return FAULT_BAD_JUMP;
     if (COUNTING)
-        slot_note(target)->entries++;
+        slot_note(target)->picked++;
     move_ip(r, other_target(r, target));
     return arrive(r);
 }

@@ -113,7 +113,8 @@ typedef enum SlotMark {
 /* What the plain loop does not need of an instruction. It lies a fixed distance below the slot. */
 struct SlotNote {
     _Alignas(32) int64_t taken; /* a jump's or a call's counter */
-    int64_t entries;            /* arrivals, less departures, that no jump's own counter holds */
+    int64_t picked;             /* arrivals by a table: of a case, an alt or an exception handler */
+    int64_t entries;            /* arrivals, less departures, that no other counter holds */
     uint16_t variant, step_variant;
     uint8_t group_length;
     uint8_t marks; /* SlotMarks */
