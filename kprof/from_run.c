@@ -72,7 +72,7 @@ static FrameKind kind_of(Activity phase)
 {
     if (phase == ACTIVITY_WAITING)
         return FRAME_KIND_WAITING;
-    return phase_is_collector(phase) ? FRAME_KIND_COLLECTOR : FRAME_KIND_NATIVE;
+    return activity_is_collecting(phase) ? FRAME_KIND_COLLECTOR : FRAME_KIND_NATIVE;
 }
 
 /* The phase stands for the native frames between the Limbo function and the symbol. */
@@ -102,7 +102,7 @@ static void add_site(Builder *builder, const SampleSite *site)
         tally_add(&profile->outside, tally);
 
     const LimboPlace *limbo = &builder->places[site->key.frame];
-    if (phase_is_collector(phase))
+    if (activity_is_collecting(phase))
         VEC_PUSH(&profile->triggers, (TriggerRow){phase, site->key.cause, limbo->file,
                                                   limbo->function, limbo->line, tally});
     SymbolRow row = {native.symbol ? native.symbol : "[unknown]", NULL, tally};

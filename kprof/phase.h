@@ -3,11 +3,6 @@
 
 #include "heap/gc.h"
 
-static inline bool phase_is_collector(Activity phase)
-{
-    return phase == ACTIVITY_ROOTS || phase == ACTIVITY_MARKING || phase == ACTIVITY_SWEEPING;
-}
-
 const char *phase_name(Activity phase);
 const char *cause_name(GcCause cause);
 /* The heap's short paths do not stop to announce themselves, and are known by their symbols. */

@@ -119,7 +119,7 @@ Tally profile_collector(const KernelProfile *profile)
 {
     Tally sum = {0};
     for (Activity phase = 0; phase < ACTIVITY_COUNT; phase++)
-        if (phase_is_collector(phase))
+        if (activity_is_collecting(phase))
             tally_add(&sum, profile->phases[phase]);
     return sum;
 }

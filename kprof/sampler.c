@@ -12,11 +12,11 @@ static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elap
     const Vm *vm = sampler->vm;
     Activity activity = vm->probe.activity;
     SampleKey key = {.native_pc = native_pc(context), .activity = (uint16_t)activity};
-    if (phase_is_collector(activity))
+    if (activity_is_collecting(activity))
         key.cause = (uint16_t)vm->heap.collector.cause;
     CodeAddress stack[SAMPLER_DEPTH];
     size_t depth = vm->current ? position_stack(vm, context, stack, SAMPLER_DEPTH) : 0;
-    if (depth == 0 && phase_is_collector(activity)) {
+    if (depth == 0 && activity_is_collecting(activity)) {
         stack[0] = position_now(vm);
         depth = stack[0] != 0;
     }
@@ -30,7 +30,7 @@ static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elap
     SampleKey absent = {.native_pc = ABSENT_PC, .activity = ACTIVITY_WAITING};
     samples_add(&sampler->samples, absent, stack, depth, absent_ns);
     sampler->absent_ns += absent_ns;
-    sampler->collector_absent_ns += phase_is_collector(activity) ? absent_ns : 0;
+    sampler->collector_absent_ns += activity_is_collecting(activity) ? absent_ns : 0;
 }
 
 void sampler_open(Sampler *sampler)

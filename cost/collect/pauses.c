@@ -191,8 +191,7 @@ static void end_builtin_in_burst(Pauses *pauses, NativeStatus status)
         VEC_PUSH(&pauses->recorder->interludes, (Interlude){.at = now, .waiting = asleep});
 }
 
-/* A wait for the host is slow anyway, and is timed. Any other has only the stamp, as a channel's.
- */
+/* A wait for the host is slow anyway, and is timed. Any other has only the stamp. */
 static void block_in_builtin(Pauses *pauses, Thread *thread)
 {
     Blocked *blocked = thread->in_builtin ? find_blocked(pauses, thread->id) : NULL;

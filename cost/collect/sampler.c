@@ -93,12 +93,6 @@ static SampleRecord *new_record(Sampler *sampler, const ucontext_t *context)
     return record;
 }
 
-static bool is_collecting(Activity activity)
-{
-    return activity == ACTIVITY_ROOTS || activity == ACTIVITY_MARKING ||
-           activity == ACTIVITY_SWEEPING;
-}
-
 static SampleRecord *find_record(Sampler *sampler, const ucontext_t *context, Activity activity)
 {
     /* The scheduler lets a blocked builtin go on outside the loop. */
@@ -131,14 +125,14 @@ void sampler_tick(Sampler *sampler, const ucontext_t *context)
     SampleRecord *record = find_record(sampler, context, activity);
     if (record)
         record->span += span;
-    if (sampler->in_listener && !is_collecting(activity)) {
+    if (sampler->in_listener && !activity_is_collecting(activity)) {
         ledger->unsampled_ticks += (double)weight;
         return;
     }
     ledger->samples++;
     if (!record) {
-        ledger->machine_sampled += is_collecting(activity) ? 0 : (double)weight;
-    } else if (is_collecting(activity)) {
+        ledger->machine_sampled += activity_is_collecting(activity) ? 0 : (double)weight;
+    } else if (activity_is_collecting(activity)) {
         record->collector += weight;
     } else {
         bool may_sleep = activity == ACTIVITY_BUILTIN || activity == ACTIVITY_LOADING;

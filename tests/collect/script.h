@@ -25,8 +25,7 @@ typedef struct Scripted Scripted;
 /* `source` is the functions of a module, with `main()` among them; `t` is loaded. It begins on
  * line 1. */
 Scripted *script_open(const char *source, CollectOptions options, const char *gc);
-/* Runs until the program ends or stops, and gives a derived profile that has passed basic checks.
- */
+/* Runs until the program ends or stops, and gives a derived and checked profile. */
 Profile *script_run(Scripted *scripted);
 Vm *script_vm(const Scripted *scripted);
 void script_close(Scripted *scripted);

@@ -14,8 +14,7 @@
 
 #include <stdint.h>
 
-/* An id below CLI_LONG_ONLY is also the option's short flag. Ids from CLI_SHARED up are launch's.
- */
+/* An id below CLI_LONG_ONLY is also the option's short flag. From CLI_SHARED up is launch's. */
 enum { CLI_LONG_ONLY = 256, CLI_SHARED = 1024 };
 
 typedef struct CliOption {

@@ -3,6 +3,8 @@
 
 #include "exec/vm.h"
 
+#define ERROR_CLOSED_PIPE "write on closed pipe"
+
 typedef struct System System;
 
 /* Sets vm->system. `root` is --root, or NULL. Call it before vm_start. */

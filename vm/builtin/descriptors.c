@@ -101,7 +101,7 @@ static Ptr fd_new(Process *process, File *file)
     Ptr fd = heap_new(heap, system->fd_type);
     if (fd == NIL) {
         descriptors_set(system, process->descriptors, number, NULL);
-        process_fail(process, "out of memory: heap");
+        process_fail(process, ERROR_HEAP_FULL);
         return NIL;
     }
     process->descriptors->references++;

@@ -1,5 +1,4 @@
-/* The device #T: kpctl starts and stops sampling of the machine's own code; kpdata is the result.
- */
+/* The device #T: kpctl starts and stops sampling the machine's code; kpdata is the result. */
 #include "builtin/device.h"
 #include "probe/host_wait.h"
 #include "probe/kpdata.h"

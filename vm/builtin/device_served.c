@@ -1,5 +1,4 @@
-/* #s: folders of files whose reads and writes go to a Limbo thread, through file2chan's channels.
- */
+/* #s: folders of files whose reads and writes go to a Limbo thread, through file2chan. */
 #include "builtin/call.h"
 #include "builtin/modules.h"
 #include "builtin/name_space.h"
@@ -305,7 +304,7 @@ static int64_t served_transfer(Request *request)
     } else if (is_abandoned(request->file->served.file)) {
         result = request_fail(request, "i/o on hungup channel");
     } else if (!make_exchange(transfer)) {
-        result = request_fail(request, "out of memory: heap");
+        result = request_fail(request, ERROR_HEAP_FULL);
     } else {
         announce_closings(request->vm, request->file->served.file);
         transfer->wait = send_request;
@@ -378,7 +377,7 @@ NativeStatus sys_file2chan(NativeCall *call)
     else if (entry_named(folder, name))
         process_fail(process, ERROR_EXISTS);
     else if ((io = serve(call->vm, folder, name)) == NIL)
-        process_fail(process, "out of memory: heap");
+        process_fail(process, ERROR_HEAP_FULL);
     volume_release(&folder->volume);
     return return_pointer(call, io);
 }

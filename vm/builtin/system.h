@@ -81,7 +81,6 @@ struct System {
 #define ERROR_IS_FOLDER "file is a directory"
 #define ERROR_BAD_NAME "file name syntax"
 #define ERROR_BAD_ARGUMENT "bad arg in system call"
-#define ERROR_CLOSED_PIPE "write on closed pipe"
 #define ERROR_BOUNDS "array bounds error"
 
 /* With the standard files, the host's environment and the first name space. */

@@ -28,8 +28,7 @@ void code_function_name(const Code *code, const FunctionExtent *function, Buffer
 
 enum { GROUP_MAX = 8 };
 
-/* The consecutive instructions that one handler runs from `pc` on. A sampler sees only the first.
- */
+/* The instructions that one handler runs from `pc` on. A sampler sees only the first. */
 uint32_t code_group(const Code *code, uint32_t pc, uint32_t members[GROUP_MAX]);
 
 /*

@@ -17,8 +17,7 @@ struct NativeCall {
 
     NativeBody resume;
     const char *waiting_for;
-    /* The builtin's own. `cancel` runs if the thread is killed while blocked; it is then cleared.
-     */
+    /* The builtin's own. `cancel` runs, once, if the thread is killed while blocked. */
     void (*cancel)(NativeCall *call);
     struct NativeState *state;
     int64_t progress;

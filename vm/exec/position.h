@@ -19,8 +19,7 @@ uint64_t position_progress(const Vm *vm, const ucontext_t *context);
 /* The running thread's instruction, then the calls that led to it. Returns how many it stored. */
 size_t position_stack(const Vm *vm, const ucontext_t *context, CodeAddress *stack, size_t most);
 
-/* The same for any thread, outside the loops. A blocked thread is at the instruction that blocked.
- */
+/* The same for any thread, outside the loops. A blocked one is at the instruction that blocked. */
 size_t position_thread_stack(const Vm *vm, const Thread *thread, CodeAddress *stack, size_t most);
 
 /* Whether a native address lies in an instruction's handler. They are named op_NAME... */

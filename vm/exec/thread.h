@@ -53,8 +53,7 @@ struct Thread {
 Thread *thread_find(const Vm *vm, uint32_t id);
 /* Ends a native_wait. Safe in a finaliser. */
 void thread_wake(Vm *vm, Thread *thread);
-/* These cancel any wait, and take effect before the thread's next instruction. It may be current.
- */
+/* These cancel any wait, and act before the thread's next instruction. It may be current. */
 void thread_kill(Vm *vm, Thread *thread);
 void thread_interrupt(Vm *vm, Thread *thread, const char *exception);
 

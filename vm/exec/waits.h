@@ -12,8 +12,7 @@ static inline bool waits_any(const Vm *vm)
     return vm->sleepers.count || vm->pollers.count;
 }
 
-/* Wakes the threads whose wait is over. Unless `thorough`, descriptors get only an occasional look.
- */
+/* Wakes the threads whose wait is over. Unless `thorough`, it polls only now and then. */
 void waits_check(Vm *vm, bool thorough);
 /* Until a thread is ready, or the machine is interrupted. */
 void waits_sleep(Vm *vm);

@@ -1,5 +1,4 @@
-/* The region as pages: each is free, holds the blocks of one pool, or is part of one large block.
- */
+/* The region as pages: each is free, holds the blocks of one pool, or is part of a large one. */
 #pragma once
 
 #include "heap/heap.h"

@@ -46,8 +46,7 @@ void pools_choose_path(Heap *heap)
     heap->care = (uint8_t)((heap->care & ~CARE_WATCHED) | (watched ? CARE_WATCHED : 0));
     bool pacing = collector->phase != GC_RESTING && collector->settings.policy == GC_PACED &&
                   !collector->disabled;
-    /* The machine has a safe point on its slow path, and may have no other until the quantum ends.
-     */
+    /* The machine has a safe point on its slow path, and may have no other this quantum. */
     bool withholding = watched || pacing || heap->safe_point_wanted;
     if (withholding == heap->withholding)
         return;

@@ -41,8 +41,7 @@ static ALWAYS_INLINE Ptr push_dead(Heap *heap, Ptr object, Ptr dead)
     return object;
 }
 
-/* Takes a reference from `object`. Returns the list `dead`, with the object if that was its last.
- */
+/* Takes a reference from `object`. Returns `dead`, with the object if that was its last. */
 static ALWAYS_INLINE Ptr drop(Heap *heap, Ptr object, Ptr dead, bool careful)
 {
     if (object == NIL)

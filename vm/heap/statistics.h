@@ -1,5 +1,4 @@
-/* What the heap and its collector have done so far. Sizes are those of blocks, with their headers.
- */
+/* What the heap and its collector have done so far. Sizes are of blocks, with headers. */
 #pragma once
 
 #include "base/buffer.h"

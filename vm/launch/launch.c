@@ -75,7 +75,7 @@ static void host_thread_ended(VmHost *host, Thread *thread, const char *exceptio
         launch->exception = xstrdup(buffer_text(&message));
     buffer_add_byte(&message, '\n');
     thread_backtrace(launch->vm, thread, &message);
-    if (strcmp(exception, "write on closed pipe") != 0)
+    if (strcmp(exception, ERROR_CLOSED_PIPE) != 0)
         report(launch, &message);
     buffer_free(&message);
 }

@@ -31,8 +31,7 @@ typedef struct ProgramPlace {
     const BundledFile *bundled;
 } ProgramPlace;
 
-/* A name without an ending is sought among `files`, here, in the root's /dis, then in the bundle.
- */
+/* A name without an ending is sought in `files`, here, in the root's /dis, then in the bundle. */
 bool search_program(const SearchPath *search, const char *const *files, size_t file_count,
                     const char *name, ProgramPlace *place, Error *error);
 

@@ -1,5 +1,6 @@
 #include "launch/signals.h"
 
+#include "base/number.h"
 #include "exec/code.h"
 #include "exec/position.h"
 #include "module/symbols.h"
@@ -32,12 +33,9 @@ static void say(const char *text)
 
 static void say_number(uint32_t number)
 {
-    char digits[16] = {0};
-    char *first = &digits[sizeof digits - 1];
-    do
-        *--first = (char)('0' + number % 10);
-    while (number /= 10);
-    say(first);
+    char digits[NUMBER_TEXT_MAX];
+    number_format_integer(digits, number);
+    say(digits);
 }
 
 static void say_place(const Vm *vm, const ucontext_t *context)

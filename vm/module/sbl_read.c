@@ -7,8 +7,7 @@
 
 enum { MAX_TYPE_DEPTH = 1000 };
 
-/* After the first failure the text seems to have ended, so that callers need not check each read.
- */
+/* After the first failure the text seems to have ended, so callers need not check each read. */
 typedef struct Scanner {
     const char *name;
     const char *start, *at, *end;

@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Numbers every instruction of every module that a machine has loaded. 0 is none. */
@@ -24,6 +25,12 @@ typedef enum Activity {
     ACTIVITY_WAITING,
     ACTIVITY_COUNT
 } Activity;
+
+static inline bool activity_is_collecting(Activity activity)
+{
+    return activity == ACTIVITY_ROOTS || activity == ACTIVITY_MARKING ||
+           activity == ACTIVITY_SWEEPING;
+}
 
 /* Each kind's comment says what `subject` and `amount` are. */
 typedef enum EventKind {
