@@ -64,8 +64,12 @@ Decl *scope_member(Checker *checker, const Decl *owner, const Name *name, Span s
 /* check_decl.c */
 /* Works out a declaration's type, and a constant's value, unless that has been done. */
 void check_resolve(Checker *checker, Decl *decl);
+/* Resolves, in these and their members, what is a matter of types alone, or else the rest. */
+void check_resolve_all(Checker *checker, const DeclList *decls, bool values);
 void check_resolve_members(Checker *checker, const Decl *owner);
 void check_local_declaration(Checker *checker, Decl *decl);
+/* Of a declaration of globals, or an assignment to them. */
+void check_initial_values(Checker *checker, const Stmt *stmt);
 
 /* check_type.c */
 Type *check_type(Checker *checker, const Expr *syntax);
