@@ -111,9 +111,7 @@ Expr *check_function_reference(Checker *checker, Expr *function)
 /* A member of the type if there is one, else whatever has that name here. NULL if nothing has. */
 static Expr *find_constraint(Checker *checker, const Expr *call, Type *type, const Name *name)
 {
-    const Type *holder = type->kind == TYPE_REF ? type->element : type;
-    if (holder->kind == TYPE_VARIANT)
-        holder = holder->element;
+    const Type *holder = type_without_tag(type_without_ref(type));
     Decl *member = NULL;
     if (holder->decl)
         VEC_EACH (candidate, &holder->decl->members->all)
@@ -195,8 +193,7 @@ static Bindings infer_bindings(Checker *checker, const Expr *callee, Type *type,
     if (bindings.parameters.count == 0)
         return bindings;
     if (decl && callee->right && decl->owner->kind == DECL_ADT) {
-        Type *adt = callee->right->type;
-        adt = adt->kind == TYPE_REF ? adt->element : adt;
+        Type *adt = type_without_ref(callee->right->type);
         if (adt != decl->owner->type || callee->right->kind != EXPR_TYPE)
             type_infer(checker->compiler, decl->owner->type, adt, &bindings);
     }
@@ -268,7 +265,7 @@ static Expr *check_function_call(Checker *checker, Expr *callee, Type *type, con
 Expr *check_call(Checker *checker, const Expr *syntax)
 {
     Expr *callee = check_any(checker, syntax->left);
-    Type *type = callee->type->kind == TYPE_REF ? callee->type->element : callee->type;
+    Type *type = type_without_ref(callee->type);
     if (type->kind == TYPE_FUNCTION && callee->kind != EXPR_TYPE)
         return check_function_call(checker, callee, type, syntax);
 

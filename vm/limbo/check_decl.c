@@ -85,8 +85,7 @@ static void check_self_parameter(Checker *checker, const Decl *function)
     if (parameters->count == 0 || !parameters->at[0].decl->is_self)
         return;
     const Decl *owner = function->owner;
-    const Type *type = parameters->at[0].type;
-    type = type->kind == TYPE_REF ? type->element : type;
+    const Type *type = type_without_ref(parameters->at[0].type);
     if (owner && owner->kind == DECL_TYPE_PARAMETER)
         return;
     if (!owner || owner->kind != DECL_ADT)

@@ -83,14 +83,9 @@ Expr *check_name(Checker *checker, const Expr *syntax)
     return typed_decl(checker, scope_resolve(checker, syntax, false), syntax->span);
 }
 
-static Type *referent(Type *type)
-{
-    return type->kind == TYPE_REF ? type->element : type;
-}
-
 Expr *typed_field(Checker *checker, Expr *whole, size_t index, Span span)
 {
-    Type *type = type_fields(checker->compiler, referent(whole->type))->at[index].type;
+    Type *type = type_fields(checker->compiler, type_without_ref(whole->type))->at[index].type;
     if (whole->kind == EXPR_TUPLE && !whole->effects && expr_is_literal(whole->items.at[index])) {
         Expr *item = copy_to(checker, whole->items.at[index], span);
         item->type = type;
@@ -106,7 +101,7 @@ Expr *typed_field(Checker *checker, Expr *whole, size_t index, Span span)
 /* A tuple's fields are called t0, t1 and so on. */
 static Expr *tuple_field(Checker *checker, Expr *whole, const Name *field, Span span)
 {
-    const Type *tuple = referent(whole->type);
+    const Type *tuple = type_without_ref(whole->type);
     const char *name = field->text;
     size_t index = name[0] == 't' ? strtoul(name + 1, NULL, 10) : SIZE_MAX;
     if (whole->kind != EXPR_TYPE && index < tuple->fields.count &&
@@ -132,7 +127,7 @@ static Expr *member_function(Checker *checker, Expr *whole, Decl *member, Span s
 
 Expr *typed_member(Checker *checker, Expr *whole, Decl *member, Span span)
 {
-    Type *type = referent(whole->type);
+    Type *type = type_without_ref(whole->type);
     bool is_type = whole->kind == EXPR_TYPE;
     if (!member || member->type->kind == TYPE_ERROR)
         return check_failed(checker, span);
@@ -161,7 +156,7 @@ static Expr *select_member(Checker *checker, Expr *whole, const Name *name, Span
         return whole;
     if (whole->kind == EXPR_VARIABLE && whole->type->kind == TYPE_EXCEPTION)
         whole = typed_node(checker, EXPR_PAYLOAD, whole->type->element, whole->span, whole, NULL);
-    const Type *type = referent(whole->type);
+    const Type *type = type_without_ref(whole->type);
     if (type->kind == TYPE_TUPLE)
         return tuple_field(checker, whole, name, span);
     if (type->kind != TYPE_ADT && type->kind != TYPE_VARIANT && type->kind != TYPE_PARAMETER)

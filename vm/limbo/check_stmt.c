@@ -151,7 +151,7 @@ static void check_pick(Checker *checker, Stmt *stmt)
                                                  "pick needs a ref to an adt with a pick, not %s",
                                                  type_text(compiler, type))
                                           ->type;
-    adt = adt->kind == TYPE_VARIANT ? adt->element : adt;
+    adt = type_without_tag(adt);
 
     Decl *variable = stmt->decls.at[0];
     Scope scope = scope_open(checker, &(DeclList){0});

@@ -77,7 +77,7 @@ Type *check_instance(Checker *checker, Type *generic, const Expr *syntax)
     Compiler *compiler = checker->compiler;
     if (generic->kind == TYPE_ERROR)
         return generic;
-    Type *adt = generic->kind == TYPE_VARIANT ? generic->element : generic;
+    Type *adt = type_without_tag(generic);
     size_t count = adt->kind == TYPE_ADT ? adt->decl->members->type_parameters.count : 0;
     if (count != syntax->items.count)
         return check_fail(checker, syntax->span, "%s takes %zu type arguments, not %zu",

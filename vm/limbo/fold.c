@@ -78,11 +78,13 @@ static bool holds(TokenKind comparison, bool less, bool equal, bool greater)
 static Expr *fold_comparison(Checker *checker, Expr *expr)
 {
     const Expr *a = expr->left, *b = expr->right;
-    if (a->kind == EXPR_REAL)
-        return integer(checker, expr,
-                       holds(expr->op, a->real<b->real, a->real == b->real, a->real> b->real));
-    int order = expr_compare(a, b);
-    return integer(checker, expr, holds(expr->op, order<0, order == 0, order> 0));
+    /* A NaN is neither less, equal nor greater. */
+    bool is_real = a->kind == EXPR_REAL;
+    int order = is_real ? 0 : expr_compare(a, b);
+    bool less = is_real ? a->real < b->real : order < 0;
+    bool equal = is_real ? a->real == b->real : order == 0;
+    bool greater = is_real ? a->real > b->real : order > 0;
+    return integer(checker, expr, holds(expr->op, less, equal, greater));
 }
 
 /* A long chain of "+" would take quadratic time, but for growing its last result in place. */

@@ -81,6 +81,11 @@ typedef struct Step {
     JumpTable *table;
 } Step;
 
+static inline bool step_makes_code(const Step *step)
+{
+    return step->is_kept && step->op != OP_NOP;
+}
+
 typedef struct Handler {
     Label first, end; /* at last pcs within the function */
     Slot *variable;

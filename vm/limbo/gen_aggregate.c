@@ -59,12 +59,9 @@ static void copy_tagged(Generator *g, const Expr *value, Place object)
     label_here(g, end);
 }
 
-/* A reference to a function is an object that holds a module and an index. */
 static void new_link(Generator *g, const Expr *link, Place object)
 {
-    Type *parts[] = {type_basic(g->compiler, TYPE_NIL), type_basic(g->compiler, TYPE_INT)};
-    Type *pair = type_tuple(g->compiler, &(TypeList){parts, 2, 2});
-    emit(g, link->span, OP_NEW, descriptor_place(g, pair), NOWHERE, object);
+    emit(g, link->span, OP_NEW, descriptor_place(g, type_link(g->compiler)), NOWHERE, object);
     gen_into(g, link->left, indirect(object, 0));
     gen_into(g, link->right, indirect(object, WORD_BYTES));
 }

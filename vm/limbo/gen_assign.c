@@ -171,8 +171,7 @@ static Place assign_simply(Generator *g, TokenKind op, const Expr *target, const
     if (!target->effects && !value->effects && !is_direct(target) &&
         (is_plain_operation(value) || is_addressable(value)))
         return assign_late(g, target, value);
-    /* In "p.x = 1 + f()", p is followed only at the end. A call is given the address at its start.
-     */
+    /* In "p.x = 1 + f()", p is followed only at the end. A call needs the address first. */
     bool is_found_last =
         target->kind == EXPR_FIELD && is_direct(target->left) && value->kind != EXPR_CALL;
     Place place = gen_lasting_place(g, target, is_found_last ? 0 : value->effects);

@@ -109,8 +109,8 @@ void gen_pick(Generator *g, const Stmt *stmt)
 
     bool has_default;
     JumpTable *table = table_for_arms(g, OP_CASE, stmt, &has_default);
-    Type *adt = variable->type->element;
-    if (table->ranges.count == (adt->element ? adt->element : adt)->decl->members->tags.count) {
+    const Type *adt = type_without_tag(variable->type->element);
+    if (table->ranges.count == adt->decl->members->tags.count) {
         /* Every tag has an arm, so the default is never taken. */
         VEC_LAST(&table->targets) = table->targets.at[0];
         has_default = true;

@@ -112,11 +112,6 @@ static void keep_reachable(Compiler *compiler, Frame *frame)
     }
 }
 
-static bool makes_code(const Step *step)
-{
-    return step->is_kept && step->op != OP_NOP;
-}
-
 /* Drops jumps to the next instruction, and numbers the rest. Returns how many there are. */
 static uint32_t number_steps(Compiler *compiler, Frame *frame)
 {
@@ -128,7 +123,7 @@ static uint32_t number_steps(Compiler *compiler, Frame *frame)
         Step *step = &frame->steps.at[i];
         if (step->op == OP_JMP && target_of(step) > i && after[target_of(step)] == count)
             step->is_kept = false;
-        count += makes_code(step);
+        count += step_makes_code(step);
         after[i] = count;
     }
     VEC_EACH (pc, &frame->pcs)

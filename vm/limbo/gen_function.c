@@ -39,7 +39,7 @@ static void add_instructions(Generator *g, FunctionCode *code)
     Instruction *instruction = code->instructions;
     SourceSpan *span = code->spans;
     VEC_EACH (step, &g->frame.steps) {
-        if (!step->is_kept || step->op == OP_NOP)
+        if (!step_makes_code(step))
             continue;
         instruction->op = step->op;
         set_operand(g, &instruction->source, step->source, true);

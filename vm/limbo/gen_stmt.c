@@ -132,8 +132,7 @@ static void gen_jump(Generator *g, const Stmt *stmt)
     emit_jump(g, stmt->span, stmt->kind == STMT_BREAK ? exit->on_break : exit->on_continue);
 }
 
-/* The test stays at the top. The jump back shares a line with what precedes it, so they can fuse.
- */
+/* The test stays on top. The jump back shares a line with what precedes it, to fuse with it. */
 static void gen_for(Generator *g, const Stmt *stmt, Exit *exit)
 {
     Label test = label_new(g), done = label_new(g);

@@ -57,20 +57,14 @@ static void add_type(SymbolWriter *writer, Type *type)
         [TYPE_REAL] = 'f',      [TYPE_STRING] = 's',   [TYPE_NIL] = 'N',  [TYPE_REF] = 'R',
         [TYPE_ARRAY] = 'A',     [TYPE_LIST] = 'L',     [TYPE_CHAN] = 'C', [TYPE_FIXED] = 'i',
         [TYPE_PARAMETER] = 'P', [TYPE_EXCEPTION] = 'N'};
-    for (int depth = 0; type->kind >= TYPE_REF && type->kind <= TYPE_CHAN; type = type->element) {
+    for (int depth = 0; type_is_container(type); type = type->element) {
         if (++depth > DEEPEST_INLINE) {
             add_reference(writer, type);
             return;
         }
         buffer_add_byte(writer->out, (uint8_t)letters[type->kind]);
     }
-    if (type->kind == TYPE_VARIANT)
-        type = type->element;
-    if (type->kind == TYPE_FUNCTION) {
-        Type *link[] = {type_basic(writer->compiler, TYPE_NIL),
-                        type_basic(writer->compiler, TYPE_INT)};
-        type = type_tuple(writer->compiler, &(TypeList){link, 2, 2});
-    }
+    type = type->kind == TYPE_FUNCTION ? type_link(writer->compiler) : type_without_tag(type);
     if (letters[type->kind])
         buffer_add_byte(writer->out, (uint8_t)letters[type->kind]);
     else /* An instance can lead to ever more instances, so it is shown as the adt that it is of. */

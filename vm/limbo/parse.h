@@ -48,12 +48,10 @@ Expr *parse_type_head(Parser *parser);
 bool parse_at_basic_type(const Parser *parser);
 DeclList parse_names(Parser *parser, DeclKind kind);
 DeclList parse_type_parameters(Parser *parser);
-void parse_constraints(Parser *parser, const DeclList *type_parameters);
 Prototype *parse_prototype(Parser *parser, DeclList type_parameters);
 
 Stmt *parse_new_statement(Parser *parser, StmtKind kind);
 Stmt *parse_block(Parser *parser);
-void parse_statement_into(Parser *parser, StmtList *list);
 bool parse_at_declaration(const Parser *parser);
 Stmt *parse_declaration(Parser *parser);
 void parse_include(Parser *parser, StmtList *list, void (*parse_one)(Parser *, StmtList *));

@@ -84,7 +84,7 @@ static void find_type_parameters(Parser *parser, DeclList *names, const DeclList
 }
 
 /* constraints: ["for" "{" {names "=>" {names ":" type ";"}} "}"] */
-void parse_constraints(Parser *parser, const DeclList *type_parameters)
+static void parse_constraints(Parser *parser, const DeclList *type_parameters)
 {
     if (!parse_accept(parser, TOKEN_FOR))
         return;

@@ -38,7 +38,7 @@ static Stmt *expression_statement(Parser *parser, Expr *expr)
 }
 
 /* block-item: include | statement */
-void parse_statement_into(Parser *parser, StmtList *list)
+static void parse_statement_into(Parser *parser, StmtList *list)
 {
     if (parse_at(parser, TOKEN_INCLUDE))
         parse_include(parser, list, parse_statement_into);

@@ -50,7 +50,7 @@ Name *decl_link_name(Compiler *compiler, const Decl *function)
     return name_printf(compiler, "%s.%s", function->owner->name->text, function->name->text);
 }
 
-bool expr_has_items(const Expr *expr)
+static bool expr_has_items(const Expr *expr)
 {
     switch (expr->kind) {
     case EXPR_INSTANCE:

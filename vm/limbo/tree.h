@@ -227,7 +227,6 @@ Decl *decl_module(const Decl *decl);
 /* A function's name as it is exported: "step", or "Sample.add" in an adt. */
 Name *decl_link_name(Compiler *compiler, const Decl *function);
 
-bool expr_has_items(const Expr *expr);
 /* A number, a string or nil. */
 bool expr_is_literal(const Expr *expr);
 /* Whether a checked expression only copies a value that something else holds. */

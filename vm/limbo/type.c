@@ -79,6 +79,12 @@ Type *type_tuple(Compiler *compiler, const TypeList *items)
     return *place;
 }
 
+Type *type_link(Compiler *compiler)
+{
+    Type *parts[] = {type_basic(compiler, TYPE_NIL), type_basic(compiler, TYPE_INT)};
+    return type_tuple(compiler, &(TypeList){parts, 2, 2});
+}
+
 Type *type_fixed(Compiler *compiler, double scale)
 {
     Type *type = new_type(compiler, TYPE_FIXED);

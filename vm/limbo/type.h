@@ -104,6 +104,24 @@ static inline bool type_is_aggregate(const Type *type)
     return type->kind >= TYPE_TUPLE && type->kind <= TYPE_VARIANT;
 }
 
+/* A ref, an array, a list or a channel. */
+static inline bool type_is_container(const Type *type)
+{
+    return type->kind >= TYPE_REF && type->kind <= TYPE_CHAN;
+}
+
+/* What a ref refers to; any other type itself. */
+static inline Type *type_without_ref(Type *type)
+{
+    return type->kind == TYPE_REF ? type->element : type;
+}
+
+/* A variant's adt; any other type itself. */
+static inline Type *type_without_tag(Type *type)
+{
+    return type->kind == TYPE_VARIANT ? type->element : type;
+}
+
 /* An adt with a pick, or one of its variants. */
 static inline bool type_is_tagged(const Type *type)
 {
@@ -114,11 +132,12 @@ static inline bool type_is_tagged(const Type *type)
 /* A ref, array, list, chan or exception. */
 Type *type_of(Compiler *compiler, TypeKind kind, Type *element);
 Type *type_tuple(Compiler *compiler, const TypeList *items);
+/* What a reference to a function holds: a module and an index. */
+Type *type_link(Compiler *compiler);
 Type *type_fixed(Compiler *compiler, double scale);
 Type *type_function(Compiler *compiler, const Prototype *prototype, const TypeList *parameters,
                     Type *result);
-/* Of an adt, a module or a type parameter. A polymorphic adt has its own parameters as arguments.
- */
+/* Of an adt, a module or a type parameter. A polymorphic adt's arguments are its parameters. */
 Type *type_declared(Compiler *compiler, Decl *decl);
 Type *type_instance(Compiler *compiler, Decl *adt, Type **arguments);
 Type *type_variant(Compiler *compiler, Type *adt, Decl *variant);

@@ -163,11 +163,6 @@ Type *type_class(Compiler *compiler, Type *type)
     return type->class = type;
 }
 
-static bool is_container(const Type *type)
-{
-    return type->kind >= TYPE_REF && type->kind <= TYPE_CHAN;
-}
-
 /* A tuple converts to and from an adt or a tuple with the same fields. */
 static bool match_by_field(const Type *a, const Type *b)
 {
@@ -184,7 +179,7 @@ static bool accepts(Compiler *compiler, Type *to, Type *from, bool is_shared)
         const Type *other = to->kind == TYPE_NIL ? from : to;
         return type_is_pointer(other) || other->kind == TYPE_ERROR;
     }
-    if (is_container(to) && to->kind == from->kind)
+    if (type_is_container(to) && to->kind == from->kind)
         return accepts(compiler, to->element, from->element,
                        is_shared || to->kind == TYPE_ARRAY || to->kind == TYPE_CHAN);
     if (to->kind == TYPE_ADT && from->kind == TYPE_VARIANT && !is_shared)
@@ -214,7 +209,7 @@ Type *type_join(Compiler *compiler, Type *a, Type *b)
         return a;
     if (a->kind == TYPE_VARIANT)
         return type_equal(compiler, a, b) ? a : a->element;
-    if (is_container(a) && a->kind == b->kind)
+    if (type_is_container(a) && a->kind == b->kind)
         return type_of(compiler, a->kind, type_join(compiler, a->element, b->element));
     if (a->kind != TYPE_TUPLE || !match_by_field(a, b) ||
         a->fields.count != type_fields(compiler, b)->count)

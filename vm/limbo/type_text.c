@@ -44,7 +44,7 @@ static void print_type(Buffer *out, const Type *type)
     if (out->length >= LONGEST_TYPE_TEXT)
         return;
     buffer_add_text(out, words[type->kind] ? words[type->kind] : "");
-    if (type->kind >= TYPE_REF && type->kind <= TYPE_CHAN) {
+    if (type_is_container(type)) {
         print_type(out, type->element);
     } else if (type->kind == TYPE_FIXED) {
         buffer_printf(out, "fixed(%g)", type->scale);
