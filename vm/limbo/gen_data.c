@@ -171,7 +171,7 @@ static void add_array(DataWriter *writer, uint32_t offset, const Expr *array)
         return;
     if (length * element->size >= IMMEDIATE_LIMIT)
         compiler_fatal(g->compiler, array->span.start,
-                       "this array is too large to have initial values");
+                       "an array with initial values must be under %d MB", IMMEDIATE_LIMIT >> 20);
 
     labels_sort(&ranges);
     add_item(writer, (DataItem){DATA_ENTER, offset, 1, .index = 0});

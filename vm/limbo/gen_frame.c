@@ -77,7 +77,9 @@ static Slot *new_slot(Generator *g, Layout *layout, bool must_be_near)
     frame->near_bytes += slot->is_far ? 0 : layout->descriptor.size;
     if (frame->near_bytes > NEAR_LIMIT)
         compiler_fatal(g->compiler, g->compiler->here,
-                       "this statement holds too many values at once");
+                       "this statement holds too many values at once; with the variables, "
+                       "the limit is %d bytes",
+                       NEAR_LIMIT);
     APPEND(g->compiler, &frame->slots, slot);
     return slot;
 }

@@ -67,7 +67,7 @@ Place import_table_place(Generator *g, Type *module)
         number_for(g, &g->import_numbers, interface ? (void *)interface : g, g->imports.count);
     if (number > INT16_MAX)
         compiler_fatal(g->compiler, g->compiler->here, "more than %d kinds of module are loaded",
-                       INT16_MAX);
+                       INT16_MAX + 1);
     if ((size_t)number == g->imports.count)
         APPEND(g->compiler, &g->imports, interface);
     return immediate(number);
