@@ -28,6 +28,7 @@ program fills.b <<'END'
 	}
 	sys->print("%d\n", len array[1 << 29] of big);
 END
+refuses 2 'out of range.* 4G' capped dis run --heap 5G fills.b
 refuses 1 'uncaught exception: .*memory' capped dis run --heap 16M fills.b
 expect_out '^caught .*memory'
 if ! is_instrumented; then
@@ -35,7 +36,7 @@ if ! is_instrumented; then
     expect_out '^caught .*memory'
 
     program spawns.b 'hang(c: chan of int) { <-c; }' <<<'	for(c := chan of int; ; ) spawn hang(c);'
-    refuses 1 'too many threads|out of memory' capped dis run spawns.b
+    refuses 1 'uncaught exception: too many threads' capped dis run spawns.b
     refuses 1 'uncaught exception: .*threads' timeout 60 dis run spawns.b
 fi
 

@@ -50,6 +50,13 @@ too_much 'constant strings take more than 64 MB' < <(
 too_much 'initial values take more than 64 MB' \
     <<<'a := array[9000000] of {* => big 1}; init() { a[0]++; }'
 too_much 'more than 4 deep' <<<"a := $(repeat 5 'array[] of {')1$(repeat 5 '}'); init() { a = nil; }"
+too_much 'initial values must be under 512 MB' <<<'a := array[1 << 27] of {1}; init() { a[0]++; }'
+too_much 'too many values at once.* 32000 bytes' \
+    <<<"f(): big { return big 1; } init() { l := $(repeat 4001 'f()::')nil; }"
+too_much 'more than 32768 kinds of module' < <(
+    numbered 32769 'M@: module { f@: fn(); };'
+    echo "init() { $(numbered 32769 'load M@ "";') }"
+)
 too_much 'more than 8191 labels' <<<"init() { {exit;} exception { $(numbered 8192 '"@" => ;') } }"
 
 # Each pair of these types has its pointers in other places.
