@@ -1,5 +1,7 @@
 #include "bench/plot/fields.h"
 
+#include "base/text.h"
+
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -21,8 +23,7 @@ Span span_trimmed(Span span)
 
 Span span_without_bom(Span span)
 {
-    if (span_length(span) >= 3 && memcmp(span.at, "\xEF\xBB\xBF", 3) == 0)
-        span.at += 3;
+    span.at += text_mark_length(span.at, span_length(span));
     return span;
 }
 

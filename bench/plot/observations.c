@@ -1,6 +1,7 @@
 #include "bench/plot/observations.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "bench/plot/fields.h"
 #include "report/units.h"
 
@@ -396,8 +397,8 @@ static bool read_plain(Reader *reader)
 bool observations_parse(Observations *observations, const char *name, const char *bytes,
                         size_t length, Error *error)
 {
-    if (length >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0))
-        return error_set(error, "%s: the file is in UTF-16; save it as UTF-8", name);
+    if (text_is_utf16(bytes, length))
+        return error_set(error, "%s: " ERROR_UTF16, name);
     if (memchr(bytes, '\0', length))
         return error_set(error, "%s: not a text file: it holds NUL bytes", name);
     Reader reader = {.observations = observations,

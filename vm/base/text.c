@@ -23,10 +23,20 @@ void text_add_printable(Buffer *out, const char *text, size_t length)
     }
 }
 
+size_t text_mark_length(const char *text, size_t length)
+{
+    return length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
+
+bool text_is_utf16(const char *text, size_t length)
+{
+    return length >= 2 && (memcmp(text, "\xFF\xFE", 2) == 0 || memcmp(text, "\xFE\xFF", 2) == 0);
+}
+
 TextLines text_split_lines(const char *text, size_t length)
 {
     TextLines lines = {0};
-    size_t at = length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    size_t at = text_mark_length(text, length);
     while (at < length) {
         const char *newline = memchr(text + at, '\n', length - at);
         TextLine line = {text + at, newline ? (size_t)(newline - text) - at : length - at};

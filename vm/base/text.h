@@ -9,6 +9,12 @@
 /* Keeps tabs and newlines. Other controls become \xNN; bytes outside UTF-8 are read as Latin-1. */
 void text_add_printable(Buffer *out, const char *text, size_t length);
 
+/* The length of the BOM that `text` begins with, or 0. */
+size_t text_mark_length(const char *text, size_t length);
+/* By its BOM. */
+bool text_is_utf16(const char *text, size_t length);
+#define ERROR_UTF16 "the file is in UTF-16; save it as UTF-8"
+
 typedef struct TextLine {
     const char *start;
     size_t length;

@@ -9,7 +9,7 @@ enum { CONTEXT = 120 };
 
 static TextLine find_line(const Source *source, uint32_t line)
 {
-    const char *start = source->text + lex_mark_length(source);
+    const char *start = source->text + text_mark_length(source->text, source->length);
     const char *end = source->text + source->length;
     const char *newline = memchr(start, '\n', (size_t)(end - start));
     for (; newline && line > 1; line--) {

@@ -1,6 +1,7 @@
 #include "limbo/lex.h"
 
 #include "base/number.h"
+#include "base/text.h"
 #include "base/utf8.h"
 
 #include <math.h>
@@ -26,16 +27,11 @@ void lex_define_keywords(Compiler *compiler)
     }
 }
 
-size_t lex_mark_length(const Source *source)
-{
-    return strncmp(source->text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-}
-
 /* Names what is wrong with a file that is not lines of text, to spare a page of lesser errors. */
 static const char *encoding_fault(const Source *source)
 {
-    if (strncmp(source->text, "\xFF\xFE", 2) == 0 || strncmp(source->text, "\xFE\xFF", 2) == 0)
-        return "the file is in UTF-16; save it as UTF-8";
+    if (text_is_utf16(source->text, source->length))
+        return ERROR_UTF16;
     if (memchr(source->text, '\0', source->length < 16 ? source->length : 16))
         return "the file holds NUL bytes; it is not Limbo source in UTF-8";
     if (!memchr(source->text, '\n', source->length) && memchr(source->text, '\r', source->length))
@@ -64,7 +60,7 @@ Lexer lex_open(Compiler *compiler, const char *path, const char *text, size_t le
     const char *fault = encoding_fault(&source);
     if (fault)
         compiler_fatal(compiler, start, "%s", fault);
-    const char *at = source.text + lex_mark_length(&source);
+    const char *at = source.text + text_mark_length(source.text, source.length);
     return (Lexer){compiler, at, source.text + length, at, file, 1, false};
 }
 

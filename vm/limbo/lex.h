@@ -53,5 +53,3 @@ Lexer lex_open(Compiler *compiler, const char *path, const char *text, size_t le
 void lex_next(Lexer *lexer, Token *token);
 /* The keyword that comes next, or else TOKEN_NAME. Reports no errors. */
 TokenKind lex_peek_word(Lexer lexer);
-/* The length of the byte order mark that the text begins with, or 0. */
-size_t lex_mark_length(const Source *source);

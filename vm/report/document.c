@@ -1,5 +1,6 @@
 #include "report/document.h"
 
+#include "base/text.h"
 #include "config.h"
 #include "report/escape.h"
 #include "report/units.h"
@@ -181,13 +182,13 @@ static bool check_format(const json_t *document, const char *name, const char *f
 json_t *document_parse(const char *name, const char *bytes, size_t length, const char *format,
                        int version, Error *error)
 {
-    size_t start = length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    size_t start = text_mark_length(bytes, length);
     if (length == start) {
         error_set(error, "%s: the file is empty", name);
         return NULL;
     }
-    if (length >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0)) {
-        error_set(error, "%s: the file is in UTF-16; save it as UTF-8", name);
+    if (text_is_utf16(bytes, length)) {
+        error_set(error, "%s: " ERROR_UTF16, name);
         return NULL;
     }
     json_error_t problem;
