@@ -5,7 +5,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Thirty years, so that a time fits a 64-bit integer; counts get the same bound. */
 static const double greatest_number = 1e18;
@@ -417,11 +416,8 @@ Profile *profile_parse(const char *name, const char *bytes, size_t length, Error
 Profile *profile_load(const char *path, Error *error)
 {
     Buffer bytes = {0};
-    bool is_input = strcmp(path, "-") == 0;
-    const char *name = is_input ? "standard input" : path;
-    bool read = is_input
-                    ? file_read_descriptor(STDIN_FILENO, name, PROFILE_MOST_BYTES, &bytes, error)
-                    : file_read(path, PROFILE_MOST_BYTES, &bytes, error);
+    const char *name = file_operand_name(path);
+    bool read = file_read_operand(path, PROFILE_MOST_BYTES, &bytes, error);
     Profile *profile = read ? profile_parse(name, buffer_text(&bytes), bytes.length, error) : NULL;
     buffer_free(&bytes);
     return profile;

@@ -1,5 +1,6 @@
 #include "bench/compare/result.h"
 
+#include "base/file.h"
 #include "bench/plot/fields.h"
 #include "report/document.h"
 
@@ -68,9 +69,9 @@ bool result_read(Result *result, const char *path, Error *error)
 {
     Buffer bytes = {0};
     *result = (Result){0};
-    bool read = observations_read(path, &bytes, error) &&
-                result_parse(result, observations_file_name(path), buffer_text(&bytes),
-                             bytes.length, error);
+    bool read =
+        file_read_operand(path, OBSERVATIONS_MAX_BYTES, &bytes, error) &&
+        result_parse(result, file_operand_name(path), buffer_text(&bytes), bytes.length, error);
     buffer_free(&bytes);
     return read;
 }

@@ -1,6 +1,5 @@
 #include "bench/plot/observations.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "bench/plot/fields.h"
 #include "report/units.h"
@@ -8,7 +7,6 @@
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 enum { LABEL_PARTS = 6, QUOTED_BYTES = 40, NAME_BYTES = 200 };
 
@@ -20,19 +18,6 @@ typedef struct Reader {
     size_t line_number;
     char separator;
 } Reader;
-
-const char *observations_file_name(const char *path)
-{
-    return strcmp(path, "-") == 0 ? "standard input" : path;
-}
-
-bool observations_read(const char *path, Buffer *bytes, Error *error)
-{
-    if (strcmp(path, "-") != 0)
-        return file_read(path, OBSERVATIONS_MAX_BYTES, bytes, error);
-    return file_read_descriptor(STDIN_FILENO, observations_file_name(path), OBSERVATIONS_MAX_BYTES,
-                                bytes, error);
-}
 
 Series *observations_add(Observations *observations, const char *name, size_t name_length)
 {

@@ -31,11 +31,6 @@ typedef struct Observations {
     VEC(Series) series;
 } Observations;
 
-/* Reads all of a file, or of standard input for "-", up to the limit. */
-bool observations_read(const char *path, Buffer *bytes, Error *error);
-/* What messages call it. */
-const char *observations_file_name(const char *path);
-
 /* Adds the series in the bytes of the file `name`: at least one. An error names line and field. */
 bool observations_parse(Observations *observations, const char *name, const char *bytes,
                         size_t length, Error *error);

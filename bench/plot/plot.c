@@ -156,8 +156,8 @@ static bool read_file(Plot *plot, const char *path, bool one_of_several, Error *
 {
     Buffer bytes = {0};
     size_t first = plot->observations.series.count;
-    bool read = observations_read(path, &bytes, error) &&
-                observations_parse(&plot->observations, observations_file_name(path),
+    bool read = file_read_operand(path, OBSERVATIONS_MAX_BYTES, &bytes, error) &&
+                observations_parse(&plot->observations, file_operand_name(path),
                                    buffer_text(&bytes), bytes.length, error);
     buffer_free(&bytes);
     if (read)

@@ -72,6 +72,29 @@ bool file_read(const char *path, size_t limit, Buffer *contents, Error *error)
     return done;
 }
 
+const char *file_operand_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+bool file_read_operand(const char *path, size_t limit, Buffer *contents, Error *error)
+{
+    if (strcmp(path, "-") != 0)
+        return file_read(path, limit, contents, error);
+    return file_read_descriptor(STDIN_FILENO, file_operand_name(path), limit, contents, error);
+}
+
+static bool is_one_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool file_is_same(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && is_one_file(&a, &b);
+}
+
 /* Where the bytes for a path go. */
 typedef struct Target {
     int standard;  /* the descriptor, if it is standard output or error; else -1 */
@@ -83,8 +106,7 @@ typedef struct Target {
 static bool is_open_as(int descriptor, const struct stat *file)
 {
     struct stat open;
-    return fstat(descriptor, &open) == 0 && open.st_dev == file->st_dev &&
-           open.st_ino == file->st_ino;
+    return fstat(descriptor, &open) == 0 && is_one_file(&open, file);
 }
 
 static int find_target(const char *path, Target *target)

@@ -14,6 +14,13 @@ bool file_read(const char *path, size_t limit, Buffer *contents, Error *error);
 bool file_read_descriptor(int descriptor, const char *name, size_t limit, Buffer *contents,
                           Error *error);
 
+/* The same for a command's operand, where "-" is standard input; and its name in messages. */
+bool file_read_operand(const char *path, size_t limit, Buffer *contents, Error *error);
+const char *file_operand_name(const char *path);
+
+/* False if either does not exist. */
+bool file_is_same(const char *path, const char *other);
+
 /* Finds out, before a long run and without changing anything, whether file_write could work. */
 bool file_check_writable(const char *path, Error *error);
 /*

@@ -27,12 +27,10 @@ static const CliOption option_table[] = {{'o', "output", "FILE"},
                                          {LAUNCH_NO_FOLDING, "no-folding", NULL},
                                          {0}};
 
-static bool is_same_file(const char *path, const char *other)
+static bool would_overwrite(const char *path, const char *other)
 {
-    struct stat a;
-    struct stat b;
-    return stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && file_is_same(path, other);
 }
 
 /* There is no place for a symbol file beside a device or a pipe. */
@@ -75,7 +73,7 @@ static bool compile_text(const LaunchOptions *options, const char *source, const
 {
     if (search_is_object(source, text))
         return error_set(error, "%s: is a compiled module, not Limbo source", source);
-    if (is_same_file(source, output))
+    if (would_overwrite(source, output))
         return error_set(error, "%s: the output would replace the source", source);
     error->text[0] = '\0';
     Module *module = search_compile(&options->search, options->no_folding, source, text);

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static bool is_same_file(const FileIdentity *a, const FileIdentity *b)
 {
@@ -125,11 +124,7 @@ Code *loader_load_program(Loader *loader, const char *name, Error *error)
 /* Reports use the program's own name for a file wherever the host agrees with it. */
 static const char *shown_path(const char *path, const char *host_path)
 {
-    struct stat a;
-    struct stat b;
-    bool differs = host_path && (stat(path, &a) != 0 || stat(host_path, &b) != 0 ||
-                                 a.st_dev != b.st_dev || a.st_ino != b.st_ino);
-    return differs ? host_path : path;
+    return host_path && !file_is_same(path, host_path) ? host_path : path;
 }
 
 /* Returns false only if there is no such file. */
