@@ -3,23 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static int choose(const Cli *cli, const char *const *names)
-{
-    Buffer known = {0};
-    for (int i = 0; names[i]; i++) {
-        if (strcmp(cli->value, names[i]) == 0) {
-            buffer_free(&known);
-            return i;
-        }
-        buffer_printf(&known, "%s%s", i ? ", " : "", names[i]);
-    }
-    Error error;
-    error_set(&error, "--%s is one of %s; not '%s'", cli->option->name, buffer_text(&known),
-              cli->value);
-    buffer_free(&known);
-    cli_usage_error(cli->command, "%s", error.text);
-}
-
 bool report_option(ReportOptions *options, const Cli *cli)
 {
     ViewOptions *view = &options->view;
@@ -46,11 +29,11 @@ bool report_option(ReportOptions *options, const Cli *cli)
         view->top = (size_t)cli_integer(cli, 1, INT32_MAX);
         break;
     case OPTION_SORT:
-        view->sort = (SortKey)choose(cli, sort_key_names);
+        view->sort = (SortKey)cli_choice(cli, sort_key_names);
         view->has_sort = true;
         break;
     case OPTION_BY:
-        view->csv_rows = (RowKind)choose(cli, row_kind_names);
+        view->csv_rows = (RowKind)cli_choice(cli, row_kind_names);
         break;
     case OPTION_CALLERS:
         view->callers = true;

@@ -34,7 +34,7 @@ static const CliOption options[] = {{OPTION_STATISTIC, "statistic", "S"},
                                     {0}};
 
 static const char *const statistics[] = {
-    [STATISTIC_MEDIAN] = "median", [STATISTIC_MEAN] = "mean", [STATISTIC_P99] = "p99"};
+    [STATISTIC_MEDIAN] = "median", [STATISTIC_MEAN] = "mean", [STATISTIC_P99] = "p99", NULL};
 
 static const char *const settings[] = {"host", "clock", "gc", "tool"};
 
@@ -46,14 +46,6 @@ static const struct {
                 [VERDICT_TOO_FEW] = {"too few", "too few values to tell", STYLE_YELLOW},
                 [VERDICT_BETTER] = {"better", "better", STYLE_GREEN},
                 [VERDICT_WORSE] = {"worse", "worse", STYLE_RED}};
-
-static Statistic choose_statistic(const Cli *cli)
-{
-    for (size_t i = 0; i < COUNT_OF(statistics); i++)
-        if (strcmp(cli->value, statistics[i]) == 0)
-            return (Statistic)i;
-    cli_usage_error(cli->command, "--statistic: '%s' is not median, mean or p99", cli->value);
-}
 
 static void add_estimate(Table *table, Estimate estimate, const char *unit)
 {
@@ -233,7 +225,7 @@ int bench_compare_main(int argc, char **argv)
     Cli cli = cli_begin(output.name, help, options, argc, argv);
     for (int id; (id = cli_next(&cli));)
         if (id == OPTION_STATISTIC)
-            comparison.statistic = choose_statistic(&cli);
+            comparison.statistic = (Statistic)cli_choice(&cli, statistics);
         else if (id == OPTION_THRESHOLD)
             comparison.threshold = cli_real(&cli, 0, 1000) / 100;
         else

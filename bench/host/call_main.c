@@ -61,10 +61,10 @@ static void take_option(Request *request, const Cli *cli)
         request->cpu = cli->value;
         break;
     case OPTION_COUNTERS:
-        if (strcmp(cli->value, "hardware") != 0 && strcmp(cli->value, "software") != 0)
-            cli_usage_error(cli->command, "--counters: '%s' is not hardware or software",
-                            cli->value);
-        request->run.counter_set = *cli->value == 'h' ? COUNTERS_HARDWARE : COUNTERS_SOFTWARE;
+        request->run.counter_set =
+            cli_choice(cli, (const char *const[]){"hardware", "software", NULL}) == 0
+                ? COUNTERS_HARDWARE
+                : COUNTERS_SOFTWARE;
         break;
     case OPTION_OBSERVATIONS:
         request->observations = true;

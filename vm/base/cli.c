@@ -199,6 +199,15 @@ double cli_real(const Cli *cli, double least, double most)
     return value;
 }
 
+int cli_choice(const Cli *cli, const char *const *names)
+{
+    Error error;
+    int chosen = parse_choice(cli->value, names, "value", &error);
+    if (chosen < 0)
+        bad_value(cli, &error);
+    return chosen;
+}
+
 uint64_t cli_size(const Cli *cli, uint64_t least, uint64_t most)
 {
     Error error;

@@ -52,6 +52,8 @@ int64_t cli_integer(const Cli *cli, int64_t least, int64_t most);
 double cli_real(const Cli *cli, double least, double most);
 uint64_t cli_size(const Cli *cli, uint64_t least, uint64_t most);
 uint64_t cli_duration_ns(const Cli *cli);
+/* An index into `names`, which ends with NULL. */
+int cli_choice(const Cli *cli, const char *const *names);
 
 /* Prints "command: message" and how to get help, and exits with STATUS_USAGE. */
 _Noreturn void cli_usage_error(const char *command, const char *format, ...) PRINTF_LIKE(2, 3);

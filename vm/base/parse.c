@@ -1,5 +1,7 @@
 #include "base/parse.h"
 
+#include "base/text.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -99,4 +101,28 @@ bool parse_duration(const char *text, uint64_t *nanoseconds, Error *error)
         return error_set(error, "%s is out of range: it must be from 1ns to 30 years", text);
     *nanoseconds = (uint64_t)llround(number);
     return true;
+}
+
+int parse_choice(const char *word, const char *const *names, const char *what, Error *error)
+{
+    for (int i = 0; names[i]; i++)
+        if (strcmp(names[i], word) == 0)
+            return i;
+    NearestName nearest = {.wanted = word};
+    Buffer message = {0};
+    buffer_printf(&message, "unknown %s '", what);
+    text_add_printable(&message, word, strnlen(word, sizeof error->text / 8));
+    for (int i = 0; names[i]; i++) {
+        nearest_name_offer(&nearest, names[i]);
+        buffer_printf(&message, "%s%s",
+                      i == 0         ? "'; choose "
+                      : names[i + 1] ? ", "
+                                     : " or ",
+                      names[i]);
+    }
+    if (nearest.best)
+        buffer_printf(&message, " (did you mean '%s'?)", nearest.best);
+    error_set(error, "%s", buffer_text(&message));
+    buffer_free(&message);
+    return -1;
 }

@@ -2,7 +2,6 @@
 
 #include "base/buffer.h"
 #include "base/parse.h"
-#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -51,31 +50,6 @@ GcSettings gc_default_settings(void)
     return presets[0];
 }
 
-/* The index of `word`, or -1. */
-static int choose(const char *const *names, const char *word, const char *what, Error *error)
-{
-    for (int i = 0; names[i]; i++)
-        if (strcmp(names[i], word) == 0)
-            return i;
-    NearestName nearest = {.wanted = word};
-    Buffer message = {0};
-    buffer_printf(&message, "unknown %s '", what);
-    text_add_printable(&message, word, strnlen(word, sizeof error->text / 8));
-    for (int i = 0; names[i]; i++) {
-        nearest_name_offer(&nearest, names[i]);
-        buffer_printf(&message, "%s%s",
-                      i == 0         ? "'; choose "
-                      : names[i + 1] ? ", "
-                                     : " or ",
-                      names[i]);
-    }
-    if (nearest.best)
-        buffer_printf(&message, " (did you mean '%s'?)", nearest.best);
-    error_set(error, "%s", buffer_text(&message));
-    buffer_free(&message);
-    return -1;
-}
-
 static bool set_count(uint32_t *count, const char *text, int64_t most, Error *error)
 {
     int64_t value = 0;
@@ -107,13 +81,13 @@ static bool set_key(GcSettings *settings, Key key, const char *value, Error *err
     case KEY_TICK:
         return set_tick(&settings->tick_ns, value, error);
     case KEY_POLICY:
-        settings->policy = (GcPolicy)(chosen = choose(policy_names, value, "value", error));
+        settings->policy = (GcPolicy)(chosen = parse_choice(value, policy_names, "value", error));
         break;
     case KEY_IDLE:
-        settings->idle = (GcIdle)(chosen = choose(idle_names, value, "value", error));
+        settings->idle = (GcIdle)(chosen = parse_choice(value, idle_names, "value", error));
         break;
     case KEY_VISIT:
-        settings->visit = (GcVisit)(chosen = choose(visit_names, value, "value", error));
+        settings->visit = (GcVisit)(chosen = parse_choice(value, visit_names, "value", error));
         break;
     }
     return chosen >= 0;
@@ -122,11 +96,11 @@ static bool set_key(GcSettings *settings, Key key, const char *value, Error *err
 static bool apply_preset(GcSettings *settings, const char *name, bool first, Error *error)
 {
     Error ignored;
-    if (choose(key_names, name, "key", &ignored) >= 0)
+    if (parse_choice(name, key_names, "key", &ignored) >= 0)
         return error_set(error, "the key '%s' needs a value: write %s=VALUE", name, name);
-    if (choose(policy_names, name, "policy", &ignored) >= 0)
+    if (parse_choice(name, policy_names, "policy", &ignored) >= 0)
         return error_set(error, "'%s' is a policy and not a preset: write policy=%s", name, name);
-    int preset = choose(preset_names, name, "preset", error);
+    int preset = parse_choice(name, preset_names, "preset", error);
     if (preset < 0)
         return false;
     if (!first)
@@ -140,7 +114,7 @@ static bool apply_item(GcSettings *settings, char *item, bool first, Error *erro
     const char *name = strsep(&item, "=");
     if (!item)
         return apply_preset(settings, name, first, error);
-    int key = choose(key_names, name, "key", error);
+    int key = parse_choice(name, key_names, "key", error);
     return key >= 0 && (set_key(settings, (Key)key, item, error) ||
                         error_set(error, "%s: %s", name, error->text));
 }
