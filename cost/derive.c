@@ -78,7 +78,7 @@ static int compare_calls(const void *left, const void *right)
     const ProfileCall *b = right;
     if (a->instruction != b->instruction)
         return a->instruction < b->instruction ? -1 : 1;
-    return (a->callee > b->callee) - (a->callee < b->callee);
+    return COMPARE(a->callee, b->callee);
 }
 
 uint32_t profile_find_call(const Profile *profile, uint32_t instruction, uint32_t callee)

@@ -42,7 +42,7 @@ static int compare_keys(const void *left, const void *right)
     const Key *a = left;
     const Key *b = right;
     int order = compare_keys_alone(a, b);
-    return order ? order : (a->item > b->item) - (a->item < b->item);
+    return order ? order : COMPARE(a->item, b->item);
 }
 
 static void join(Item *old, Item *new)
@@ -155,7 +155,7 @@ static int compare_places(const void *left, const void *right)
         return a->side == BEFORE ? -1 : 1;
     if (a->file != b->file)
         return a->file < b->file ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
+    return COMPARE(a->number, b->number);
 }
 
 /* `functions` are this side's items, and `all` the first of both sides'. */

@@ -22,7 +22,7 @@ static int compare_numbers(const void *left, const void *right)
 {
     const SourceLine *a = left;
     const SourceLine *b = right;
-    return (a->number > b->number) - (a->number < b->number);
+    return COMPARE(a->number, b->number);
 }
 
 void sources_init(Sources *sources, const Profile *profile)

@@ -326,7 +326,7 @@ static int compare_rows(const void *left, const void *right)
         return a->key > b->key ? -1 : 1;
     if (a->totals.executed != b->totals.executed)
         return a->totals.executed > b->totals.executed ? -1 : 1;
-    return (a->index > b->index) - (a->index < b->index);
+    return COMPARE(a->index, b->index);
 }
 
 Rows view_rows(const View *view, RowKind kind, SortKey usual)

@@ -21,8 +21,7 @@ typedef struct Image {
     uint64_t start, end;     /* of all its code */
     uint64_t ktzero;
     uint64_t etext; /* the symbol's value, or else `end` */
-    bool
-        stripped; /* it has at most its exported symbols, and no file of debugging data was found */
+    bool stripped;  /* it has at most its exported symbols, and no file of debugging data */
 } Image;
 
 /* The error begins with the path. */

@@ -93,7 +93,7 @@ static bool holds(const LoadedFile *file, uint64_t address)
 static int compare_addresses(const void *first, const void *second)
 {
     uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 /* A file that cannot be read, such as the kernel's vDSO, is left without symbols. */

@@ -49,7 +49,7 @@ void profile_add_symbol(KernelProfile *profile, SymbolRow row, uint32_t caller, 
 
 static int costlier_first(Tally a, Tally b)
 {
-    return (a.ns < b.ns) - (a.ns > b.ns);
+    return COMPARE(b.ns, a.ns);
 }
 
 static int symbols_by_name(const void *first, const void *second)

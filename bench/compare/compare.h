@@ -42,9 +42,8 @@ typedef struct Difference {
     double change; /* (new - old) / |old|; not finite if old is 0 and new is not */
     double p;      /* corrected for the number of series */
     Verdict verdict;
-    bool
-        uncorrected; /* p is not corrected: with so few values, none could have passed if it were */
-    bool tentative;  /* significant, but uncorrected, or no more than single runs can differ */
+    bool uncorrected; /* p is not corrected: with so few values, none could then have passed */
+    bool tentative;   /* significant, but uncorrected, or no more than single runs can differ */
 } Difference;
 
 typedef struct Comparison {

@@ -104,7 +104,7 @@ static void add_outlier(Analysis *analysis, Outlier outlier)
 static int by_index(const void *a, const void *b)
 {
     const Outlier *x = a, *y = b;
-    return (x->index > y->index) - (x->index < y->index);
+    return COMPARE(x->index, y->index);
 }
 
 static double time_weight(const Recording *recording)
@@ -144,7 +144,7 @@ static int by_culprit(const void *a, const void *b)
 static int by_time_descending(const void *a, const void *b)
 {
     const Blame *x = a, *y = b;
-    return x->ns != y->ns ? (x->ns < y->ns) - (x->ns > y->ns) : by_culprit(a, b);
+    return x->ns != y->ns ? COMPARE(y->ns, x->ns) : by_culprit(a, b);
 }
 
 static void add_blame(Blames *blames, const Culprit *culprit, double ns, double weight)

@@ -1,5 +1,7 @@
 #include "bench/explain/cause.h"
 
+#include "base/macros.h"
+
 #include <string.h>
 
 #define CAUSE_TEXTS(cause, name, colour, meaning) [cause] = {name, meaning},
@@ -19,7 +21,7 @@ const char *cause_meaning(Cause cause)
 
 static int order(uint64_t a, uint64_t b)
 {
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 static uint64_t place_of(const Culprit *culprit)

@@ -27,8 +27,8 @@ const char *cause_meaning(Cause cause);
 /* What was behind some of a cause's time. The first five fields tell one from another. */
 typedef struct Culprit {
     Site site; /* for thread, where that thread began */
-    const char
-        *call;     /* wait: the builtin or the channel operation; work: a builtin, "load" or NULL */
+    /* wait: the builtin or the channel operation; work: a builtin, "load" or NULL */
+    const char *call;
     uint8_t cause; /* a Cause */
     uint8_t kind;  /* gc: a GcCause; descheduled: moved to another CPU; fault: the heap grew */
     uint8_t phase; /* gc: an Activity */

@@ -107,7 +107,7 @@ static void fill_spreads(Table *table, const Findings *findings, Room room)
 static int by_time_descending(const void *a, const void *b)
 {
     const Outlier *x = *(const Outlier *const *)a, *y = *(const Outlier *const *)b;
-    return x->ns != y->ns ? (x->ns < y->ns) - (x->ns > y->ns) : (x > y) - (x < y);
+    return x->ns != y->ns ? COMPARE(y->ns, x->ns) : COMPARE(x, y);
 }
 
 static void fill_worst(Table *table, const Findings *findings, Room room)

@@ -10,7 +10,7 @@ typedef struct Weighted {
 static int by_time(const void *a, const void *b)
 {
     const Weighted *x = a, *y = b;
-    return (x->ns > y->ns) - (x->ns < y->ns);
+    return COMPARE(x->ns, y->ns);
 }
 
 static Weighted *relieved_outliers(const Analysis *analysis, unsigned without)

@@ -49,9 +49,8 @@ enum { TO_NEXT_COPY = -1, TO_END = -2, TO_CALLEE = -3 };
 enum { CASE_INSTRUCTIONS = 2, CASE_SETUP = 2, CASE_MODES = 5 };
 
 typedef struct OpCase {
-    char name[32]; /* "addw", "beqw taken" or "frame+call+ret" */
-    AddressMode
-        mode; /* of its source, or else of its destination; ADDRESS_NONE if it has neither */
+    char name[32];    /* "addw", "beqw taken" or "frame+call+ret" */
+    AddressMode mode; /* of its source, or else of its destination, or else ADDRESS_NONE */
     Instruction setup[CASE_SETUP], body[CASE_INSTRUCTIONS];
     uint32_t setup_count, body_count;
     uint32_t executed; /* instructions, in one copy of the body */

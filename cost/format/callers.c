@@ -17,7 +17,7 @@ static int compare_edges(const void *left, const void *right)
         return spent_ns(a->total) > spent_ns(b->total) ? -1 : 1;
     if (a->count != b->count)
         return a->count > b->count ? -1 : 1;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 typedef VEC(Edge) Edges;

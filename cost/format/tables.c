@@ -332,7 +332,7 @@ static int compare_threads(const void *left, const void *right)
     const ProfileThread *b = ((const ThreadRow *)right)->thread;
     if (spent_ns(a->spent) != spent_ns(b->spent))
         return spent_ns(a->spent) > spent_ns(b->spent) ? -1 : 1;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 static void add_costliest_function(Buffer *out, const Profile *profile, uint32_t thread)

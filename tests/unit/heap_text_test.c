@@ -31,7 +31,7 @@ static int order_of(const Variable *a, const Variable *b)
     for (uint32_t i = 0; i < a->length && i < b->length; i++)
         if (a->runes[i] != b->runes[i])
             return a->runes[i] < b->runes[i] ? -1 : 1;
-    return (a->length > b->length) - (a->length < b->length);
+    return COMPARE(a->length, b->length);
 }
 
 static void through_utf8(Heap *heap, Variable *to, const Variable *from)
@@ -88,7 +88,7 @@ TEST(strings_agree_with_the_model)
             for (uint32_t i = 0; i < each->length; i++)
                 assert_int_equal(string_character(string, i), each->runes[i]);
             int order = string_compare(heap, to->string, each->string);
-            assert_int_equal((order > 0) - (order < 0), order_of(to, each));
+            assert_int_equal(COMPARE(order, 0), order_of(to, each));
             assert_int_equal(string_equal(heap, to->string, each->string), order == 0);
         }
     }

@@ -8,3 +8,7 @@
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define PRINTF_LIKE(format_at, first) __attribute__((format(printf, format_at, first)))
 #define CONTAINER_OF(pointer, Type, member) ((Type *)((char *)(pointer)-offsetof(Type, member)))
+
+/* These evaluate their arguments twice. COMPARE gives -1, 0 or 1, as qsort wants. */
+#define LEAST(a, b) ((a) < (b) ? (a) : (b))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

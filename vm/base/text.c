@@ -48,11 +48,6 @@ TextLines text_split_lines(const char *text, size_t length)
     return lines;
 }
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* Insertions, deletions, changes and swaps of neighbours each count one; case does not count. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
@@ -63,10 +58,10 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
             if (i && j) {
                 bool differ = tolower((uint8_t)a[i - 1]) != tolower((uint8_t)b[j - 1]);
                 best =
-                    least(least(cost[i - 1][j], cost[i][j - 1]) + 1, cost[i - 1][j - 1] + differ);
+                    LEAST(LEAST(cost[i - 1][j], cost[i][j - 1]) + 1, cost[i - 1][j - 1] + differ);
             }
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = least(best, cost[i - 2][j - 2] + 1U);
+                best = LEAST(best, cost[i - 2][j - 2] + 1U);
             cost[i][j] = (uint8_t)best;
         }
     return cost[a_length][b_length];

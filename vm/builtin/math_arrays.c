@@ -60,8 +60,8 @@ static int compare_by_key(const void *first, const void *second, void *keys)
 {
     uint32_t i = *(const uint32_t *)first, j = *(const uint32_t *)second;
     double x = ((const double *)keys)[i], y = ((const double *)keys)[j];
-    int order = isunordered(x, y) ? (isnan(x) != 0) - (isnan(y) != 0) : (x > y) - (x < y);
-    return order ? order : (i > j) - (i < j);
+    int order = isunordered(x, y) ? (isnan(x) != 0) - (isnan(y) != 0) : COMPARE(x, y);
+    return order ? order : COMPARE(i, j);
 }
 
 NativeStatus math_sort(NativeCall *call)

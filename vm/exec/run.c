@@ -12,11 +12,6 @@ enum { LONGEST_RUN = 1 << 15 };
 enum { LONGEST_RUN = 1 << 9 };
 #endif
 
-static int64_t least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
 uint64_t run_executed(const Vm *vm)
 {
     return vm->executed + (uint64_t)(vm->run_length - vm->run_left_bytes / (intptr_t)sizeof(Slot));
@@ -82,7 +77,7 @@ static RunStop settle(Vm *vm, Outcome outcome)
 RunStop run_burst(Vm *vm, Stamp *stamps, size_t most, size_t *count)
 {
     vm->next_stamp = stamps;
-    vm->last_stamp = stamps + least((int64_t)most, LONGEST_RUN);
+    vm->last_stamp = stamps + LEAST((int64_t)most, LONGEST_RUN);
     Outcome outcome = enter(vm, &timed_loop, vm->quantum_left);
     Stamp *last = vm->next_stamp;
     *count = (size_t)(last - stamps);
@@ -99,7 +94,7 @@ void run_empty_burst(Vm *vm, Stamp *stamps, size_t count)
     uint32_t frame[2] = {0};
     Thread idler = {.ip = slot_at(vm, 0), .fp = (uint8_t *)frame, .id = current ? current->id : 0};
     vm->next_stamp = stamps;
-    vm->last_stamp = stamps + least((int64_t)count, EMPTY_BURST_MAX);
+    vm->last_stamp = stamps + LEAST((int64_t)count, EMPTY_BURST_MAX);
     vm->current = &idler;
     timed_loop.enter(vm, 0);
     vm->current = current;
@@ -125,7 +120,7 @@ RunStop run_loop(Vm *vm, int64_t at_least)
         int64_t wanted = at_least - (int64_t)(vm->executed - start);
         RunStop stop = RUN_TRAPPED;
         if (!(marks & MARK_NEEDS_VALUE)) {
-            int64_t length = least(least(wanted, vm->quantum_left), LONGEST_RUN);
+            int64_t length = LEAST(LEAST(wanted, vm->quantum_left), LONGEST_RUN);
             stop = settle(vm, enter(vm, chosen_loop(vm), length));
         } else if (!(marks & MARK_TRAP)) {
             StepTime unused;

@@ -7,8 +7,7 @@
 
 enum {
     GROWTH_BYTES_MIN = 1 << 20,
-    OVERRUN_SHARE =
-        4, /* once a cycle has let the heap grow by a quarter, its debt is paid in full */
+    OVERRUN_SHARE = 4, /* once the heap has grown by a quarter, a cycle's debt is paid in full */
 };
 
 /* The program stands still from pause_begin to pause_end. */

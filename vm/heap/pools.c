@@ -8,9 +8,8 @@
 #include <string.h>
 
 enum {
-    CARVED_BYTES =
-        4096,          /* at a time, so that a pool with few objects touches one page of the host */
-    PARTIAL_SHARE = 8, /* a page is used again once an eighth of it is free */
+    CARVED_BYTES = 4096, /* at a time, so that a pool with few objects touches one host page */
+    PARTIAL_SHARE = 8,   /* a page is used again once an eighth of it is free */
     NEVER = INT32_MAX,
 };
 

@@ -321,7 +321,7 @@ int string_compare(const Heap *heap, Ptr first, Ptr second)
         if (i < shared)
             return string_character(a, i) < string_character(b, i) ? -1 : 1;
     }
-    return (a->length > b->length) - (a->length < b->length);
+    return COMPARE(a->length, b->length);
 }
 
 bool string_equal(const Heap *heap, Ptr first, Ptr second)

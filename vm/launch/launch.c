@@ -157,7 +157,7 @@ static int by_id(const void *a, const void *b)
 {
     uint32_t left = (*(Thread *const *)a)->id;
     uint32_t right = (*(Thread *const *)b)->id;
-    return (left > right) - (left < right);
+    return COMPARE(left, right);
 }
 
 static void report_deadlock(const Launch *launch)

@@ -29,7 +29,7 @@ static int compare_links(const void *a, const void *b)
 {
     const Link *first = a, *second = b;
     int order = strcmp(first->decl->name->text, second->decl->name->text);
-    return order ? order : (first->index > second->index) - (first->index < second->index);
+    return order ? order : COMPARE(first->index, second->index);
 }
 
 static int compare_names(const void *a, const void *b)

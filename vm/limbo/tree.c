@@ -84,7 +84,7 @@ bool expr_is_copy(const Expr *expr)
 int expr_compare(const Expr *a, const Expr *b)
 {
     if (a->kind == EXPR_INTEGER)
-        return (a->integer > b->integer) - (a->integer < b->integer);
+        return COMPARE(a->integer, b->integer);
     size_t shared = a->text.length < b->text.length ? a->text.length : b->text.length;
     int order = shared ? memcmp(a->text.bytes, b->text.bytes, shared) : 0;
     return order ? order : (a->text.length > shared) - (b->text.length > shared);
@@ -133,7 +133,7 @@ static int compare_ranges(const void *a, const void *b)
 {
     const LabelRange *first = a, *second = b;
     int order = expr_compare(first->low, second->low);
-    return order ? order : (first->arm > second->arm) - (first->arm < second->arm);
+    return order ? order : COMPARE(first->arm, second->arm);
 }
 
 void labels_sort(LabelRanges *ranges)

@@ -263,7 +263,7 @@ static int by_pc(const void *a, const void *b)
 {
     uint32_t left = ((const FunctionSymbol *)a)->pc;
     uint32_t right = ((const FunctionSymbol *)b)->pc;
-    return (left > right) - (left < right);
+    return COMPARE(left, right);
 }
 
 static void read_functions(Scanner *scanner)

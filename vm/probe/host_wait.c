@@ -1,6 +1,7 @@
 #include "probe/host_wait.h"
 
 #include "base/clock.h"
+#include "base/macros.h"
 
 #include <sys/resource.h>
 #include <time.h>
@@ -20,19 +21,14 @@ HostReading host_read(void)
                          .sleeps = (uint64_t)usage.ru_nvcsw};
 }
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 uint64_t host_wait_claim(HostWait *wait, HostReading now, uint64_t span_ns)
 {
     uint64_t asleep_ns = 0;
     if (now.sleeps != wait->last.sleeps)
         asleep_ns = wait->unclaimed_ns +
                     clock_elapsed(now.cpu_ns - wait->last.cpu_ns, now.wall_ns - wait->last.wall_ns);
-    uint64_t claimed_ns = least(asleep_ns, span_ns);
-    wait->unclaimed_ns = least(asleep_ns - claimed_ns, SPANS_CARRIED * span_ns);
+    uint64_t claimed_ns = LEAST(asleep_ns, span_ns);
+    wait->unclaimed_ns = LEAST(asleep_ns - claimed_ns, SPANS_CARRIED * span_ns);
     wait->last = now;
     return claimed_ns;
 }
@@ -41,6 +37,6 @@ uint64_t host_absence(HostReading *last, HostReading now, uint64_t elapsed_ns, u
 {
     uint64_t running_ns = clock_elapsed(last->cpu_ns, now.cpu_ns);
     *last = now;
-    return elapsed_ns > OVERDUE_PERIODS * period_ns ? elapsed_ns - least(running_ns, elapsed_ns)
+    return elapsed_ns > OVERDUE_PERIODS * period_ns ? elapsed_ns - LEAST(running_ns, elapsed_ns)
                                                     : 0;
 }

@@ -38,13 +38,13 @@ static bool same_function(const Stacks *stacks, size_t a, size_t b)
 
 static uint64_t hash_node(const Stacks *stacks, size_t entry)
 {
-    const StackNode *node = &stacks->nodes.at[entry];
+    const StacksNode *node = &stacks->nodes.at[entry];
     return mix(mix(0, (uint64_t)node->parent << 32 | node->function), node->line);
 }
 
 static bool same_node(const Stacks *stacks, size_t a, size_t b)
 {
-    return memcmp(&stacks->nodes.at[a], &stacks->nodes.at[b], sizeof(StackNode)) == 0;
+    return memcmp(&stacks->nodes.at[a], &stacks->nodes.at[b], sizeof(StacksNode)) == 0;
 }
 
 static uint32_t *find_slot(const Stacks *stacks, StackIndex *index, Keying keying, size_t entry)
@@ -113,7 +113,7 @@ uint32_t stacks_function(Stacks *stacks, StackFunction function)
 uint32_t stacks_child(Stacks *stacks, uint32_t parent, uint32_t function, uint32_t line)
 {
     size_t added = stacks->nodes.count;
-    VEC_PUSH(&stacks->nodes, (StackNode){parent, function, line});
+    VEC_PUSH(&stacks->nodes, (StacksNode){parent, function, line});
     uint32_t found = intern(stacks, &stacks->node_index, (Keying){hash_node, same_node}, added);
     if (found != added) {
         stacks->nodes.count--;
@@ -136,7 +136,7 @@ Stacks *stacks_by_function(const Stacks *stacks, size_t metric)
         stacks_function(merged, *function);
     uint32_t *moved = NEW_ARRAY(uint32_t, stacks->nodes.count);
     for (size_t i = 1; i < stacks->nodes.count; i++) {
-        const StackNode *node = &stacks->nodes.at[i];
+        const StacksNode *node = &stacks->nodes.at[i];
         moved[i] = stacks_child(merged, moved[node->parent], node->function, 0);
         stacks_add(merged, moved[i], 0, stacks_value(stacks, i, metric));
     }

@@ -32,9 +32,9 @@ typedef struct StackFunction {
 } StackFunction;
 
 /* A function that stands at a line, below its caller. A parent comes before its children. */
-typedef struct StackNode {
+typedef struct StacksNode {
     uint32_t parent, function, line;
-} StackNode;
+} StacksNode;
 
 /* Open addressing; a slot holds an index plus one. */
 typedef struct StackIndex {
@@ -47,7 +47,7 @@ typedef struct Stacks {
     StackMetric metrics[STACKS_MAX_METRICS];
     size_t metric_count;
     VEC(StackFunction) functions;
-    VEC(StackNode) nodes;
+    VEC(StacksNode) nodes;
     VEC(int64_t) values; /* a node's own, without its callees': metric_count for each node */
     StackIndex function_index, node_index;
 

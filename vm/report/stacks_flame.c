@@ -55,7 +55,7 @@ static int by_depth_and_name(const void *left, const void *right)
     if (a->depth != b->depth)
         return a->depth < b->depth ? -1 : 1;
     int order = strcmp(a->function->name, b->function->name);
-    return order ? order : (a > b) - (a < b);
+    return order ? order : COMPARE(a, b);
 }
 
 static Box *lay_out(const Stacks *stacks)
@@ -64,7 +64,7 @@ static Box *lay_out(const Stacks *stacks)
     Box *boxes = NEW_ARRAY(Box, count);
     Box **order = NEW_ARRAY(Box *, count);
     for (size_t i = 1; i < count; i++) {
-        const StackNode *node = &stacks->nodes.at[i];
+        const StacksNode *node = &stacks->nodes.at[i];
         int64_t own = stacks_value(stacks, i, 0);
         boxes[i] = (Box){.function = &stacks->functions.at[node->function],
                          .parent = node->parent,
