@@ -1,4 +1,5 @@
 /* Adds up instructions and stacks into the totals of lines, functions, modules and threads. */
+#include "base/forest.h"
 #include "cost/estimate.h"
 #include "cost/profile.h"
 
@@ -101,8 +102,10 @@ static Subtree *subtrees_in_preorder(const Profile *profile)
 {
     uint32_t count = (uint32_t)profile->frames.count;
     Subtree *by_frame = NEW_ARRAY(Subtree, count);
+    uint32_t *parents = NEW_ARRAY(uint32_t, count);
     for (uint32_t i = count; i-- > 0;) {
         const ProfileFrame *frame = &profile->frames.at[i];
+        parents[i] = frame->parent == NO_INDEX ? NO_PARENT : frame->parent;
         by_frame[i].frame = i;
         by_frame[i].size++;
         spent_add(&by_frame[i].spent, frame->self);
@@ -112,16 +115,11 @@ static Subtree *subtrees_in_preorder(const Profile *profile)
         }
     }
     Subtree *ordered = NEW_ARRAY(Subtree, count);
-    uint32_t *next_child = NEW_ARRAY(uint32_t, count);
-    uint32_t next_root = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t parent = profile->frames.at[i].parent;
-        uint32_t *place = parent == NO_INDEX ? &next_root : &next_child[parent];
-        ordered[*place] = by_frame[i];
-        next_child[i] = *place + 1;
-        *place += by_frame[i].size;
-    }
-    free(next_child);
+    uint32_t *order = forest_preorder(parents, count);
+    for (uint32_t i = 0; i < count; i++)
+        ordered[i] = by_frame[order[i]];
+    free(order);
+    free(parents);
     free(by_frame);
     return ordered;
 }

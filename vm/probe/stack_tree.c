@@ -84,25 +84,12 @@ static double weight_of(const NodeTime *time)
 /* The nodes in depth-first order, in which neighbours share most of their callers. */
 static NodeId *depth_first(const StackTree *tree)
 {
-    size_t count = tree->nodes.count;
-    uint32_t *sizes = NEW_ARRAY(uint32_t, count);
-    for (size_t i = count; i-- > 0;) {
-        sizes[i]++;
-        if (tree->nodes.at[i].parent != NO_NODE)
-            sizes[tree->nodes.at[i].parent] += sizes[i];
-    }
-    NodeId *order = NEW_ARRAY(NodeId, count);
-    uint32_t *next_child = NEW_ARRAY(uint32_t, count);
-    uint32_t next_root = 0;
-    for (NodeId i = 0; i < count; i++) {
-        NodeId parent = tree->nodes.at[i].parent;
-        uint32_t *place = parent == NO_NODE ? &next_root : &next_child[parent];
-        order[*place] = i;
-        next_child[i] = *place + 1;
-        *place += sizes[i];
-    }
-    free(next_child);
-    free(sizes);
+    uint32_t count = (uint32_t)tree->nodes.count;
+    uint32_t *parents = NEW_ARRAY(uint32_t, count);
+    for (NodeId i = 0; i < count; i++)
+        parents[i] = tree->nodes.at[i].parent;
+    NodeId *order = forest_preorder(parents, count);
+    free(parents);
     return order;
 }
 

@@ -4,13 +4,14 @@
  */
 #pragma once
 
+#include "base/forest.h"
 #include "base/map.h"
 #include "base/random.h"
 #include "base/vec.h"
 #include "probe/probe.h"
 
 typedef uint32_t NodeId;
-#define NO_NODE UINT32_MAX
+#define NO_NODE NO_PARENT
 
 /* In clock ticks. */
 typedef struct NodeTime {
