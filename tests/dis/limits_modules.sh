@@ -53,7 +53,7 @@ refused() {
 }
 
 truncate -s 5G huge.dis
-refused huge.dis 'limit (is 64 MB|of 67108864 bytes)'
+refused huge.dis 'too large: the limit is 64 MB'
 
 program hello.b <<<'	sys->print("hello\n");'
 succeeds dis compile hello.b
@@ -71,7 +71,7 @@ refused type.dis 'the limit is 268435456'
     repeat 65 'x71 0 ' | encode
     ending
 } >arrays.dis
-refused arrays.dis 'nested too deeply'
+refused arrays.dis 'nested too deeply: the limit is 64'
 
 { header 2097153 2 && returns 2097153 && first_types && ending; } >long.dis
 refuses 1 'long.dis: .*more than 2097152 instructions' capped dis run long.dis

@@ -8,6 +8,9 @@ refuses 1 "$too_large" capped cost report huge
 refuses 1 "$too_large" capped kprof "$(command -v cat)" huge
 refuses 1 "$too_large" capped plot huge
 refuses 1 "$too_large" capped bench compare huge huge
+# A stream has no size to refuse it by, so the cap comes first.
+is_instrumented ||
+    refuses 1 'out of memory: this needs more than .ulimit -v 1000000. allows' capped plot /dev/zero
 
 numbered 1001 'series@ 1 2 3' >many.txt
 refuses 1 'many.txt: line 1001: more than 1000 series' capped plot many.txt

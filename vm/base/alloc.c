@@ -5,10 +5,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+
+size_t address_space_cap(void)
+{
+    struct rlimit cap;
+    return getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY ? cap.rlim_cur : 0;
+}
 
 void out_of_memory(void)
 {
-    fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+    const char *command = program_invocation_short_name;
+    size_t cap = address_space_cap();
+    if (cap)
+        fprintf(stderr, "%s: out of memory: this needs more than `ulimit -v %zu` allows\n", command,
+                cap >> 10);
+    else
+        fprintf(stderr, "%s: out of memory\n", command);
     exit(1);
 }
 

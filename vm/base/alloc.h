@@ -7,6 +7,9 @@
 #define NEW(Type) ((Type *)xcalloc(1, sizeof(Type)))
 #define NEW_ARRAY(Type, count) ((Type *)xcalloc(count, sizeof(Type)))
 
+/* In bytes, as `ulimit -v` set it; 0 if there is none. */
+size_t address_space_cap(void);
+
 _Noreturn void out_of_memory(void);
 void *xmalloc(size_t size) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));

@@ -174,7 +174,7 @@ static bool read_all(Process *process, File *file, size_t limit, Buffer *content
             return moved == 0;
         total += (size_t)moved;
         if (total > limit)
-            return process_fail(process, "larger than the limit of %zu bytes", limit);
+            return process_fail(process, "too large: the limit is %zu MB", limit >> 20);
         buffer_add(contents, chunk, (size_t)moved);
     }
     return false;

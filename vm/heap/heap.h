@@ -170,9 +170,9 @@ Heap *heap_open(size_t prefix, uint64_t limit, const GcSettings *settings, Error
 void heap_attach(Heap *heap, Probe *probe, Clock *clock);
 /* Call after adding a listener to EVENT_ALLOCATE or EVENT_FREE once something is allocated. */
 void heap_notice_listeners(Heap *heap);
-/* Unmaps everything, without running finalisers. */
 /* How much address space, at least, the region left for malloc. */
 size_t heap_room_outside(const Heap *heap);
+/* Unmaps everything, without running finalisers. */
 void heap_close(Heap *heap);
 
 static inline uint8_t *heap_base(const Heap *heap)

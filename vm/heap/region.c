@@ -1,10 +1,10 @@
 /* One mapping holds the tables of types and pages, the caller's prefix, the Heap and the region. */
+#include "base/alloc.h"
 #include "heap/internal.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define REGION_BYTES (UINT64_C(1) << 32)
@@ -42,12 +42,6 @@ static size_t region_that_fits(size_t overhead)
     return fits / 4 * 3 < REGION_BYTES ? fits / 4 * 3 : REGION_BYTES;
 }
 
-static bool is_capped(void)
-{
-    struct rlimit cap;
-    return getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY;
-}
-
 static void open_space(PageSpace *space, size_t region_bytes, uint64_t limit)
 {
     space->top = space->highest_top = space->rover = FIRST_PAGE;
@@ -65,7 +59,7 @@ Heap *heap_open(size_t prefix, uint64_t limit, const GcSettings *settings, Error
     below = (below + HOST_PAGE_MAX - 1) / HOST_PAGE_MAX * HOST_PAGE_MAX;
     size_t overhead = below + GUARD_BYTES;
     size_t region_bytes = REGION_BYTES;
-    uint8_t *mapping = is_capped() ? NULL : reserve(overhead + region_bytes);
+    uint8_t *mapping = address_space_cap() ? NULL : reserve(overhead + region_bytes);
     if (!mapping) {
         region_bytes = region_that_fits(overhead);
         mapping = region_bytes >= REGION_BYTES_MIN ? reserve(overhead + region_bytes) : NULL;

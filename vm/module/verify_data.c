@@ -58,8 +58,9 @@ static const char *enter(Walk *walk, const DataItem *item)
         return "it does not follow its array";
     if (item->index < 0 || item->index > array->array.length)
         return "the index is out of range";
+    _Static_assert(VERIFY_MAX_DATA_DEPTH == 64, "the message names the limit");
     if (walk->depth == VERIFY_MAX_DATA_DEPTH)
-        return "arrays are nested too deeply";
+        return "arrays are nested too deeply: the limit is 64";
     const TypeDescriptor *type = &walk->module->types[array->array.type];
     uint64_t elements = (uint64_t)(array->array.length - item->index);
     walk->areas[++walk->depth] = (Area){type, elements * type->size, NULL};
