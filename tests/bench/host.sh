@@ -29,7 +29,7 @@ refuses 1 'cannot load the library: libnone.so' bench call libnone.so 'int f()'
 refuses 2 'bad prototype' bench call libm.so.6 'double sqrt(double' 2
 refuses 2 'give a prototype' bench call libm.so.6
 refuses 2 'CPU 9999 is not there' bench call --cpu 9999 libc.so.6 'int getppid()'
-refuses 2 'not hardware or software' bench call --counters x libc.so.6 'int getppid()'
+refuses 2 'choose hardware or software' bench call --counters x libc.so.6 'int getppid()'
 
 succeeds bench clocks -o clocks.json
 expect_out '^CLOCK_MONOTONIC +[0-9.]+ .s '

@@ -59,7 +59,7 @@ succeeds cost --help
 expect_out 'Examples'
 refuses 2 'name a program' cost -s
 refuses 2 'bogus' cost --bogus work.b
-refuses 2 'one of self, total' cost --sort slowest work.b
+refuses 2 'unknown value .slowest.; choose self, total' cost --sort slowest work.b
 refuses 2 'needs --memory' cost --sort peak work.b
 refuses 2 'hz' cost --hz 0 work.b
 refuses 2 'json' cost -o p.xyz work.b

@@ -32,8 +32,7 @@ typedef struct FileIdentity {
  */
 bool system_identify_file(System *system, const Thread *thread, const char *path,
                           FileIdentity *identity, char **host_path, Error *error);
-/* Appends to `contents`. More than `limit` bytes is an error. */
-/* `limit` is in bytes, and a whole number of megabytes. */
+/* Appends to `contents`. More than `limit` bytes, a whole number of megabytes, is an error. */
 bool system_read_file(System *system, const Thread *thread, const char *path, size_t limit,
                       Buffer *contents, Error *error);
 /* The name by which the program reaches a host file: under --root, it begins with /n/local. */
