@@ -6,9 +6,8 @@
 static const CollectOptions sampled = {0};
 static const CollectOptions exact = {.exact = true};
 
-static void the_first_two_thousand_are_timed_and_exact_times_all(void **state)
+TEST(the_first_two_thousand_are_timed_and_exact_times_all)
 {
-    (void)state;
     const char *source = "main() { for(i := 0; i < 2000; i++)\n"
                          "t->work(2);\n"
                          "x := 0; for(i = 0; i < 100000; i++)\n"
@@ -32,9 +31,8 @@ static void the_first_two_thousand_are_timed_and_exact_times_all(void **state)
     profile_free(profile);
 }
 
-static void the_first_few_are_timed_when_the_budget_is_spent(void **state)
+TEST(the_first_few_are_timed_when_the_budget_is_spent)
 {
-    (void)state;
     Buffer source = {0};
     buffer_add_text(&source, "main() { x := 0; for(i := 0; i < 2000; i++) {");
     for (int i = 0; i < 400; i++)
@@ -47,9 +45,8 @@ static void the_first_few_are_timed_when_the_budget_is_spent(void **state)
     buffer_free(&source);
 }
 
-static void the_mean_describes_the_whole_run(void **state)
+TEST(the_mean_describes_the_whole_run)
 {
-    (void)state;
     Profile *profile = script_profile("main() { for(i := 0; i < 1000000; i++)\n"
                                       "t->work(1 + 9*(i >= 800000)); }",
                                       sampled);
@@ -65,9 +62,8 @@ static void the_mean_describes_the_whole_run(void **state)
     profile_free(profile);
 }
 
-static void a_stall_of_three_milliseconds_reaches_max(void **state)
+TEST(a_stall_of_three_milliseconds_reaches_max)
 {
-    (void)state;
     for (int at = 50000; at < 50020; at++) {
         char *source = xsprintf("main() { for(i := 0; i < 60000; i++) { t->work(%d);\n"
                                 "t->work((i == %d) * 3000); } }",
@@ -83,9 +79,8 @@ static void a_stall_of_three_milliseconds_reaches_max(void **state)
     }
 }
 
-static void a_low_rate_invents_no_stalls_and_says_what_it_may_miss(void **state)
+TEST(a_low_rate_invents_no_stalls_and_says_what_it_may_miss)
 {
-    (void)state;
     Profile *profile = script_profile("main() { for(i := 0; i < 60000; i++)\n"
                                       "t->work(50); }",
                                       (CollectOptions){.hz = 100});
@@ -94,9 +89,8 @@ static void a_low_rate_invents_no_stalls_and_says_what_it_may_miss(void **state)
     profile_free(profile);
 }
 
-static void a_long_wait_reaches_max(void **state)
+TEST(a_long_wait_reaches_max)
 {
-    (void)state;
     Profile *profile =
         script_profile("serve(c: chan of int) { for(i := 0; i < 30000; i++) { t->work(10);\n"
                        "if(i > 20000) t->wait((i == 22222) * 7000);\n"
@@ -110,9 +104,8 @@ static void a_long_wait_reaches_max(void **state)
     profile_free(profile);
 }
 
-static void a_blocked_instruction_has_its_elapsed_time(void **state)
+TEST(a_blocked_instruction_has_its_elapsed_time)
 {
-    (void)state;
     const char *source = "serve(c: chan of int) { for(i := 0; i < 50; i++) { t->work(100);\n"
                          "c <-= i; <-c; } }\n"
                          "main() { c := chan of int; spawn serve(c); for(i := 0; i < 50; i++) {\n"
@@ -127,9 +120,8 @@ static void a_blocked_instruction_has_its_elapsed_time(void **state)
     }
 }
 
-static void each_turn_of_a_loop_on_one_line_is_an_execution(void **state)
+TEST(each_turn_of_a_loop_on_one_line_is_an_execution)
 {
-    (void)state;
     const char *source = "main() {\n"
                          "for(i := 0; i < 50000; i++) t->work(20);\n"
                          "i = 0; do t->work(10); while(++i < 50000);\n"
@@ -151,9 +143,8 @@ static void each_turn_of_a_loop_on_one_line_is_an_execution(void **state)
     }
 }
 
-static void a_table_neither_enters_its_line_again_nor_calls_its_function(void **state)
+TEST(a_table_neither_enters_its_line_again_nor_calls_its_function)
 {
-    (void)state;
     static const char source[] =
         "left: int;\n"
         "spin() { for(;;) case left-- { 0 => return; 1 => ; * => ; } }\n"
@@ -177,9 +168,8 @@ static void a_table_neither_enters_its_line_again_nor_calls_its_function(void **
     }
 }
 
-static void a_line_is_timed_without_its_callees_and_a_call_with_them(void **state)
+TEST(a_line_is_timed_without_its_callees_and_a_call_with_them)
 {
-    (void)state;
     const char *source = "inner(n: int) { for(i := 0; i < n; i++) t->work(10); }\n"
                          "main() { for(i := 0; i < 3000; i++) {\n"
                          "t->work(5); inner(20 + 1980*(i%100 == 99)); t->work(7);\n"
@@ -196,9 +186,8 @@ static void a_line_is_timed_without_its_callees_and_a_call_with_them(void **stat
     }
 }
 
-static void an_exception_leaves_counts_and_stacks_right(void **state)
+TEST(an_exception_leaves_counts_and_stacks_right)
 {
-    (void)state;
     const char *source = "risky(n: int): int { t->work(1);\n"
                          "return 10 / n; }\n"
                          "main() { for(i := 0; i < 9000; i++) { {\n"
@@ -224,9 +213,8 @@ static uint64_t calls_to(const Profile *profile, uint32_t number, const char *na
     return call == NO_INDEX ? 0 : profile->calls.at[call].count;
 }
 
-static void calls_through_a_reference_find_each_callee(void **state)
+TEST(calls_through_a_reference_find_each_callee)
 {
-    (void)state;
     Profile *profile =
         script_profile("a() { t->work(1); } b() { t->work(1); } rare() { t->work(1); }\n"
                        "main() { f: ref fn(); for(i := 0; i < 100000; i++) {\n"
@@ -240,9 +228,8 @@ static void calls_through_a_reference_find_each_callee(void **state)
     profile_free(profile);
 }
 
-static void a_stall_in_a_deep_recursion_stands_for_itself_alone(void **state)
+TEST(a_stall_in_a_deep_recursion_stands_for_itself_alone)
 {
-    (void)state;
     Profile *profile = script_profile("down(n: int): int { if(n == 0) return 0;\n"
                                       "t->work(10 + 5000*(n == 9000)); return down(n-1) + 1;\n"
                                       "} main() { down(50000); }",
@@ -254,9 +241,8 @@ static void a_stall_in_a_deep_recursion_stands_for_itself_alone(void **state)
     profile_free(profile);
 }
 
-static void a_thread_that_is_stopped_in_a_loop_keeps_its_call(void **state)
+TEST(a_thread_that_is_stopped_in_a_loop_keeps_its_call)
 {
-    (void)state;
     Profile *profile = script_profile("spin() { for(;;) ; }\n"
                                       "turn(n: int) { for(;;) {\n"
                                       "if(n++ & 1) n += 2; } }\n"
@@ -269,9 +255,8 @@ static void a_thread_that_is_stopped_in_a_loop_keeps_its_call(void **state)
     profile_free(profile);
 }
 
-static void a_jump_through_a_table_is_no_call(void **state)
+TEST(a_jump_through_a_table_is_no_call)
 {
-    (void)state;
     const char *source = "serve(c: chan of int) { for(;;) alt { <-c => ; } }\n"
                          "skip(n: int) { for(;;) case n-- { 0 => return; } }\n"
                          "main() { c := chan of int; spawn serve(c); skip(20); x := 0;\n"

@@ -248,9 +248,3 @@ const ProfileInstruction *instruction_at(const Profile *profile, uint32_t number
     fail_msg("line %u has no %s", number, opcode_table[op].name);
     abort();
 }
-
-void assert_within_at(double found, double wanted, double tolerance, const char *file, int line)
-{
-    if (!(fabs(found - wanted) <= tolerance))
-        fail_msg("%s:%d: %.9g is not within %g of %.9g", file, line, found, tolerance, wanted);
-}

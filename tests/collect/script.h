@@ -11,11 +11,7 @@
 #pragma once
 
 #include "cost/collect/collection.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "tests/unit.h"
 
 #define MS 1e6
 enum { READ_NS = 10 };
@@ -36,7 +32,3 @@ const ProfileLine *line_at(const Profile *profile, uint32_t number);
 const ProfileFunction *function_named(const Profile *profile, const char *name);
 /* The first of that opcode on the line. */
 const ProfileInstruction *instruction_at(const Profile *profile, uint32_t number, Opcode op);
-
-#define assert_within(found, wanted, tolerance)                                                    \
-    assert_within_at(found, wanted, tolerance, __FILE__, __LINE__)
-void assert_within_at(double found, double wanted, double tolerance, const char *file, int line);

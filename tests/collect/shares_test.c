@@ -17,9 +17,8 @@ static double total_share(const Profile *profile, const char *name)
 }
 
 /* A turn of the loop also takes just the sampler's mean period. */
-static void time_is_not_charged_to_the_next_line(void **state)
+TEST(time_is_not_charged_to_the_next_line)
 {
-    (void)state;
     const char *source = "main() { x := 0; for(i := 0; i < 30000; i++) {\n"
                          "t->work(400);\n"
                          "x++;\n"
@@ -37,9 +36,8 @@ static void time_is_not_charged_to_the_next_line(void **state)
     }
 }
 
-static void a_sample_that_outlasts_the_interval_keeps_its_length(void **state)
+TEST(a_sample_that_outlasts_the_interval_keeps_its_length)
 {
-    (void)state;
     Profile *profile = script_profile("main() { for(i := 0; i < 5000; i++) {\n"
                                       "t->work(1000);\n"
                                       "t->deaf((i == 4321) * 5000000); } }",
@@ -50,9 +48,8 @@ static void a_sample_that_outlasts_the_interval_keeps_its_length(void **state)
     profile_free(profile);
 }
 
-static void callers_get_their_own_part_of_a_callee(void **state)
+TEST(callers_get_their_own_part_of_a_callee)
 {
-    (void)state;
     Profile *profile = script_profile("leaf(us: int) { t->work(us); }\n"
                                       "often() { leaf(10); }\n"
                                       "seldom() { leaf(3000 - 700); }\n"
@@ -66,9 +63,8 @@ static void callers_get_their_own_part_of_a_callee(void **state)
     profile_free(profile);
 }
 
-static void deep_recursion_keeps_the_outer_totals(void **state)
+TEST(deep_recursion_keeps_the_outer_totals)
 {
-    (void)state;
     const char *source = "down(n, us: int) { if(n > 0) across(n-1, us); else\n"
                          "for(i := 0; i < 3000; i++) t->work(us); }\n"
                          "across(n, us: int) { down(n, us); }\n"
@@ -86,9 +82,8 @@ static void deep_recursion_keeps_the_outer_totals(void **state)
     }
 }
 
-static void stacks_do_not_grow_with_the_run(void **state)
+TEST(stacks_do_not_grow_with_the_run)
 {
-    (void)state;
     const char *source =
         "seed := 1;"
         "f(n: int) { if(n == 0) { t->work(300); return; } seed = seed*1103515245 + 12345;"
@@ -108,9 +103,8 @@ static void stacks_do_not_grow_with_the_run(void **state)
     assert_in_range(frames[1], 1, frames[0] * 5 / 4);
 }
 
-static void threads_add_up_to_the_whole(void **state)
+TEST(threads_add_up_to_the_whole)
 {
-    (void)state;
     Profile *profile = script_profile(
         "heavy(c: chan of int) { for(i := 0; i < 6000; i++) t->work(100); c <-= 0; }\n"
         "light(c: chan of int) { t->work(2000); c <-= 0; }\n"
@@ -130,9 +124,8 @@ static void threads_add_up_to_the_whole(void **state)
     profile_free(profile);
 }
 
-static void waiting_is_a_part_of_its_own(void **state)
+TEST(waiting_is_a_part_of_its_own)
 {
-    (void)state;
     Profile *profile = script_profile("main() { for(i := 0; i < 3000; i++) {\n"
                                       "t->work(100);\n"
                                       "t->wait(900);\n"
@@ -147,9 +140,8 @@ static void waiting_is_a_part_of_its_own(void **state)
     profile_free(profile);
 }
 
-static void a_short_run_takes_its_shares_from_timed_executions(void **state)
+TEST(a_short_run_takes_its_shares_from_timed_executions)
 {
-    (void)state;
     Profile *profile = script_profile("main() { for(i := 0; i < 4000; i++) {\n"
                                       "t->work(1);\n"
                                       "t->work(3); } }",
@@ -162,9 +154,8 @@ static void a_short_run_takes_its_shares_from_timed_executions(void **state)
 }
 
 /* Under the script a step is as long as the reads of the clock in it. */
-static void collector_steps_reach_their_instruction_or_their_own_row(void **state)
+TEST(collector_steps_reach_their_instruction_or_their_own_row)
 {
-    (void)state;
     const char *source = "Node: adt { next: cyclic ref Node; };\n"
                          "main() { for(i := 0; i < 400000; i++) {\n"
                          "n := ref Node;\n"
@@ -186,9 +177,8 @@ static void collector_steps_reach_their_instruction_or_their_own_row(void **stat
     }
 }
 
-static void memory_has_live_and_peak_bytes_by_line(void **state)
+TEST(memory_has_live_and_peak_bytes_by_line)
 {
-    (void)state;
     Scripted *scripted = script_open("kept: list of int;\n"
                                      "main() { for(i := 0; i < 1000; i++) {\n"
                                      "kept = i :: kept;\n"
@@ -218,9 +208,8 @@ static void memory_has_live_and_peak_bytes_by_line(void **state)
     script_close(scripted);
 }
 
-static void a_snapshot_changes_nothing(void **state)
+TEST(a_snapshot_changes_nothing)
 {
-    (void)state;
     Scripted *scripted = script_open("main() { for(i := 0; i < 9000; i++) {\n"
                                      "t->work(100);\n"
                                      "if(i == 2999) t->stop(); } }",
@@ -234,9 +223,8 @@ static void a_snapshot_changes_nothing(void **state)
     script_close(scripted);
 }
 
-static void dis_timer_bounds_the_profile(void **state)
+TEST(dis_timer_bounds_the_profile)
 {
-    (void)state;
     const char *source = "run(n: int) { for(i := 0; i < n; i++)\n"
                          "t->work(100); }\n"
                          "main() { run(5); t->timer(%d); run(70); t->timer(2); run(600);\n"

@@ -40,9 +40,8 @@ static void assert_lines_match(Profile *old, Profile *new, const char *expected)
     profile_free(new);
 }
 
-static void lines_are_followed(void **state)
+TEST(lines_are_followed)
 {
-    (void)state;
     static const struct {
         const char *old, *new, *pairs;
     } cases[] = {
@@ -58,9 +57,8 @@ static void lines_are_followed(void **state)
         assert_lines_match(profile_of(cases[i].old), profile_of(cases[i].new), cases[i].pairs);
 }
 
-static void without_source_lines_are_known_by_their_code(void **state)
+TEST(without_source_lines_are_known_by_their_code)
 {
-    (void)state;
     Profile *old = profile_of("f:\na\nb\n");
     old->files.at[0].text = NULL;
     assert_lines_match(old, profile_of("f:\nc\nb\na\n"), "2>4 3>3 0>2");
@@ -97,9 +95,8 @@ static Profile *changed_demo(uint64_t more_returns, double more_ms)
     return profile;
 }
 
-static void a_small_change_of_time_is_noise(void **state)
+TEST(a_small_change_of_time_is_noise)
 {
-    (void)state;
     char *text = describe(fixture_demo(), changed_demo(0, 30), write_diff_text);
     assert_line(text, "^Instructions \\(exact\\): 3,303 -> 3,303, no change$");
     assert_line(text, "^Time \\(noisy\\): 1.00 s -> 1.03 s, \\+3.0%, within noise$");
@@ -107,17 +104,15 @@ static void a_small_change_of_time_is_noise(void **state)
     free(text);
 }
 
-static void a_great_change_of_time_is_shown(void **state)
+TEST(a_great_change_of_time_is_shown)
 {
-    (void)state;
     char *text = describe(fixture_demo(), changed_demo(0, 300), write_diff_text);
     assert_line(text, "^ +0 +0 +~\\+300.00 ms +Lib.put$");
     free(text);
 }
 
-static void one_more_instruction_is_shown(void **state)
+TEST(one_more_instruction_is_shown)
 {
-    (void)state;
     char *text = describe(fixture_demo(), changed_demo(1, 0), write_diff_text);
     assert_line(text, "3,303 -> 3,304, \\+1 \\(\\+0.03%\\)$");
     assert_line(text, "^ +\\+1 +\\+1.0% +0 +noise +Lib.put$");
@@ -129,9 +124,8 @@ static void one_more_instruction_is_shown(void **state)
     free(text);
 }
 
-static void added_and_removed_code_is_named(void **state)
+TEST(added_and_removed_code_is_named)
 {
-    (void)state;
     char *text =
         describe(profile_of("f:\na\ngone:\nb\n"), profile_of("f:\nc\na\n"), write_diff_text);
     assert_line(text, "-1 +-100.0% +-1 +noise +gone \\(removed\\)$");

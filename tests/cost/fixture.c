@@ -180,12 +180,6 @@ char *fixture_render(const Profile *profile, const ViewOptions *options, Format 
     return text;
 }
 
-void assert_contains(const char *text, const char *part)
-{
-    if (!strstr(text, part))
-        fail_msg("\"%s\" is not in:\n%s", part, text);
-}
-
 bool has_line(const char *text, const char *pattern)
 {
     regex_t compiled;

@@ -3,15 +3,9 @@
 
 #include "cost/view.h"
 #include "report/format.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
+#include "tests/unit.h"
 
 #define MS 1e6
-#define assert_near(value, expected) assert_float_equal(value, expected, 1e-3 + 1e-6 * (expected))
 
 /* Each adds to the last module or function. A module without `source` has no symbols. */
 void fixture_module(Profile *profile, const char *name, const char *path, const char *source);
@@ -27,7 +21,6 @@ enum { DEMO_INIT, DEMO_FIB, DEMO_WORKER, DEMO_UNUSED, DEMO_PUT };
 
 /* The caller frees the text. */
 char *fixture_render(const Profile *profile, const ViewOptions *options, Format format);
-void assert_contains(const char *text, const char *part);
 /* Whether a line of the text matches the extended regular expression. */
 bool has_line(const char *text, const char *pattern);
 void assert_line(const char *text, const char *pattern);

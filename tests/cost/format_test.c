@@ -28,9 +28,8 @@ static void check(Profile *profile, const ViewOptions *options, Format format,
 #define CHECK(profile, options, format, ...)                                                       \
     check(profile, options, format, (const char *const[]){__VA_ARGS__, NULL})
 
-static void the_summary_has_parts_that_add_up(void **state)
+TEST(the_summary_has_parts_that_add_up)
 {
-    (void)state;
     CHECK(fixture_demo(), &(ViewOptions){.top = 2}, FORMAT_TEXT,
           "^3,303 instructions in 1.00 s: 70.0% running, 10.0% gc, 20.0% waiting$",
           "^50.0% +50.0% +500.00 ms +1,000 +500.00 us +fib$",
@@ -41,9 +40,8 @@ static void the_summary_has_parts_that_add_up(void **state)
           "1,000 samples at 1000 Hz \\(\\+/-3.1 points", "No .sbl file for lib.dis", "!unused");
 }
 
-static void the_listing_has_the_shape_of_the_papers(void **state)
+TEST(the_listing_has_the_shape_of_the_papers)
 {
-    (void)state;
     CHECK(fixture_demo(), &(ViewOptions){.listing = true}, FORMAT_TEXT, "^-- demo.b$",
           "^  11 +30.0% +#+ +if\\(n < 2\\)\n *- blew +1000 +<10 ns +<10 ns +~20 ns +<10 ns$",
           "^   6 +20.0% +20.0% .*sleep.*\n *- mcall +1 +200.00 ms +200.00 ms +200.00 ms +0 ns$",
@@ -52,9 +50,8 @@ static void the_listing_has_the_shape_of_the_papers(void **state)
           "^ 8.0% .* Lib \\(lib.dis\\)$");
 }
 
-static void filters_choose_what_is_listed(void **state)
+TEST(filters_choose_what_is_listed)
 {
-    (void)state;
     CHECK(fixture_demo(), (&(ViewOptions){.listing = true, .functions = NAMES("Demo.f*")}),
           FORMAT_TEXT, "^   9 +fib\\(n: int\\)", "^  13 ", "!sleep", "!worker",
           "^50.0% .*\\(all else\\)$");
@@ -66,9 +63,8 @@ static void filters_choose_what_is_listed(void **state)
           "!^-- ");
 }
 
-static void each_key_sorts(void **state)
+TEST(each_key_sorts)
 {
-    (void)state;
     static const struct {
         SortKey key;
         uint32_t first_line;
@@ -88,9 +84,8 @@ static void each_key_sorts(void **state)
     profile_free(profile);
 }
 
-static void callers_threads_memory_and_coverage(void **state)
+TEST(callers_threads_memory_and_coverage)
 {
-    (void)state;
     CHECK(fixture_demo(),
           (&(ViewOptions){.callers = true, .threads = true, .memory = true, .coverage = true}),
           FORMAT_TEXT, "^ +50.0% +1 +called by init at demo.b:5$", "recursive +999 +called by fib",
@@ -101,9 +96,8 @@ static void callers_threads_memory_and_coverage(void **state)
           "^never +demo.b:21 +exit;$", "^ +9 +7 +1 +1 +88.8% +83.3% +demo.b$");
 }
 
-static void a_stale_source_is_not_shown(void **state)
+TEST(a_stale_source_is_not_shown)
 {
-    (void)state;
     Profile *profile = fixture_demo();
     profile->files.at[0].state = SOURCE_STALE;
     profile->files.at[0].text = NULL;
@@ -114,9 +108,8 @@ static void a_stale_source_is_not_shown(void **state)
           "!sleep");
 }
 
-static void a_short_run_says_so_and_marks_its_totals(void **state)
+TEST(a_short_run_says_so_and_marks_its_totals)
 {
-    (void)state;
     Profile *profile = fixture_demo();
     profile->method.shares = SHARES_TIMED;
     profile->frames.count = 0;
@@ -132,9 +125,8 @@ static Profile *demo_with_slow_put(double longest_ns)
     return profile;
 }
 
-static void wild_calls_get_the_command_that_explains_them(void **state)
+TEST(wild_calls_get_the_command_that_explains_them)
 {
-    (void)state;
     CHECK(demo_with_slow_put(50 * MS), NULL, FORMAT_TEXT,
           "^Calls of put vary wildly: usually 800.00 us, but up to 50.00 ms",
           "^ +bench explain --function put demo.b 20$");
@@ -144,18 +136,16 @@ static void wild_calls_get_the_command_that_explains_them(void **state)
     CHECK(busy, NULL, FORMAT_TEXT, "!bench explain", "something else for 25.0% of the run");
 }
 
-static void source_text_stays_text(void **state)
+TEST(source_text_stays_text)
 {
-    (void)state;
     CHECK(fixture_demo(), &(ViewOptions){.listing = true}, FORMAT_TEXT,
           "</script>\\\\x1b\\[2J\xc3\xa9", "!\x1b");
     CHECK(fixture_demo(), NULL, FORMAT_HTML, "&lt;/script&gt;", "!\"</script>", "!\x1b");
     CHECK(fixture_demo(), NULL, FORMAT_CSV, ",\"'=cmd\\(\\); l = \"\"</script>", "!\x1b");
 }
 
-static void the_other_formats_hold_the_same_figures(void **state)
+TEST(the_other_formats_hold_the_same_figures)
 {
-    (void)state;
     CHECK(fixture_demo(), &(ViewOptions){.csv_rows = ROW_FUNCTION}, FORMAT_CSV,
           "^Demo,fib,demo.b,11,,,1000,2999,500000000,500000000,0,0,500000000,",
           "^,\\(collector between quanta\\),,,,,600,0,60000000,");
@@ -198,9 +188,8 @@ static void assert_fits(const ViewOptions *options, int width, int height)
     profile_free(profile);
 }
 
-static void text_fits_the_terminal(void **state)
+TEST(text_fits_the_terminal)
 {
-    (void)state;
     assert_fits(&(ViewOptions){0}, 80, 24);
     assert_fits(&(ViewOptions){0}, 120, 32);
     assert_fits(&(ViewOptions){.listing = true}, 80, 24);

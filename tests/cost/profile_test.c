@@ -12,9 +12,8 @@ static double total_ms(const Profile *profile, uint32_t function)
     return spent_ns(profile->functions.at[function].totals.total) / MS;
 }
 
-static void parts_add_up_to_the_whole(void **state)
+TEST(parts_add_up_to_the_whole)
 {
-    (void)state;
     Profile *profile = fixture_demo();
     assert_near(profile->spent.running_ns, 700 * MS);
     assert_near(profile->spent.collector_ns, 100 * MS);
@@ -32,9 +31,8 @@ static void parts_add_up_to_the_whole(void **state)
     profile_free(profile);
 }
 
-static void recursion_counts_once(void **state)
+TEST(recursion_counts_once)
 {
-    (void)state;
     Profile *profile = fixture_demo();
     profile_derive(profile);
     assert_near(total_ms(profile, DEMO_FIB), 500);
@@ -55,9 +53,8 @@ static void add_simple(Profile *profile, uint64_t calls, double ms)
     profile->instructions.at[instruction].self.running_ns = ms * MS;
 }
 
-static void a_short_run_shares_time_among_callers_by_calls(void **state)
+TEST(a_short_run_shares_time_among_callers_by_calls)
 {
-    (void)state;
     enum { MAIN, A, B, LEAF };
     Profile *profile = profile_new();
     fixture_module(profile, "M", "m.dis", NULL);
@@ -105,9 +102,8 @@ static Profile *random_graph(Random *random, uint32_t count)
 }
 
 /* The greater graphs have far more paths than there may be frames. */
-static void estimated_stacks_lose_and_invent_no_time(void **state)
+TEST(estimated_stacks_lose_and_invent_no_time)
 {
-    (void)state;
     Random random = {7};
     for (uint32_t count = 1; count < 70; count += 4) {
         Profile *profile = random_graph(&random, count);
@@ -124,9 +120,8 @@ static void estimated_stacks_lose_and_invent_no_time(void **state)
     }
 }
 
-static void percentiles_come_from_the_buckets(void **state)
+TEST(percentiles_come_from_the_buckets)
 {
-    (void)state;
     TimeBucket buckets[] = {{10, 20, 80}, {100, 200, 19}, {5000, 6000, 1}};
     Times times = {100, 0, 12, 5200, 0, buckets, COUNT_OF(buckets)};
     assert_near(times_percentile(&times, 0.4), 15);
@@ -135,9 +130,8 @@ static void percentiles_come_from_the_buckets(void **state)
     assert_near(times_percentile(&times, 1), 5200);
 }
 
-static void merged_times_are_weighted_by_executions(void **state)
+TEST(merged_times_are_weighted_by_executions)
 {
-    (void)state;
     Arena arena = {0};
     TimeBucket low[] = {{8, 12, 300}};
     TimeBucket high[] = {{9, 13, 1}, {48, 52, 99}};
@@ -153,9 +147,8 @@ static void merged_times_are_weighted_by_executions(void **state)
     arena_free(&arena);
 }
 
-static void merging_adds_counts_and_keeps_the_size(void **state)
+TEST(merging_adds_counts_and_keeps_the_size)
 {
-    (void)state;
     Profile *sum = fixture_demo();
     Profile *other = fixture_demo();
     Error error;
@@ -178,9 +171,8 @@ static void merging_adds_counts_and_keeps_the_size(void **state)
     profile_free(sum);
 }
 
-static void merging_adopts_the_modules_of_another_program(void **state)
+TEST(merging_adopts_the_modules_of_another_program)
 {
-    (void)state;
     Profile *sum = profile_new();
     sum->method.memory = true;
     fixture_module(sum, "Lib", "elsewhere/lib.dis", NULL);
@@ -212,9 +204,8 @@ static void assert_refused(Profile *other, const char *reason)
     profile_free(sum);
 }
 
-static void merging_is_refused_with_the_reason(void **state)
+TEST(merging_is_refused_with_the_reason)
 {
-    (void)state;
     Profile *other = fixture_demo();
     other->method.raw = true;
     assert_refused(other, "--raw");

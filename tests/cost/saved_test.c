@@ -4,9 +4,8 @@
 
 #include <string.h>
 
-static void every_format_is_the_same_after_loading(void **state)
+TEST(every_format_is_the_same_after_loading)
 {
-    (void)state;
     static const Format formats[] = {FORMAT_TEXT,   FORMAT_HTML,      FORMAT_CSV,
                                      FORMAT_FOLDED, FORMAT_CALLGRIND, FORMAT_LCOV};
     const ViewOptions all = {.listing = true,
@@ -34,9 +33,8 @@ static void every_format_is_the_same_after_loading(void **state)
     profile_free(profile);
 }
 
-static void damage_is_refused_with_its_place(void **state)
+TEST(damage_is_refused_with_its_place)
 {
-    (void)state;
     static const struct {
         const char *find, *put, *message;
     } cases[] = {

@@ -1,16 +1,12 @@
 /* Dis modules written by hand, and a bare machine to run them on. */
 #pragma once
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <stdint.h>
-
-#include <cmocka.h>
 
 #include "exec/code.h"
 #include "exec/thread.h"
 #include "exec/values.h"
+#include "tests/unit.h"
 
 #include <string.h>
 

@@ -83,9 +83,8 @@ static Module *random_program(uint64_t seed)
     return module;
 }
 
-static void fused_code_means_the_same(void **state)
+TEST(fused_code_means_the_same)
 {
-    (void)state;
     Ending fused;
     Ending unfused;
     assembler_open(&fused, false);

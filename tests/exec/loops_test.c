@@ -2,16 +2,12 @@
  * However the three loops are mixed, the conformance programs are scheduled alike, and the counts
  * that flow from the jumps' counters are those of the instructions seen one by one.
  */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <stdint.h>
-
-#include <cmocka.h>
 
 #include "base/file.h"
 #include "exec/run.h"
 #include "launch/launch.h"
+#include "tests/unit.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -159,9 +155,8 @@ static void compare_loops(const char *folder)
     free(trials);
 }
 
-static void the_loops_agree(void **state)
+TEST(the_loops_agree)
 {
-    (void)state;
     char *pattern = xsprintf("%s/tests/conformance/run/*/", getenv("top_srcdir"));
     glob_t folders;
     assert_int_equal(glob(pattern, 0, NULL, &folders), 0);

@@ -2,14 +2,11 @@
 #include "bench/explain/account.h"
 
 #include "heap/gc.h"
+#include "tests/unit.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 enum { OWN = 1, OTHER = 2 };
 
@@ -232,9 +229,8 @@ static void expect_record(KernelLog *log, KernelEvent event, uint64_t ticks)
     assert_int_equal(record.ticks, ticks);
 }
 
-static void counts_alone_place_a_preemption_and_a_burst(void **state)
+TEST(counts_alone_place_a_preemption_and_a_burst)
 {
-    (void)state;
     ClockScript script = {.step = 1};
     KernelLog log = scripted_log(&script);
     assert_false(
@@ -249,9 +245,8 @@ static void counts_alone_place_a_preemption_and_a_burst(void **state)
     kernel_log_close(&log);
 }
 
-static void scattered_faults_get_only_the_system_time(void **state)
+TEST(scattered_faults_get_only_the_system_time)
 {
-    (void)state;
     ClockScript script = {.step = 1};
     KernelLog log = scripted_log(&script);
     UsageChange change = {.faults = 3, .instructions = 100000, .system_ns = 130000};
@@ -266,11 +261,10 @@ static void scattered_faults_get_only_the_system_time(void **state)
 }
 
 /* With whichever source this host allows, and then without perf_event_open. */
-static void the_real_kernel_reports_faults_and_a_sleep(void **state)
+TEST(the_real_kernel_reports_faults_and_a_sleep)
 {
     enum { PAGES = 16 };
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    (void)state;
     for (int try_perf = 1; try_perf >= 0; try_perf--) {
         Clock clock;
         KernelLog log;

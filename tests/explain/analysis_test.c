@@ -3,13 +3,10 @@
 
 #include "base/file.h"
 #include "heap/gc.h"
+#include "tests/unit.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 /* A usual observation runs 1,000 instructions in 1,000 ns; the clock moves in steps of 10 ns. */
 enum { USUAL_NS = 1000, USUAL_INSTRUCTIONS = 1000, RESOLUTION_NS = 10 };
@@ -86,9 +83,8 @@ static Findings findings_of(const Run *run)
                       .gc = gc_default_settings()};
 }
 
-static void the_mad_is_floored_at_the_resolution(void **state)
+TEST(the_mad_is_floored_at_the_resolution)
 {
-    (void)state;
     Run *run = run_new(RECORDING_LIMITS);
     for (int i = 0; i < 100; i++)
         add(run, (Culprit){.cause = CAUSE_UNEXPLAINED, .ns = i == 3 ? 51.0F : i == 4 ? 52.0F : 0});
@@ -100,9 +96,8 @@ static void the_mad_is_floored_at_the_resolution(void **state)
     run_free(run);
 }
 
-static void the_parts_always_add_up(void **state)
+TEST(the_parts_always_add_up)
 {
-    (void)state;
     Random random = {1};
     for (int i = 0; i < 10000; i++) {
         Observation slow = {.instructions = random_below(&random, 100)};
@@ -122,9 +117,8 @@ static void the_parts_always_add_up(void **state)
     }
 }
 
-static void running_time_is_work_only_with_evidence(void **state)
+TEST(running_time_is_work_only_with_evidence)
 {
-    (void)state;
     double parts[CAUSE_COUNT];
     Usual usual = {{.parts[CAUSE_WORK] = 1000, .instructions = 1000}, .most_instructions = 1010};
     Observation slow = {.parts[CAUSE_WORK] = 101000, .instructions = 1000};
@@ -142,9 +136,8 @@ static void running_time_is_work_only_with_evidence(void **state)
     assert_int_equal(parts[CAUSE_WORK], 100000);
 }
 
-static void the_distribution_loses_a_cause(void **state)
+TEST(the_distribution_loses_a_cause)
 {
-    (void)state;
     Run *run = run_with((Culprit){.cause = CAUSE_GC, .ns = 100000});
     Spread with = analysis_spread(&run->analysis, 0);
     Spread without = analysis_spread(&run->analysis, CAUSE_BIT(CAUSE_GC));
@@ -157,9 +150,8 @@ static void the_distribution_loses_a_cause(void **state)
     run_free(run);
 }
 
-static void a_full_store_keeps_the_large_and_the_totals(void **state)
+TEST(a_full_store_keeps_the_large_and_the_totals)
 {
-    (void)state;
     Run *run = run_new((RecordingLimits){.times = 5000, .slow = 1000});
     for (int i = 0; i < 200000; i++)
         add(run, i % 20000 == 9 ? (Culprit){.cause = CAUSE_DESCHEDULED, .ns = 1000000}
@@ -176,9 +168,8 @@ static void a_full_store_keeps_the_large_and_the_totals(void **state)
     run_free(run);
 }
 
-static void outliers_that_seemed_usual_are_not_lost(void **state)
+TEST(outliers_that_seemed_usual_are_not_lost)
 {
-    (void)state;
     Run *run = run_new((RecordingLimits){.times = 10000, .slow = 400});
     for (int i = 0; i < 5000; i++)
         add(run, (Culprit){.cause = CAUSE_GC, .ns = i < 1000 ? 500.0F : 0});
@@ -192,9 +183,8 @@ static void outliers_that_seemed_usual_are_not_lost(void **state)
     run_free(run);
 }
 
-static void a_beat_is_found_only_where_there_is_one(void **state)
+TEST(a_beat_is_found_only_where_there_is_one)
 {
-    (void)state;
     double indices[40], times[40];
     Random random = {5};
     for (int i = 0, beat = 0; i < 40; i++) {
@@ -220,9 +210,8 @@ static void a_beat_is_found_only_where_there_is_one(void **state)
     assert_int_equal(rhythm_find(indices, times, 40).kind, RHYTHM_RUNS);
 }
 
-static void the_story_names_the_cause_and_a_cure(void **state)
+TEST(the_story_names_the_cause_and_a_cure)
 {
-    (void)state;
     static const struct {
         Culprit culprit;
         const char *named, *cure;
@@ -255,9 +244,8 @@ static void the_story_names_the_cause_and_a_cure(void **state)
     }
 }
 
-static void the_notes_say_what_limits_the_figures(void **state)
+TEST(the_notes_say_what_limits_the_figures)
 {
-    (void)state;
     Run *run = run_with((Culprit){0});
     Findings findings = findings_of(run);
     findings.lost_records = 12;

@@ -1,15 +1,11 @@
 /* Every loop of bench ops can be built, and runs the instructions that it claims to. */
 #include "bench/ops/measure.h"
+#include "tests/unit.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
 
-#include <cmocka.h>
-
-static void every_case_runs_as_meant(void **state)
+TEST(every_case_runs_as_meant)
 {
-    (void)state;
     enum { COPIES = 8, PASSES = 3 };
     Error error;
     OpCases cases = cases_make();
@@ -27,9 +23,8 @@ static void every_case_runs_as_meant(void **state)
     VEC_FREE(&cases);
 }
 
-static void few_opcodes_are_left_out(void **state)
+TEST(few_opcodes_are_left_out)
 {
-    (void)state;
     OpCases cases = cases_make();
     Buffer missing = {0};
     for (Opcode op = 0; op < OPCODE_COUNT; op++) {
@@ -52,9 +47,8 @@ static OpTiming timing_of(double ns, double spread)
     return timing;
 }
 
-static void fusion_matters_only_beyond_the_intervals(void **state)
+TEST(fusion_matters_only_beyond_the_intervals)
 {
-    (void)state;
     OpRow row = {.fused = timing_of(1, 0.1), .unfused = timing_of(2, 0.1)};
     OpCost cost = ops_cost(&row.fused);
     assert_float_equal(cost.ns, 1, 1e-6);

@@ -1,11 +1,8 @@
 /* The judgement of a sweep, on seeded numbers. */
 #include "bench/sweep/sweep.h"
+#include "tests/unit.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 typedef struct Made {
     const char *option;
@@ -56,9 +53,8 @@ static bool concludes(const Sweep *sweep, const char *expected)
     return found;
 }
 
-static void equal_settings_seldom_differ(void **state)
+TEST(equal_settings_seldom_differ)
 {
-    (void)state;
     static const Made made[] = {{"a", 1, 1, NULL}, {"b", 1, 1, NULL}, {"c", 1, 1, NULL}};
     Random random = {3};
     int differing = 0;
@@ -70,9 +66,8 @@ static void equal_settings_seldom_differ(void **state)
     assert_in_range(differing, 0, 8); /* 1% is 3; without Holm's correction it would be near 36 */
 }
 
-static void the_best_is_recommended_and_a_trade_is_shown(void **state)
+TEST(the_best_is_recommended_and_a_trade_is_shown)
 {
-    (void)state;
     static const Made made[] = {{"base", 1, 1, NULL},    {"good", 0.5, 1, NULL},
                                 {"best", 0.25, 1, NULL}, {"greedy", 0.1, 4, NULL},
                                 {"bad", 2, 1, NULL},     {"broken", 0, 0, NULL}};
@@ -94,9 +89,8 @@ static void the_best_is_recommended_and_a_trade_is_shown(void **state)
     release(&sweep);
 }
 
-static void another_clock_is_no_setting_to_recommend(void **state)
+TEST(another_clock_is_no_setting_to_recommend)
 {
-    (void)state;
     static const Made made[] = {{"base", 1, 1, NULL}, {"clock", 0.1, 1, "XSTAMP"}};
     Sweep sweep = judge(made, COUNT_OF(made), 10, 0.01, &(Random){1});
     assert_null(sweep.recommended);
@@ -104,9 +98,8 @@ static void another_clock_is_no_setting_to_recommend(void **state)
     release(&sweep);
 }
 
-static void a_sure_but_tiny_difference_is_none(void **state)
+TEST(a_sure_but_tiny_difference_is_none)
 {
-    (void)state;
     static const Made made[] = {{"a", 1, 1, NULL}, {"b", 0.99, 1, NULL}};
     Sweep sweep = judge(made, COUNT_OF(made), 10, 0.001, &(Random){1});
     assert_true(sweep.settings.at[1].estimates[METRIC_MEDIAN].p < SWEEP_LEVEL);
@@ -114,9 +107,8 @@ static void a_sure_but_tiny_difference_is_none(void **state)
     release(&sweep);
 }
 
-static void too_few_rounds_are_not_called_equality(void **state)
+TEST(too_few_rounds_are_not_called_equality)
 {
-    (void)state;
     static const Made made[] = {{"a", 1, 1, NULL}, {"b", 0.1, 1, NULL}};
     Sweep sweep = judge(made, COUNT_OF(made), 4, 0.01, &(Random){1});
     assert_true(concludes(&sweep, "Too few rounds"));

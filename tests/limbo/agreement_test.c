@@ -2,12 +2,7 @@
  * A random program prints the same, and its instructions have the same counts, however it is run.
  * `agreement_test FIRST COUNT` tries other seeds, and `agreement_test SEED` prints one program.
  */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <stdint.h>
-
-#include <cmocka.h>
 
 #include "base/file.h"
 #include "exec/run.h"
@@ -15,6 +10,7 @@
 #include "module/format.h"
 #include "tests/limbo/compiling.h"
 #include "tests/limbo/generator.h"
+#include "tests/unit.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,12 +1,8 @@
 /* What the compiler refuses, where it points, and what it says. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <stdint.h>
 
-#include <cmocka.h>
-
 #include "tests/limbo/compiling.h"
+#include "tests/unit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -194,16 +190,14 @@ static void expect_refusal(const char *before, const Refusal *refusal, const cha
     free(text);
 }
 
-static void bad_statements_are_refused(void **state)
+TEST(bad_statements_are_refused)
 {
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(statements); i++)
         expect_refusal("init() { i := 0; s := \"\"; a: A; p: ref P;", &statements[i], "\n}");
 }
 
-static void bad_declarations_are_refused(void **state)
+TEST(bad_declarations_are_refused)
 {
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(globals); i++)
         expect_refusal("init() {}", &globals[i], "");
     expect_refusal("init() { f(); }",
@@ -218,9 +212,8 @@ static void expect_diagnostics(const char *text, const char *expected)
     buffer_free(&diagnostics);
 }
 
-static void each_mistake_is_reported_once(void **state)
+TEST(each_mistake_is_reported_once)
 {
-    (void)state;
     expect_diagnostics("implement M; M: module { init: fn(); };\n"
                        "init() {\n"
                        "\tvalue := absent + 1;\n"
@@ -238,9 +231,8 @@ static void each_mistake_is_reported_once(void **state)
                        "\t         ^\n");
 }
 
-static void parsing_goes_on_after_an_error(void **state)
+TEST(parsing_goes_on_after_an_error)
 {
-    (void)state;
     expect_diagnostics("implement M;\n"
                        "f() {\n"
                        "for (i := 0; i < ; i++) { g(); }\n"
@@ -258,18 +250,16 @@ static void parsing_goes_on_after_an_error(void **state)
                        "            ^\n");
 }
 
-static void source_text_cannot_drive_the_terminal(void **state)
+TEST(source_text_cannot_drive_the_terminal)
 {
-    (void)state;
     expect_diagnostics("implement M;\r\nx := \"\033[2J\" y;\r\n",
                        "t.b:2:12: error: expected ';' before y\n"
                        "x := \"\\x1b[2J\" y;\n"
                        "              ^\n");
 }
 
-static void the_module_must_be_declared(void **state)
+TEST(the_module_must_be_declared)
 {
-    (void)state;
     expect_diagnostics("implement M;",
                        "t.b:1:11: error: no module M is declared\nimplement M;\n          ^\n");
     expect_diagnostics(

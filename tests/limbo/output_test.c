@@ -1,14 +1,10 @@
 /* The modules that the compiler makes: their code, lines and links; and its limits. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <stdint.h>
-
-#include <cmocka.h>
 
 #include "limbo/compiler.h"
 #include "module/symbols.h"
 #include "tests/limbo/compiling.h"
+#include "tests/unit.h"
 
 #define HEAD "implement M; include \"sys.m\"; include \"draw.m\"; sys: Sys;"
 #define INIT HEAD "M: module { init: fn(); };"
@@ -40,9 +36,8 @@ static void expect_code(const char *text, const char *expected)
     module_free(module);
 }
 
-static void calls_have_the_usual_shape(void **state)
+TEST(calls_have_the_usual_shape)
 {
-    (void)state;
     expect_code(INIT "init() {\n"
                      "n := twice(2);\n"
                      "sys->sleep(n);\n"
@@ -54,9 +49,8 @@ static void calls_have_the_usual_shape(void **state)
                 "4: lea mcall 6: ret 7: mulw ret");
 }
 
-static void values_are_made_where_they_are_wanted(void **state)
+TEST(values_are_made_where_they_are_wanted)
 {
-    (void)state;
     expect_code(HEAD "M: module { f: fn(a: array of int, s: string, l: list of int); };"
                      "P: adt { x: int; next: ref P; };"
                      "f(a: array of int, s: string, l: list of int) {\n"
@@ -71,9 +65,8 @@ static void values_are_made_where_they_are_wanted(void **state)
                 "4: addc lenc movp slicec addc movp movp 5: addc addc 6: consw 7: new movw 8: ret");
 }
 
-static void there_is_no_dead_code(void **state)
+TEST(there_is_no_dead_code)
 {
-    (void)state;
     expect_code(INIT "Debug: con 0; unused() {} traced() {} init() {\n"
                      "if (Debug && sys != nil) traced();\n"
                      "while (sys == nil) {\n"
@@ -85,9 +78,8 @@ static void there_is_no_dead_code(void **state)
 }
 
 /* Otherwise a profile would show a line as run when it was not. */
-static void a_skipped_line_has_no_instruction_outside_it(void **state)
+TEST(a_skipped_line_has_no_instruction_outside_it)
 {
-    (void)state;
     expect_code(
         INIT "init() { i := 0;\n"
              "if (i) {\n"
@@ -102,9 +94,8 @@ static void a_skipped_line_has_no_instruction_outside_it(void **state)
         "1: movw 2: beqw 3: movw bgew 4: movw 5: movw 6: bgew 7: addw jmp 9: subw 10: exit");
 }
 
-static void plain_memory_is_let_go_after_a_loop_and_a_file_at_once(void **state)
+TEST(plain_memory_is_let_go_after_a_loop_and_a_file_at_once)
 {
-    (void)state;
     expect_code(INIT "P: adt { x: int; }; points: list of ref P; files: list of ref Sys->FD;"
                      "init() {\n"
                      "while (sys == nil)\n"
@@ -115,9 +106,8 @@ static void plain_memory_is_let_go_after_a_loop_and_a_file_at_once(void **state)
                 "2: bnew 3: headp addw jmp 2: movp 4: bnew 5: headp addw movp jmp 6: exit");
 }
 
-static void the_way_a_file_is_saved_changes_nothing(void **state)
+TEST(the_way_a_file_is_saved_changes_nothing)
 {
-    (void)state;
     static const char expected[] = "2: movp 4: addc 5: ret";
     expect_code(INIT "init() { # café\ns := `a\nb`;\ns += s;\n}\n", expected);
     const char *saved = "\xEF\xBB\xBF" INIT "init() { # caf\xE9\r\ns := `a\r\nb`;\r\ns += s;\r\n}";
@@ -138,9 +128,8 @@ static void expect_signature(const char *declarations, const char *function, con
     free(source);
 }
 
-static void signatures_are_those_of_inferno(void **state)
+TEST(signatures_are_those_of_inferno)
 {
-    (void)state;
     Module *module =
         compile(HEAD "M: module { init: fn(c: ref Draw->Context, a: list of string); };"
                      "init(nil: ref Draw->Context, nil: list of string) {}");
@@ -159,9 +148,8 @@ static void signatures_are_those_of_inferno(void **state)
     expect_signature("z: int;", "fn(n: N)", "z:i;");
 }
 
-static void only_what_is_used_is_imported(void **state)
+TEST(only_what_is_used_is_imported)
 {
-    (void)state;
     static const char text[] = HEAD "N: module { c, b, a: fn(); }; M: module { init: fn(%s); };"
                                     "init(%s) { n := load N nil; n->c(); n->b(); }";
     for (int shared = 0; shared <= 1; shared++) {
@@ -211,9 +199,8 @@ static void try_repeated(const Repeated *repeated)
     buffer_free(&diagnostics);
 }
 
-static void nesting_has_a_limit(void **state)
+TEST(nesting_has_a_limit)
 {
-    (void)state;
     static const char *const shapes[][5] = {
         {"init() { x := ", "(", "1", ")", "; }"},
         {"init() { x := 1; x = x", " + x", "", "", "; }"},
@@ -234,9 +221,8 @@ static void nesting_has_a_limit(void **state)
     }
 }
 
-static void size_has_limits(void **state)
+TEST(size_has_limits)
 {
-    (void)state;
     static const Repeated cases[] = {
         {"init() { x := 1;", "if (x == @) x++; else ", ";", "", "}", 20000, NULL},
         {"init() { l := ", "@ :: ", "nil", "", "; }", 20000, NULL},
@@ -254,9 +240,8 @@ static void size_has_limits(void **state)
         try_repeated(&cases[i]);
 }
 
-static void other_encodings_are_named(void **state)
+TEST(other_encodings_are_named)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"\xFF\xFEi\0m\0p\0", "UTF-16"}, {"i\0m\0p\0l\0", "NUL bytes"}, {"# a\rb\rc\r", "bare CR"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

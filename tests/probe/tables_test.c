@@ -3,22 +3,12 @@
 #include "probe/owners.h"
 #include "probe/stack_tree.h"
 #include "probe/timing.h"
+#include "tests/unit.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 
-#include <cmocka.h>
-
-static void assert_near(double found, double wanted, double tolerance)
+TEST(map_agrees_with_an_array)
 {
-    if (!(fabs(found - wanted) <= tolerance))
-        fail_msg("%g is not within %g of %g", found, tolerance, wanted);
-}
-
-static void map_agrees_with_an_array(void **state)
-{
-    (void)state;
     enum { KEYS = 300 };
     uint32_t model[KEYS];
     for (size_t i = 0; i < KEYS; i++)
@@ -37,41 +27,38 @@ static void map_agrees_with_an_array(void **state)
     map_free(&map);
 }
 
-static void a_cold_first_execution_stands_for_itself(void **state)
+TEST(a_cold_first_execution_stands_for_itself)
 {
-    (void)state;
     Timing timing = {0};
     timing_add(&timing, STRATUM_SINGULAR, 5000, 1);
     for (int i = 0; i < 3; i++)
         timing_add(&timing, STRATUM_EARLY, 10, 1);
     Stats whole = timing_whole(&timing, 1000, NULL);
-    assert_near(whole.mean, (5000 + 999 * 10) / 1000.0, 1e-9);
-    assert_near(timing_usual(&timing), 10, 1e-9);
+    assert_within(whole.mean, (5000 + 999 * 10) / 1000.0, 1e-9);
+    assert_within(timing_usual(&timing), 10, 1e-9);
     assert_int_equal(whole.count, 4);
     timing_free(&timing);
 }
 
-static void one_stall_in_a_hundred_million_has_a_weight_of_one(void **state)
+TEST(one_stall_in_a_hundred_million_has_a_weight_of_one)
 {
-    (void)state;
     Timing timing = {0};
     timing_add(&timing, STRATUM_SINGULAR, 100000010, 1);
     for (int i = 0; i < 50; i++)
         timing_add(&timing, STRATUM_RANDOM, 10, 12345);
     Histogram histogram = {0};
     Stats whole = timing_whole(&timing, 100000000, &histogram);
-    assert_near(whole.max, 100000010, 0);
-    assert_near(whole.mean, 11, 1e-6);
-    assert_near(stats_stddev(&whole), 1e4, 1);
-    assert_near(histogram_weight(&histogram), 1e8, 1e-3);
-    assert_near(histogram_quantile(&histogram, 0.99), 10, 0.5);
+    assert_within(whole.max, 100000010, 0);
+    assert_within(whole.mean, 11, 1e-6);
+    assert_within(stats_stddev(&whole), 1e4, 1);
+    assert_within(histogram_weight(&histogram), 1e8, 1e-3);
+    assert_within(histogram_quantile(&histogram, 0.99), 10, 0.5);
     histogram_free(&histogram);
     timing_free(&timing);
 }
 
-static void random_draws_describe_the_later_executions(void **state)
+TEST(random_draws_describe_the_later_executions)
 {
-    (void)state;
     Timing timing = {0};
     for (int i = 0; i < 2000; i++)
         timing_add(&timing, STRATUM_EARLY, 10, 1);
@@ -80,25 +67,24 @@ static void random_draws_describe_the_later_executions(void **state)
         timing_add(&timing, STRATUM_RANDOM, 300, 1);
     for (int i = 0; i < 100; i++)
         timing_add(&timing, STRATUM_RANDOM, 100, 9);
-    assert_near(timing_whole(&timing, 1002000, NULL).mean, (2000 * 10 + 1e6 * 200) / 1002000, 0.2);
+    assert_within(timing_whole(&timing, 1002000, NULL).mean, (2000 * 10 + 1e6 * 200) / 1002000,
+                  0.2);
     timing_free(&timing);
 }
 
-static void the_floor_is_a_mean_without_interrupts(void **state)
+TEST(the_floor_is_a_mean_without_interrupts)
 {
-    (void)state;
     Floor floor = {0};
     double readings[40];
     for (size_t i = 0; i < COUNT_OF(readings); i++)
         readings[i] = i % 4 ? 20 : 30;
     floor_add(&floor, readings, COUNT_OF(readings));
     floor_add(&floor, (double[]){20, 20, 9000, 20, 30}, 5);
-    assert_near(floor.ticks, 22.5, 1e-9);
+    assert_within(floor.ticks, 22.5, 1e-9);
 }
 
-static void being_preempted_is_not_sleeping(void **state)
+TEST(being_preempted_is_not_sleeping)
 {
-    (void)state;
     HostWait wait = {0};
     assert_int_equal(host_wait_claim(&wait, (HostReading){1000, 100, 0}, 1000), 0);
     assert_int_equal(host_wait_claim(&wait, (HostReading){2000, 300, 1}, 1000), 800);
@@ -108,9 +94,8 @@ static void being_preempted_is_not_sleeping(void **state)
     assert_int_equal(host_wait_claim(&wait, (HostReading){5000, 2200, 3}, 600), 0);
 }
 
-static void owners_are_kept_apart(void **state)
+TEST(owners_are_kept_apart)
 {
-    (void)state;
     Owners owners = {0};
     const uint32_t objects[] = {8, 16, 65528, 65536, UINT32_MAX - 7};
     for (uint32_t i = 0; i < COUNT_OF(objects); i++)
@@ -128,9 +113,8 @@ static uint32_t sites_above(const StackTree *tree, NodeId id)
     return sites;
 }
 
-static void folding_keeps_every_site_and_only_true_neighbours(void **state)
+TEST(folding_keeps_every_site_and_only_true_neighbours)
 {
-    (void)state;
     enum { SITES = 9 };
     Random random = {2};
     for (int round = 0; round < 200; round++) {
@@ -153,9 +137,8 @@ static void folding_keeps_every_site_and_only_true_neighbours(void **state)
     }
 }
 
-static void endless_recursion_takes_a_few_nodes(void **state)
+TEST(endless_recursion_takes_a_few_nodes)
 {
-    (void)state;
     StackTree tree = {0};
     NodeId id = stack_tree_root(&tree, 0);
     for (uint32_t depth = 0; depth < 100000; depth++)
@@ -164,9 +147,8 @@ static void endless_recursion_takes_a_few_nodes(void **state)
     stack_tree_free(&tree);
 }
 
-static void thinning_keeps_self_times_and_nearly_the_totals(void **state)
+TEST(thinning_keeps_self_times_and_nearly_the_totals)
 {
-    (void)state;
     enum { PHASES = 3, LEAVES = 5, FIRST_LEAF = 20, SAMPLES = 30000 };
     StackTree tree = {0};
     Random random = {3};
@@ -194,9 +176,9 @@ static void thinning_keeps_self_times_and_nearly_the_totals(void **state)
         totals[__builtin_ctz(sites_above(&tree, id)) - 1] -= node->time.sampled;
     }
     for (size_t i = 0; i < LEAVES; i++)
-        assert_near(self[i], 0, 0);
+        assert_within(self[i], 0, 0);
     for (size_t i = 0; i < PHASES; i++)
-        assert_near(totals[i], 0, SAMPLES * 0.005);
+        assert_within(totals[i], 0, SAMPLES * 0.005);
     stack_tree_free(&tree);
 }
 

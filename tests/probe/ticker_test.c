@@ -2,13 +2,10 @@
 #include "probe/ticker.h"
 
 #include "base/clock.h"
+#include "tests/unit.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 enum { TICKS = 200 };
 
@@ -45,9 +42,8 @@ static void wait_for(const Counter *counter, int ticks)
         pause();
 }
 
-static void refuses_a_rate_out_of_range(void **state)
+TEST(refuses_a_rate_out_of_range)
 {
-    (void)state;
     Ticker ticker = {0};
     Error error;
     assert_false(ticker_open(&ticker, TICKER_MAX_HZ + 1, count, &error));
@@ -55,9 +51,8 @@ static void refuses_a_rate_out_of_range(void **state)
     ticker_close(&ticker);
 }
 
-static void two_tick_at_once_and_account_for_their_time(void **state)
+TEST(two_tick_at_once_and_account_for_their_time)
 {
-    (void)state;
     Counter fast = {0};
     Counter slow = {0};
     uint64_t before = clock_monotonic_ns();
@@ -79,9 +74,8 @@ static void two_tick_at_once_and_account_for_their_time(void **state)
 }
 
 /* A program whose own period is the ticker's mean is found in every quarter of that period. */
-static void does_not_keep_step_with_a_periodic_program(void **state)
+TEST(does_not_keep_step_with_a_periodic_program)
 {
-    (void)state;
     Counter counter = {0};
     Error error;
     assert_true(ticker_open(&counter.ticker, TICKER_MAX_HZ, count, &error));
@@ -102,9 +96,8 @@ static void does_not_keep_step_with_a_periodic_program(void **state)
         assert_in_range(quarters[i], TICKS / 8, TICKS * 3 / 8);
 }
 
-static void a_read_goes_on_through_ticks(void **state)
+TEST(a_read_goes_on_through_ticks)
 {
-    (void)state;
     int ends[2];
     assert_int_equal(pipe(ends), 0);
     Counter counter = {.wake_fd = ends[1]};
@@ -116,9 +109,8 @@ static void a_read_goes_on_through_ticks(void **state)
     close(ends[1]);
 }
 
-static void held_ticks_leave_a_sleep_whole(void **state)
+TEST(held_ticks_leave_a_sleep_whole)
 {
-    (void)state;
     Counter counter = {0};
     start(&counter, TICKER_MAX_HZ);
     ticker_hold_all();

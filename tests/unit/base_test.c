@@ -2,18 +2,15 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "tests/unit.h"
 
-#include <setjmp.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cmocka.h>
-
-static void integers_are_whole_and_in_range(void **state)
+TEST(integers_are_whole_and_in_range)
 {
-    (void)state;
     Error error;
     int64_t value = 0;
     assert_true(parse_integer("1e6", 0, INT64_MAX, &value, &error));
@@ -27,9 +24,8 @@ static void integers_are_whole_and_in_range(void **state)
     assert_string_equal(error.text, "11 is out of range: it must be from 1 to 10");
 }
 
-static void sizes_and_times_have_units(void **state)
+TEST(sizes_and_times_have_units)
 {
-    (void)state;
     Error error;
     uint64_t value = 0;
     assert_true(parse_size("1.5GiB", 0, UINT64_MAX, &value, &error));
@@ -50,9 +46,8 @@ static void sizes_and_times_have_units(void **state)
     assert_false(parse_real("2", 0, 1, &real, &error));
 }
 
-static void text_is_made_safe_and_split(void **state)
+TEST(text_is_made_safe_and_split)
 {
-    (void)state;
     Buffer safe = {0};
     static const char unsafe[] = "\x1b[2J\tcaf\xe9 \xc3\xa9\xc2\x9b\n";
     text_add_printable(&safe, unsafe, strlen(unsafe));
@@ -78,16 +73,15 @@ static const char *nearest_to(const char *wanted)
     return nearest.best;
 }
 
-static void typos_find_their_names(void **state)
+TEST(typos_find_their_names)
 {
-    (void)state;
     assert_string_equal(nearest_to("rnu"), "run");
     assert_string_equal(nearest_to("comp"), "compile");
     assert_string_equal(nearest_to("DUMP"), "dump");
     assert_null(nearest_to("help"));
 }
 
-static void assert_holds(const char *path, const char *expected)
+static void assert_file_holds(const char *path, const char *expected)
 {
     Buffer contents = {0};
     Error error;
@@ -96,9 +90,8 @@ static void assert_holds(const char *path, const char *expected)
     buffer_free(&contents);
 }
 
-static void files_are_replaced_whole(void **state)
+TEST(files_are_replaced_whole)
 {
-    (void)state;
     char folder[] = "/tmp/devbench.XXXXXX";
     assert_non_null(mkdtemp(folder));
     assert_int_equal(chdir(folder), 0);
@@ -116,9 +109,9 @@ static void files_are_replaced_whole(void **state)
     assert_int_equal(chmod("out", 0640), 0);
     OutputFile output;
     fputs("new", output_begin(&output));
-    assert_holds("out", "old");
+    assert_file_holds("out", "old");
     assert_true(output_commit(&output, "link", &error));
-    assert_holds("out", "new");
+    assert_file_holds("out", "new");
     assert_int_equal(stat("out", &status), 0);
     assert_int_equal(status.st_mode & 0777, 0640);
 
@@ -128,7 +121,7 @@ static void files_are_replaced_whole(void **state)
     bool is_written = file_write("out", "too much", 8, &error);
     setrlimit(RLIMIT_FSIZE, &limit);
     assert_false(is_written);
-    assert_holds("out", "new");
+    assert_file_holds("out", "new");
     assert_false(file_write("/dev/full", "x", 1, &error));
 
     Buffer contents = {0};
@@ -142,9 +135,8 @@ static void files_are_replaced_whole(void **state)
     assert_int_equal(unlink("out") | unlink("link") | chdir("/") | rmdir(folder), 0);
 }
 
-static void a_large_arena_gives_cleared_memory_that_lasts(void **state)
+TEST(a_large_arena_gives_cleared_memory_that_lasts)
 {
-    (void)state;
     enum { PIECES = 6000, PIECE_BYTES = 4000 };
     Arena arena = {0};
     uint8_t **pieces = ARENA_ARRAY(&arena, uint8_t *, PIECES);

@@ -3,24 +3,10 @@
 #include "builtin/name_space.h"
 #include "heap/settings.h"
 #include "launch/launch.h"
-#include "library/bundle.h"
-#include "limbo/compile.h"
+#include "tests/limbo/compiling.h"
+#include "tests/unit.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
-
-#include <cmocka.h>
-
-static bool read_bundled(const IncludeFinder *finder, const char *name, const char *includer,
-                         Buffer *path, Buffer *text)
-{
-    (void)finder, (void)includer;
-    const BundledFile *file = bundle_find(name);
-    buffer_add_text(path, name);
-    buffer_add(text, file->text, file->length);
-    return true;
-}
 
 /* A module that goes to code that we cannot see is loaded with all its functions. */
 static void check_table(const NativeModule *native, const char *header)
@@ -29,10 +15,8 @@ static void check_table(const NativeModule *native, const char *header)
     char *source = xsprintf("implement T; include \"%s\"; T: module { f: fn(): %s; };"
                             "f(): %s { return load %s %s->PATH; }",
                             header, name, name, name, name);
-    IncludeFinder finder = {read_bundled};
     Buffer diagnostics = {0};
-    Module *module = limbo_compile("t.b", source, strlen(source),
-                                   &(CompileOptions){.includes = &finder}, &diagnostics);
+    Module *module = compile_text(source, strlen(source), false, &diagnostics);
     assert_string_equal(buffer_text(&diagnostics), "");
     assert_int_equal(module->import_count, 1);
     assert_int_equal(module->imports[0].count, native->count);
@@ -51,17 +35,15 @@ static void check_table(const NativeModule *native, const char *header)
     free(source);
 }
 
-static void signatures_are_those_of_the_declarations(void **state)
+TEST(signatures_are_those_of_the_declarations)
 {
-    (void)state;
     check_table(&sys_module, "sys.m");
     check_table(&math_module, "math.m");
     check_table(&bench_module, "bench.m");
 }
 
-static void paths_are_made_absolute_and_clean(void **state)
+TEST(paths_are_made_absolute_and_clean)
 {
-    (void)state;
     static const char *const cases[][3] = {
         {"/a/b", "c", "/a/b/c"},     {"/a/b", ".", "/a/b"},
         {"/a/b", "../../..", ""},    {"/a", "//x/./y//", "/x/y"},
@@ -91,10 +73,8 @@ static uint64_t steps_in_acquiring(uint64_t ns_per_read)
     Vm *vm = launch_vm(launch);
     ClockScript script = {.step = ns_per_read};
     clock_open_script(&vm->clock, &script);
-    IncludeFinder finder = {read_bundled};
     Buffer diagnostics = {0};
-    Module *module = limbo_compile("t.b", source, strlen(source),
-                                   &(CompileOptions){.includes = &finder}, &diagnostics);
+    Module *module = compile_text(source, strlen(source), false, &diagnostics);
     assert_non_null(launch_start_module(launch, module, (char *[]){"t"}, 1));
     assert_int_equal(launch_run(launch), VM_FINISHED);
     uint64_t steps = vm->heap.collector.steps;
@@ -103,9 +83,8 @@ static uint64_t steps_in_acquiring(uint64_t ns_per_read)
     return steps;
 }
 
-static void acquiring_waits_for_the_collector_only_after_a_tick(void **state)
+TEST(acquiring_waits_for_the_collector_only_after_a_tick)
 {
-    (void)state;
     /* open and fprint release the interpreter too. */
     assert_int_equal(steps_in_acquiring(1000000000), steps_in_acquiring(1) + 50 + 2);
 }

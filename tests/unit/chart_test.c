@@ -12,9 +12,8 @@ static void assert_ticks(Axis axis, const char *expected)
     assert_string_equal(labels, expected);
 }
 
-static void ticks_are_round(void **state)
+TEST(ticks_are_round)
 {
-    (void)state;
     assert_ticks(axis_rounded((Range){220, 8203, 220, true}, 6), "0 2000 4000 6000 8000 10000");
     assert_ticks(axis_rounded((Range){-0.1, 0.3, 0.3, false}, 4), "-0.1 0 0.1 0.2 0.3");
     assert_ticks(axis_rounded((Range){5, 5, 5, true}, 8), "4 5 6");
@@ -23,9 +22,8 @@ static void ticks_are_round(void **state)
     assert_ticks(axis_log((Range){0, 1e5, 1, true}, 3), "0.1 10 1000 100000");
 }
 
-static void a_lone_spike_survives_a_million_points(void **state)
+TEST(a_lone_spike_survives_a_million_points)
 {
-    (void)state;
     enum { COUNT = 1000000, SPIKE = 777777 };
     double *y = NEW_ARRAY(double, COUNT);
     for (size_t i = 0; i < COUNT; i++)
@@ -39,16 +37,15 @@ static void a_lone_spike_survives_a_million_points(void **state)
         assert_memory_equal(top, "100 +", 5);
         assert_int_equal(strcspn(top, "*\n"), 5 + (size_t)(0.777777 * 73 + 0.5));
         chart_write_grap(&chart, out);
-        assert_holds(capture_text(&capture), " at 777777, 100\n");
+        assert_contains(capture_text(&capture), " at 777777, 100\n");
         assert_true(capture.length < 40000);
         capture_end(&capture);
     }
     free(y);
 }
 
-static void decimal_values_fall_in_their_own_bins(void **state)
+TEST(decimal_values_fall_in_their_own_bins)
 {
-    (void)state;
     double y[30];
     for (size_t i = 0; i < COUNT_OF(y); i++)
         y[i] = (double)i / 100;
@@ -78,9 +75,8 @@ static void assert_layout_holds_the_values(const Chart *chart)
     chart_layout_free(&layout);
 }
 
-static void any_values_can_be_drawn(void **state)
+TEST(any_values_can_be_drawn)
 {
-    (void)state;
     static const double awkward[] = {0, 1, -1, 0.1, 3, 1e-300, 1e100, -1e100, 1e15, 1e15 + 1, 999};
     Random random = {3};
     for (int round = 0; round < 3000; round++) {
@@ -110,9 +106,8 @@ static void any_values_can_be_drawn(void **state)
     }
 }
 
-static void settings_get_names_and_intervals(void **state)
+TEST(settings_get_names_and_intervals)
 {
-    (void)state;
     const char *names[] = {"one", "<two>"};
     ChartSeries series = {.y = (double[]){2, 3},
                           .count = 2,
@@ -124,13 +119,13 @@ static void settings_get_names_and_intervals(void **state)
     FILE *out = capture_begin(&capture);
     capture.terminal.width = 30;
     chart_write_text(&chart, &capture.terminal, 9);
-    assert_holds(capture_text(&capture), "3 +      |            .\n");
-    assert_holds(capture_text(&capture), "one         <two>\n");
+    assert_contains(capture_text(&capture), "3 +      |            .\n");
+    assert_contains(capture_text(&capture), "one         <two>\n");
     names[0] = "a name that is far too long to stand on an axis";
     chart_write_svg(&chart, out);
-    assert_holds(capture_text(&capture), ">2: &lt;two&gt;</text>");
+    assert_contains(capture_text(&capture), ">2: &lt;two&gt;</text>");
     chart_write_grap(&chart, out);
-    assert_holds(capture_text(&capture), "line from 1, 2 to 1, 5\n");
+    assert_contains(capture_text(&capture), "line from 1, 2 to 1, 5\n");
     capture_end(&capture);
 }
 

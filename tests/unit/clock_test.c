@@ -1,9 +1,8 @@
 #include "base/clock.h"
 #include "report_fixture.h"
 
-static void a_script_gives_its_ticks_then_steps(void **state)
+TEST(a_script_gives_its_ticks_then_steps)
 {
-    (void)state;
     ClockScript script = {.ticks = (const uint64_t[]){100, 90}, .count = 2, .step = 5};
     Clock clock;
     clock_open_script(&clock, &script);
@@ -15,18 +14,16 @@ static void a_script_gives_its_ticks_then_steps(void **state)
     assert_int_equal(clock_ticks_isolated(&clock), 95);
 }
 
-static void a_step_back_is_no_time(void **state)
+TEST(a_step_back_is_no_time)
 {
-    (void)state;
     assert_int_equal(clock_elapsed(100, 130), 30);
     assert_int_equal(clock_elapsed(100, 99), 0);
     assert_int_equal(clock_elapsed(UINT64_C(1) << 60, 5), 0);
     assert_int_equal(clock_elapsed(UINT64_MAX - 1, 3), 5);
 }
 
-static void the_environment_forces_the_fallback(void **state)
+TEST(the_environment_forces_the_fallback)
 {
-    (void)state;
     Clock clock;
     setenv("DEVBENCH_CLOCK", "monotonic", 1);
     clock_open(&clock);
@@ -37,9 +34,8 @@ static void the_environment_forces_the_fallback(void **state)
     assert_true(clock_resolution_ns(&clock) >= 1);
 }
 
-static void the_rate_stays_until_asked_again(void **state)
+TEST(the_rate_stays_until_asked_again)
 {
-    (void)state;
     Clock clock;
     clock_open(&clock);
     double rate = clock_ns_per_tick(&clock);
@@ -48,9 +44,8 @@ static void the_rate_stays_until_asked_again(void **state)
     assert_int_equal(clock_from_ns(&clock, clock_to_ns(&clock, 12345)), 12345);
 }
 
-static void a_counter_that_was_reset_is_calibrated_afresh(void **state)
+TEST(a_counter_that_was_reset_is_calibrated_afresh)
 {
-    (void)state;
     Clock clock;
     clock_open_source(&clock, SOURCE_COUNTER);
     clock.opened.ticks += UINT64_C(1) << 60;
@@ -67,9 +62,8 @@ static double step_seen(double step, size_t levels)
     return clock_step_of(differences, COUNT_OF(differences));
 }
 
-static void steps_show_through_rounding_and_interrupts(void **state)
+TEST(steps_show_through_rounding_and_interrupts)
 {
-    (void)state;
     assert_true(fabs(step_seen(24.45, 6) - 24.45) < 0.2);
     assert_near(step_seen(1000, 2), 1000);
     assert_near(step_seen(1, 50), 1);

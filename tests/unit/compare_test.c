@@ -22,9 +22,8 @@ static Verdict verdict_on(const char *older, const char *newer)
     return compare_texts(older, newer, STATISTIC_MEDIAN).verdict;
 }
 
-static void short_series_are_tested_as_they_are(void **state)
+TEST(short_series_are_tested_as_they_are)
 {
-    (void)state;
     Difference row =
         compare_texts("T:1l:O::T:us 1 2 3 4 5 6", "T:1l:O::T:ns 7000 8000 9000 10000 11000 12000",
                       STATISTIC_MEDIAN);
@@ -44,9 +43,8 @@ static void short_series_are_tested_as_they_are(void **state)
     "{\"format\": \"f\", \"version\": 1, \"series\": [{\"name\": \"s\", \"unit\": \"\", " fields   \
     ", \"values\": [" values "]}]}"
 
-static void saved_series_bring_direction_and_resolution(void **state)
+TEST(saved_series_bring_direction_and_resolution)
 {
-    (void)state;
     assert_int_equal(verdict_on(SAVED("\"better\": \"higher\"", "1,2,3,4,5"), "7 8 9 10 11"),
                      VERDICT_BETTER);
     assert_int_equal(verdict_on(SAVED("\"resolution\": 10", "1,2,3,4,5"), "7 8 9 10 11"),
@@ -62,9 +60,8 @@ static void add_run(Buffer *text, Random *random, unsigned level, unsigned spike
     buffer_add_byte(text, '\n');
 }
 
-static void a_tail_shows_in_p99_and_mean_but_not_the_median(void **state)
+TEST(a_tail_shows_in_p99_and_mean_but_not_the_median)
 {
-    (void)state;
     Random random = {5};
     Buffer calm = {0}, spiky = {0};
     add_run(&calm, &random, 100, 0);
@@ -77,9 +74,8 @@ static void a_tail_shows_in_p99_and_mean_but_not_the_median(void **state)
 }
 
 /* Each run has a level of its own, as on a real machine. Single values would differ every time. */
-static void runs_of_one_population_seldom_differ(void **state)
+TEST(runs_of_one_population_seldom_differ)
 {
-    (void)state;
     Random random = {6};
     int alarms = 0;
     for (int trial = 0; trial < 40; trial++) {

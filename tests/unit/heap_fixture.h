@@ -4,11 +4,7 @@
 #include "heap/array.h"
 #include "heap/gc.h"
 #include "heap/statistics.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "tests/unit.h"
 
 /* It lies in the heap's prefix. */
 typedef struct Fixture {

@@ -219,17 +219,15 @@ static HeapStatistics run_model(const char *gc, uint64_t seed, bool watched)
     return statistics;
 }
 
-static void agrees_with_the_model(void **state)
+TEST(agrees_with_the_model)
 {
-    (void)state;
     static const char *const settings[] = {"default", "inferno", "stress", "budget=3,growth=1"};
     for (uint64_t seed = 0; seed < 24; seed++)
         run_model(settings[seed % COUNT_OF(settings)], seed, seed % 3 == 0);
 }
 
-static void watching_changes_nothing(void **state)
+TEST(watching_changes_nothing)
 {
-    (void)state;
     HeapStatistics plain = run_model("default", 99, false);
     HeapStatistics watched = run_model("default", 99, true);
     assert_memory_equal(&plain, &watched, sizeof plain);

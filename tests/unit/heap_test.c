@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
-
 enum { MEGABYTE = 1 << 20 };
 
 static Ptr make_list(Heap *heap, uint32_t length)

@@ -9,8 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
-
 enum { VARIABLES = 4, RUNES_MAX = 3000 };
 
 typedef struct Variable {

@@ -10,7 +10,7 @@ static void assert_prototype(const char *text, const char *expected)
     Prototype prototype;
     Error error;
     if (!prototype_parse(text, &prototype, &error)) {
-        assert_holds(error.text, expected);
+        assert_contains(error.text, expected);
         return;
     }
     char found[1000];
@@ -22,9 +22,8 @@ static void assert_prototype(const char *text, const char *expected)
     assert_string_equal(found, expected);
 }
 
-static void prototypes_read_as_in_c(void **state)
+TEST(prototypes_read_as_in_c)
 {
-    (void)state;
     assert_prototype("double sqrt(double)", "r8 sqrt r8");
     assert_prototype(" extern pid_t getpid ( void ) ;", "i4 getpid");
     assert_prototype("void f()", "v0 f");
@@ -36,9 +35,8 @@ static void prototypes_read_as_in_c(void **state)
     assert_prototype("int printf(const char *, ..., double)", "i4 printf t8 ... r8");
 }
 
-static void bad_prototypes_name_the_place(void **state)
+TEST(bad_prototypes_name_the_place)
 {
-    (void)state;
     assert_prototype("", "at its end: expected a type");
     assert_prototype("sqrt(double)", "at 'sqrt' in column 1: unknown type");
     assert_prototype("double (double)", "column 8: expected the function's name");
@@ -69,15 +67,14 @@ static void assert_call(const char *library, const char *prototype, char *argume
         ccall_describe(call.prototype.result, &call.result, &result);
         assert_string_equal(buffer_text(&result), expected);
     } else {
-        assert_holds(error.text, expected);
+        assert_contains(error.text, expected);
     }
     buffer_free(&result);
     ccall_free(&call);
 }
 
-static void arguments_and_results_cross(void **state)
+TEST(arguments_and_results_cross)
 {
-    (void)state;
     assert_call("libm.so.6", "double sqrt(double)", "2.25", "1.5");
     assert_call("libm.so.6", "float sqrtf(float)", "2", "1.414214");
     assert_call("libm.so.6", "long double fabsl(long double)", "-2.5", "2.5");
@@ -96,9 +93,8 @@ static void arguments_and_results_cross(void **state)
 }
 
 /* A cold call, then calls of 40 and 50 ns of which one is switched out; the empty one takes 30. */
-static void calls_are_net_and_a_switch_shows_in_real_time_only(void **state)
+TEST(calls_are_net_and_a_switch_shows_in_real_time_only)
 {
-    (void)state;
     CallTiming timings[201] = {{.real_ns = 1030, .empty_ns = 30}};
     for (size_t i = 1; i < COUNT_OF(timings); i++)
         timings[i] = (CallTiming){.real_ns = i % 2 ? 40 : 50, .empty_ns = 30};
@@ -118,16 +114,15 @@ static void calls_are_net_and_a_switch_shows_in_real_time_only(void **state)
     capture_begin(&capture);
     call_write(&report, &capture.terminal);
     const char *text = capture_text(&capture);
-    assert_holds(text, "  4.00 ms      2.00 us  context switch\n");
-    assert_holds(text, "The first calls, in ns: 1000 10 20 10");
-    assert_holds(text, "instructions in a warm call, outside the kernel: 12.50\n");
-    assert_holds(text, "No count of cache misses: none.");
+    assert_contains(text, "  4.00 ms      2.00 us  context switch\n");
+    assert_contains(text, "The first calls, in ns: 1000 10 20 10");
+    assert_contains(text, "instructions in a warm call, outside the kernel: 12.50\n");
+    assert_contains(text, "No count of cache misses: none.");
     capture_end(&capture);
 }
 
-static void noise_is_counted_by_powers_of_two(void **state)
+TEST(noise_is_counted_by_powers_of_two)
 {
-    (void)state;
     ClockScript script = {(const uint64_t[]){1000, 1020, 6020, 5000, 5020, 7020}, 6, .step = 20};
     Clock clock;
     clock_open_script(&clock, &script);
@@ -140,20 +135,19 @@ static void noise_is_counted_by_powers_of_two(void **state)
     Capture capture;
     capture_begin(&capture);
     noise_write(&noise, &clock, &capture.terminal);
-    assert_holds(capture_text(&capture),
-                 "  cycles=[      16..      31] ns=[      16..      31] cycles_avg=      20 "
-                 "ns_avg=      20, calls=150, focus_calls=98.04%, cycles=3000, "
-                 "focus_cycles=30.00%\n");
-    assert_holds(capture_text(&capture), "Time lost: 70.000% (7.00 us), in 2 gaps");
+    assert_contains(capture_text(&capture),
+                    "  cycles=[      16..      31] ns=[      16..      31] cycles_avg=      20 "
+                    "ns_avg=      20, calls=150, focus_calls=98.04%, cycles=3000, "
+                    "focus_cycles=30.00%\n");
+    assert_contains(capture_text(&capture), "Time lost: 70.000% (7.00 us), in 2 gaps");
     capture.terminal.is_tty = true;
     noise_write(&noise, &clock, &capture.terminal);
-    assert_holds(capture_text(&capture), "5000      1   0.65%    5000  50.00%\n");
+    assert_contains(capture_text(&capture), "5000      1   0.65%    5000  50.00%\n");
     capture_end(&capture);
 }
 
-static void only_the_longest_gaps_are_kept(void **state)
+TEST(only_the_longest_gaps_are_kept)
 {
-    (void)state;
     uint64_t ticks[31] = {0};
     for (size_t i = 1; i < COUNT_OF(ticks); i++)
         ticks[i] = ticks[i - 1] + 1 + i * 7 % 30;
@@ -166,9 +160,8 @@ static void only_the_longest_gaps_are_kept(void **state)
         assert_int_equal(noise.longest[i].length, 30 - i);
 }
 
-static void an_answer_from_the_future_or_past_is_an_offset(void **state)
+TEST(an_answer_from_the_future_or_past_is_an_offset)
 {
-    (void)state;
     CounterOffset offset = UNKNOWN_OFFSET;
     counter_offset_narrow(&offset, 100, 140, 200);
     assert_true(counter_offset_agrees(offset) && offset.low == -60 && offset.high == 40);
@@ -176,16 +169,16 @@ static void an_answer_from_the_future_or_past_is_an_offset(void **state)
     assert_true(!counter_offset_agrees(offset) && offset.low == -40 && offset.high == -10);
 }
 
-static void cpu_lists_name_only_allowed_cpus(void **state)
+TEST(cpu_lists_name_only_allowed_cpus)
 {
-    (void)state;
     Cpus allowed = {(unsigned[]){0, 1, 2, 5}, 4, 4}, chosen = {0};
     Error error;
     assert_true(cpus_choose(&allowed, "5,1-2,1", &chosen, &error));
     assert_int_equal(chosen.count, 3);
     assert_memory_equal(chosen.at, allowed.at + 1, 3 * sizeof(unsigned));
     assert_false(cpus_choose(&allowed, "1-5", &chosen, &error));
-    assert_holds(error.text, "CPU 3 is not there, or not open to this process; choose from 0-2,5");
+    assert_contains(error.text,
+                    "CPU 3 is not there, or not open to this process; choose from 0-2,5");
     assert_false(cpus_choose(&allowed, "-1", &chosen, &error));
     assert_false(cpus_choose(&allowed, "2-1", &chosen, &error));
     assert_false(cpus_choose(&allowed, "1,", &chosen, &error));

@@ -6,16 +6,12 @@
 #include "kprof/samples.h"
 #include "kprof/write.h"
 #include "probe/native_text.h"
+#include "tests/unit.h"
 
 #include <dlfcn.h>
 #include <elf.h>
 #include <math.h>
-#include <setjmp.h>
 #include <string.h>
-
-#include <cmocka.h>
-
-#define TEST(name) static void name(void **state __attribute__((unused)))
 
 #define KTZERO UINT64_C(0x80100000)
 enum { TEXT_OFFSET = 0x40, TEXT_END = 0x400, TICK_US = 10000 };

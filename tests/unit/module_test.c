@@ -3,11 +3,9 @@
 #include "module/print.h"
 #include "module/symbols.h"
 #include "module/verify.h"
+#include "tests/unit.h"
 
-#include <setjmp.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 // clang-format off
 #define NO ((Operand){ADDRESS_NONE, 0, 0})
@@ -79,12 +77,6 @@ static Module *sample(void)
     return module;
 }
 
-static void assert_contains(const char *text, const char *part)
-{
-    if (!strstr(text, part))
-        fail_msg("'%s' lacks '%s'", text, part);
-}
-
 static Buffer bytes_of(Module *module)
 {
     Buffer bytes = {0};
@@ -94,9 +86,8 @@ static Buffer bytes_of(Module *module)
     return bytes;
 }
 
-static void functions_are_found(void **state)
+TEST(functions_are_found)
 {
-    (void)state;
     Module *module = sample();
     Verified verified;
     Error error;
@@ -120,9 +111,8 @@ static void assert_refused(Module *module, const char *cause)
 
 #define REFUSED(cause, ...) (m = sample(), __VA_ARGS__, assert_refused(m, cause))
 
-static void bad_code_is_refused(void **state)
+TEST(bad_code_is_refused)
 {
-    (void)state;
     Module *m = NULL;
     REFUSED("unknown opcode", m->code[1].op = OPCODE_COUNT);
     REFUSED("outside the frame", m->code[7].middle = FP(40));
@@ -151,9 +141,8 @@ static void bad_code_is_refused(void **state)
     REFUSED("must be in the module's data", m->code[3].destination = FP(32));
 }
 
-static void bad_tables_are_refused(void **state)
+TEST(bad_tables_are_refused)
 {
-    (void)state;
     Module *m = NULL;
     static const int32_t wild[] = {1, 0, 10, 99, 5};
     REFUSED("target in its table", m->data[1].words = wild);
@@ -175,9 +164,8 @@ static void bad_tables_are_refused(void **state)
     REFUSED("was not entered", m->data[0].kind = DATA_LEAVE);
 }
 
-static void writing_and_reading_changes_nothing(void **state)
+TEST(writing_and_reading_changes_nothing)
 {
-    (void)state;
     Random random = {1};
     for (int round = 0; round < 200; round++) {
         Module *module = sample();
@@ -208,9 +196,8 @@ static void assert_unreadable(Buffer bytes, const char *cause)
     buffer_free(&bytes);
 }
 
-static void bad_files_are_named(void **state)
+TEST(bad_files_are_named)
 {
-    (void)state;
     Buffer whole = bytes_of(sample());
     for (size_t length = 0; length < whole.length; length++) {
         Buffer part = {0};
@@ -245,9 +232,8 @@ static const char symbol_text[] = "limbo .sbl 2.1\nSample\n2\nsample.b\nmore.b\n
                                   "1:7.0,3 2\n0,3 2\n0,3 3\n"
                                   "0\n2\n0:init\n1\n32:argv:0:1.5,9 Ls\n0\nn7:Pair.sum\n0\n0\ni0\n";
 
-static void symbols_give_lines_and_functions(void **state)
+TEST(symbols_give_lines_and_functions)
 {
-    (void)state;
     Module *module = sample();
     Error error;
     for (size_t length = 0; length + 1 < strlen(symbol_text); length++)

@@ -23,9 +23,8 @@ static void assert_reads(const char *text, const char *expected)
     observations_free(&observations);
 }
 
-static void observation_lines_carry_their_labels(void **state)
+TEST(observation_lines_carry_their_labels)
 {
-    (void)state;
     const char *text = "\xEF\xBB\xBF"
                        "BASE:1l:Observation::Time:us 1 2\r\n\r\nG:1d:Call:n:Size:B\t-3.5  1e3";
     assert_reads(text, "BASE=1,2 G=-3.5,1000");
@@ -42,9 +41,8 @@ static void observation_lines_carry_their_labels(void **state)
     observations_free(&observations);
 }
 
-static void plain_numbers_come_in_rows_and_columns(void **state)
+TEST(plain_numbers_come_in_rows_and_columns)
 {
-    (void)state;
     assert_reads("5", "=5");
     assert_reads("1 2\t3\n", "=1,2,3");
     assert_reads("1, 2, 3,\n", "=1,2,3");
@@ -63,9 +61,8 @@ static void plain_numbers_come_in_rows_and_columns(void **state)
     assert_reads("1 2 3\n4 5\n", "=1,2,3 =4,5");
 }
 
-static void errors_name_line_and_field(void **state)
+TEST(errors_name_line_and_field)
 {
-    (void)state;
     assert_reads(" \n", "f: no observations: the input is empty");
     assert_reads("B:1l:O::T:us \n", "f: line 1: 'B' has no observations");
     assert_reads("B:1l:Obs", "f: line 1, field 1: 'B:1l:Obs' is cut short");
@@ -91,9 +88,8 @@ static void errors_name_line_and_field(void **state)
                  "f: the file is in UTF-16");
 }
 
-static void short_numbers_round_as_strtod_does(void **state)
+TEST(short_numbers_round_as_strtod_does)
 {
-    (void)state;
     Random random = {4};
     for (int i = 0; i < 20000; i++) {
         char text[32];
@@ -105,9 +101,8 @@ static void short_numbers_round_as_strtod_does(void **state)
     }
 }
 
-static void outliers_go_a_layer_at_a_time(void **state)
+TEST(outliers_go_a_layer_at_a_time)
 {
-    (void)state;
     double values[] = {1, 1, 1000, 1, 1, 20, 1, 1, 1, 1}, places[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
     assert_int_equal(outliers_remove(values, places, 10).removed, 1);
     assert_true(values[4] == 20 && places[4] == 5);

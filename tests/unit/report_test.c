@@ -10,9 +10,8 @@
 
 #define assert_figure(figure, expected) assert_string_equal((figure).text, expected)
 
-static void figures_round_into_the_right_unit(void **state)
+TEST(figures_round_into_the_right_unit)
 {
-    (void)state;
     assert_figure(units_time(0), "0 ns");
     assert_figure(units_time(0.42), "0.42 ns");
     assert_figure(units_time(9.96), "10 ns");
@@ -47,9 +46,8 @@ static void assert_escapes(Escape escape, const char *text, const char *expected
     buffer_free(&safe);
 }
 
-static void text_stays_text(void **state)
+TEST(text_stays_text)
 {
-    (void)state;
     assert_escapes(ESCAPE_UTF8, "caf\xE9\n", "café\n");
     assert_escapes(ESCAPE_TERMINAL, "\033[2J\x9B", "\\x1b[2J\\x9b");
     assert_escapes(ESCAPE_TERMINAL, "é\t漢\tx", "é       漢      x");
@@ -63,9 +61,8 @@ static void text_stays_text(void **state)
     assert_int_equal(text_fit("a漢字", 7, 4), 4);
 }
 
-static void any_bytes_make_a_json_string(void **state)
+TEST(any_bytes_make_a_json_string)
 {
-    (void)state;
     static const char awkward[] = "\xED\xA0\x80\xF4\x90\xC0\xBF\xEF\xE0\0a";
     Random random = {2};
     for (int round = 0; round < 5000; round++) {
@@ -93,9 +90,8 @@ static Table sample_table(void)
     return table;
 }
 
-static void tables_align_and_fit(void **state)
+TEST(tables_align_and_fit)
 {
-    (void)state;
     Table table = sample_table();
     Capture capture;
     capture_begin(&capture);
@@ -106,14 +102,13 @@ static void tables_align_and_fit(void **state)
     capture.terminal.is_tty = capture.terminal.colour = true;
     capture.terminal.width = 30;
     table_write_text(&table, &capture.terminal);
-    assert_holds(capture_text(&capture), "\033[31m=<a rather ...\033[0m  1.50 us  1,000\n");
+    assert_contains(capture_text(&capture), "\033[31m=<a rather ...\033[0m  1.50 us  1,000\n");
     capture_end(&capture);
     table_free(&table);
 }
 
-static void tables_keep_their_values_in_csv_and_html(void **state)
+TEST(tables_keep_their_values_in_csv_and_html)
 {
-    (void)state;
     Table table = sample_table();
     Capture capture;
     FILE *out = capture_begin(&capture);
@@ -123,16 +118,15 @@ static void tables_keep_their_values_in_csv_and_html(void **state)
     html_begin(out, "a<b", NULL);
     table_write_html(&table, out);
     html_end(out, NULL);
-    assert_holds(capture_text(&capture), "<h1>a&lt;b</h1>");
-    assert_holds(capture_text(&capture),
-                 "=&lt;a rather long name&gt;</td><td data-value=\"1500\">");
+    assert_contains(capture_text(&capture), "<h1>a&lt;b</h1>");
+    assert_contains(capture_text(&capture),
+                    "=&lt;a rather long name&gt;</td><td data-value=\"1500\">");
     capture_end(&capture);
     table_free(&table);
 }
 
-static void paragraphs_break_at_spaces(void **state)
+TEST(paragraphs_break_at_spaces)
 {
-    (void)state;
     Capture capture;
     capture_begin(&capture);
     capture.terminal.width = 9;
@@ -141,9 +135,8 @@ static void paragraphs_break_at_spaces(void **state)
     capture_end(&capture);
 }
 
-static void progress_shows_only_on_a_terminal(void **state)
+TEST(progress_shows_only_on_a_terminal)
 {
-    (void)state;
     Capture capture;
     capture_begin(&capture);
     setenv("TERM", "xterm", 1);
@@ -154,8 +147,8 @@ static void progress_shows_only_on_a_terminal(void **state)
     progress.terminal.is_tty = true;
     progress_update(&progress, 0.5, "work");
     progress_clear(&progress);
-    assert_holds(capture_text(&capture), "\r[##########..........]  50%  ");
-    assert_holds(capture_text(&capture), " s left  work\033[K\r\033[K");
+    assert_contains(capture_text(&capture), "\r[##########..........]  50%  ");
+    assert_contains(capture_text(&capture), " s left  work\033[K\r\033[K");
     assert_false(terminal_of(capture.terminal.out).colour);
     capture_end(&capture);
 }
@@ -168,9 +161,8 @@ static Format format_for(const char *name, const char *path)
     return format;
 }
 
-static void formats_go_by_name_then_ending(void **state)
+TEST(formats_go_by_name_then_ending)
 {
-    (void)state;
     assert_int_equal(format_for("csv", "x.json"), FORMAT_CSV);
     assert_int_equal(format_for(NULL, "X.JSON"), FORMAT_JSON);
     assert_int_equal(format_for(NULL, "x.trace.json"), FORMAT_TRACE);
@@ -186,9 +178,8 @@ static void formats_go_by_name_then_ending(void **state)
     assert_string_equal(error.text, "unknown format 'png'; choose from json, svg");
 }
 
-static void documents_read_back(void **state)
+TEST(documents_read_back)
 {
-    (void)state;
     char *command = document_command("a b", 3, (char *[]){"x=1", "it's", ""});
     assert_string_equal(command, "a b x=1 'it'\\''s' ''");
     json_t *document = document_new(&(DocumentHeader){"f", 2, command, .floor_ns = 0.1});
@@ -196,7 +187,7 @@ static void documents_read_back(void **state)
     Capture capture;
     document_write(document, capture_begin(&capture));
     const char *text = capture_text(&capture);
-    assert_holds(text, "\"floor_ns\": 0.1,\n  \"hz\": null,");
+    assert_contains(text, "\"floor_ns\": 0.1,\n  \"hz\": null,");
     Error error;
     json_t *copy = document_parse("x", text, capture.length, "f", 2, &error);
     assert_true(json_equal(document, copy));
@@ -205,13 +196,13 @@ static void documents_read_back(void **state)
     assert_null(document_parse("x", text, capture.length, "g", 2, &error));
     assert_string_equal(error.text, "x: its format is f, not g");
     assert_null(document_parse("x", text, 30, NULL, 0, &error));
-    assert_holds(error.text, "x:3:");
+    assert_contains(error.text, "x:3:");
     assert_null(document_parse("x", "\xEF\xBB\xBF[]", 5, NULL, 0, &error));
-    assert_holds(error.text, "no \"format\"");
+    assert_contains(error.text, "no \"format\"");
     assert_null(document_parse("x", "\xFF\xFE{", 3, NULL, 0, &error));
-    assert_holds(error.text, "UTF-16");
+    assert_contains(error.text, "UTF-16");
     assert_null(document_parse("x", "", 0, NULL, 0, &error));
-    assert_holds(error.text, "empty");
+    assert_contains(error.text, "empty");
     capture_end(&capture);
     json_decref(document);
     json_decref(copy);

@@ -21,9 +21,8 @@ static Stacks *sample_stacks(void)
     return stacks;
 }
 
-static void equal_things_stand_once(void **state)
+TEST(equal_things_stand_once)
 {
-    (void)state;
     Stacks *stacks = stacks_new(metrics, 1);
     for (int pass = 0; pass < 2; pass++)
         for (uint32_t i = 0; i < 1000; i++) {
@@ -36,9 +35,8 @@ static void equal_things_stand_once(void **state)
     stacks_free(stacks);
 }
 
-static void folded_stacks_go_by_function(void **state)
+TEST(folded_stacks_go_by_function)
 {
-    (void)state;
     Stacks *stacks = sample_stacks();
     Capture capture;
     stacks_write_folded(stacks, 0, capture_begin(&capture));
@@ -47,25 +45,23 @@ static void folded_stacks_go_by_function(void **state)
     stacks_free(stacks);
 }
 
-static void flames_are_as_wide_as_their_totals(void **state)
+TEST(flames_are_as_wide_as_their_totals)
 {
-    (void)state;
     Stacks *stacks = sample_stacks();
     Capture capture;
     stacks_write_flame(stacks, 0, "t", capture_begin(&capture));
     const char *svg = capture_text(&capture);
-    assert_holds(svg, "<svg x=\"40.0000%\" y=\"36\" width=\"50.0000%\"");
-    assert_holds(svg, "<title>&lt;a;b&gt; (400 ns, 40.0%)</title>");
-    assert_holds(svg, "<title>main (1.00 us, 100.0%)</title>");
+    assert_contains(svg, "<svg x=\"40.0000%\" y=\"36\" width=\"50.0000%\"");
+    assert_contains(svg, "<title>&lt;a;b&gt; (400 ns, 40.0%)</title>");
+    assert_contains(svg, "<title>main (1.00 us, 100.0%)</title>");
     stacks_write_flame(stacks, 1, NULL, capture.terminal.out);
-    assert_holds(capture_text(&capture), "Nothing was recorded.");
+    assert_contains(capture_text(&capture), "Nothing was recorded.");
     capture_end(&capture);
     stacks_free(stacks);
 }
 
-static void pprof_samples_run_from_leaf_to_root(void **state)
+TEST(pprof_samples_run_from_leaf_to_root)
 {
-    (void)state;
     Stacks *stacks = sample_stacks();
     Capture capture;
     stacks_write_pprof(stacks, capture_begin(&capture));

@@ -6,9 +6,8 @@
 
 static const double values[] = {12, 7, 3, 4.2, 18, 2, 54, -21, 8, -5};
 
-static void moments_match_numpy(void **state)
+TEST(moments_match_numpy)
 {
-    (void)state;
     Stats running = {0}, weighted = {0}, whole = stats_of(values, COUNT_OF(values));
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         stats_add(&running, values[i]);
@@ -28,9 +27,8 @@ static void moments_match_numpy(void **state)
     assert_near(stats_stddev(&(Stats){0}), 0);
 }
 
-static void merging_is_like_adding(void **state)
+TEST(merging_is_like_adding)
 {
-    (void)state;
     for (size_t cut = 0; cut <= COUNT_OF(values); cut++) {
         Stats left = stats_of(values, cut), right = stats_of(values + cut, COUNT_OF(values) - cut);
         right = stats_from_summary(right.count, right.weight, right.mean, right.min, right.max,
@@ -43,18 +41,16 @@ static void merging_is_like_adding(void **state)
     }
 }
 
-static void a_large_offset_costs_no_precision(void **state)
+TEST(a_large_offset_costs_no_precision)
 {
-    (void)state;
     Stats stats = {0};
     for (int i = 0; i < 4; i++)
         stats_add(&stats, 1e12 + 2 * (i % 2));
     assert_true(fabs(stats_stddev(&stats) - 1) < 1e-4);
 }
 
-static void order_statistics_match_numpy(void **state)
+TEST(order_statistics_match_numpy)
 {
-    (void)state;
     double sorted[COUNT_OF(values)];
     memcpy(sorted, values, sizeof sorted);
     stats_sort(sorted, 9);
@@ -74,9 +70,8 @@ static int ascending(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static void sort_and_mad_match_their_definitions(void **state)
+TEST(sort_and_mad_match_their_definitions)
 {
-    (void)state;
     Random random = {1};
     for (size_t count = 1; count < 300; count += 7) {
         double ours[300], theirs[300];
@@ -92,9 +87,8 @@ static void sort_and_mad_match_their_definitions(void **state)
     }
 }
 
-static void median_intervals_match_the_binomial(void **state)
+TEST(median_intervals_match_the_binomial)
 {
-    (void)state;
     static const double cases[][4] = {{1, 1, 1, 0},
                                       {5, 1, 5, 0.9375},
                                       {6, 1, 6, 0.96875},
@@ -113,9 +107,8 @@ static void median_intervals_match_the_binomial(void **state)
     }
 }
 
-static void rank_tests_match_scipy(void **state)
+TEST(rank_tests_match_scipy)
 {
-    (void)state;
     const double a[] = {1, 4, 6, 9, 12, 15}, b[] = {7, 10, 13, 14, 16, 17, 20};
     assert_near(stats_rank_test(a, 6, b, 7), 0.05128205128205128);
     assert_near(stats_rank_test(b, 7, a, 6), 0.05128205128205128);
@@ -137,9 +130,8 @@ static void rank_tests_match_scipy(void **state)
     assert_near(stats_rank_test(equal, 5, equal, 5), 1);
 }
 
-static void holm_steps_down(void **state)
+TEST(holm_steps_down)
 {
-    (void)state;
     double p[] = {0.01, 0.04, 0.03, 0.005, 0.6, 0.6};
     const double expected[] = {0.05, 0.12, 0.12, 0.03, 1, 1};
     stats_holm(p, COUNT_OF(p));
@@ -147,9 +139,8 @@ static void holm_steps_down(void **state)
         assert_near(p[i], expected[i]);
 }
 
-static void histogram_buckets_tile_the_integers(void **state)
+TEST(histogram_buckets_tile_the_integers)
 {
-    (void)state;
     uint64_t next = 0;
     for (unsigned bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++) {
         assert_true(histogram_bucket_low(bucket) == next);
@@ -160,9 +151,8 @@ static void histogram_buckets_tile_the_integers(void **state)
     assert_true(next == 0);
 }
 
-static void histogram_percentiles_are_close(void **state)
+TEST(histogram_percentiles_are_close)
 {
-    (void)state;
     Histogram odd = {0}, even = {0};
     assert_near(histogram_quantile(&odd, 0.5), 0);
     for (uint64_t i = 0; i < 50000; i++) {
