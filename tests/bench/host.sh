@@ -95,4 +95,4 @@ refuses 1 'no series in common' bench compare old clocks.json
 refuses 1 "use 'cost diff'" bench compare "$top_srcdir/tests/formats/cost-1.json" new
 refuses 1 'missing: .*No such file' bench compare old missing
 refuses 2 'two saved results' bench compare old
-refuses 2 'not median, mean or p99' bench compare --statistic max old new
+refuses 2 'choose median, mean or p99' bench compare --statistic max old new
