@@ -1,9 +1,11 @@
-/* Any text is refused or read; what is read can be looked up, printed and written back. */
+/* Any text is refused or read; what is read can be looked up, printed, written and read again. */
 #include "base/text.h"
 #include "module/format.h"
 #include "module/print.h"
 #include "module/symbols.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_INSTRUCTIONS = 4096 };
@@ -42,7 +44,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         buffer_clear(&out);
         symbols_write(module, &out);
         module->symbols = NULL;
-        symbols_read(module, "again", out.bytes, out.length, &error);
+        if (!symbols_read(module, "again", out.bytes, out.length, &error)) {
+            fprintf(stderr, "%s\n", error.text);
+            abort();
+        }
         buffer_free(&out);
     }
     module_free(module);
