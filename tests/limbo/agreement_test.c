@@ -5,9 +5,11 @@
 #include <stdint.h>
 
 #include "base/file.h"
+#include "base/random.h"
 #include "exec/run.h"
 #include "launch/launch.h"
 #include "module/format.h"
+#include "module/symbols.h"
 #include "tests/limbo/compiling.h"
 #include "tests/limbo/generator.h"
 #include "tests/unit.h"
@@ -20,7 +22,7 @@ enum { USUAL_SEEDS = 40, BURST = 64 };
 
 typedef struct Way {
     const char *name, *gc;
-    bool no_folding, no_fusion, plain, timed, stressed, from_file;
+    bool no_folding, no_fusion, plain, timed, from_file;
 } Way;
 
 static const Way ways[] = {
@@ -33,7 +35,8 @@ static const Way ways[] = {
     {"a module read back", "default", .from_file = true},
     {"Inferno's collector", .gc = "inferno"},
     {"no collector", .gc = "policy=off"},
-    {"a collector step at every chance", "quantum=7", .stressed = true},
+    {"the stress preset", .gc = "stress"},
+    {"stress with a short quantum", .gc = "stress,policy=paced,quantum=7"},
 };
 
 typedef struct Seeds {
@@ -44,7 +47,7 @@ typedef struct Result {
     Buffer output;
     int64_t *counts;
     uint32_t code_count;
-    uint64_t executed;
+    uint64_t executed, calls_digest;
 } Result;
 
 static Module *read_back(Module *module)
@@ -94,12 +97,26 @@ static VmOutcome run_capturing(Launch *launch, Buffer *output)
     return outcome;
 }
 
+/* Of how often each line calls, spawns, communicates or raises, which folding must not change. */
+static uint64_t digest_calls(const Module *module, const int64_t *counts)
+{
+    static const Opcode kept[] = {OP_CALL, OP_MCALL, OP_SPAWN, OP_SEND,
+                                  OP_RECV, OP_NBALT, OP_RAISE};
+    uint64_t digest = 0;
+    for (uint32_t pc = 0; pc < module->code_count; pc++) {
+        Random place = {(uint64_t)symbols_line_at(module, pc) * OPCODE_COUNT + module->code[pc].op};
+        for (size_t i = 0; i < COUNT_OF(kept); i++)
+            if (module->code[pc].op == kept[i])
+                digest += (uint64_t)counts[pc] * random_next(&place);
+    }
+    return digest;
+}
+
 static Result run(const Way *way, const Buffer *source)
 {
     LaunchOptions options = launch_options_default();
     Error error;
     assert_true(gc_parse_settings(&options.config.gc, way->gc, &error));
-    options.config.gc.stress = way->stressed;
     options.config.no_fusion = way->no_fusion;
     Launch *launch = launch_open("test", &options);
     Vm *vm = launch_vm(launch);
@@ -115,6 +132,7 @@ static Result run(const Way *way, const Buffer *source)
     result.executed = run_executed(vm);
     result.counts = NEW_ARRAY(int64_t, result.code_count);
     code_counts(vm, code, result.counts);
+    result.calls_digest = digest_calls(code->module, result.counts);
     launch_close(launch);
     launch_options_free(&options);
     return result;
@@ -131,6 +149,8 @@ static const char *difference(const Way *way, const Result *result, const Result
 {
     if (strcmp(buffer_text(&result->output), buffer_text(&first->output)) != 0)
         return "the output";
+    if (way->no_folding && result->calls_digest != first->calls_digest)
+        return "the calls of some line";
     if (way->no_folding)
         return result->code_count > first->code_count ? NULL : "nothing";
     if (result->executed != first->executed)
