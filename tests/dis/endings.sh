@@ -47,3 +47,6 @@ program wild.b 'C: module { strlen: fn(address: big): int; };' <<'END'
 	c->strlen(big 8);
 END
 refuses 1 'memory fault.*misused a pointer' dis run wild.b
+
+program aborts.b 'C: module { abort: fn(); };' <<<'	(load C "c:libc.so.6")->abort();'
+refuses 1 'aborted: a module, or a C function' dis run aborts.b

@@ -107,6 +107,7 @@ void launch_close(Launch *launch)
     loader_free(&launch->loader);
     free(launch->exception);
     free(launch);
+    signals_leave_faults();
 }
 
 Vm *launch_vm(const Launch *launch)
@@ -190,7 +191,7 @@ VmOutcome launch_run(Launch *launch)
     launch->has_run = true;
     if (launch->outcome == VM_DEADLOCKED)
         report_deadlock(launch);
-    signals_report_faults(NULL, NULL);
+    signals_report_faults(launch->loader.command, NULL);
     return launch->outcome;
 }
 

@@ -9,7 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
+/* The C library aborts when it finds its own heap damaged. */
+static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGFPE, SIGABRT};
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
 static struct {
@@ -62,19 +63,29 @@ static void on_fault(int number, siginfo_t *information, void *context)
     if (!handlers.has_faulted) {
         handlers.has_faulted = true;
         say(handlers.command);
-        say(number == SIGFPE ? ": arithmetic fault" : ": memory fault");
-        say(": a module, or a C function that it called, misused a pointer or a type\n");
-        say_place(handlers.running, context);
+        say(number == SIGFPE    ? ": arithmetic fault"
+            : number == SIGABRT ? ": aborted"
+                                : ": memory fault");
+        if (handlers.running) {
+            say(": a module, or a C function that it called, misused a pointer or a type\n");
+            say_place(handlers.running, context);
+        } else {
+            say(" after the run: the program may have misused a pointer, and damaged the "
+                "machine\n");
+        }
     }
     _exit(STATUS_FAILED);
 }
 
-void signals_report_faults(const char *command, Vm *vm)
+void signals_report_faults(const char *command, Vm *running)
 {
+    bool were_caught = handlers.command != NULL;
     handlers.command = command;
-    handlers.running = vm;
+    handlers.running = running;
+    if (were_caught)
+        return;
     stack_t stack;
-    if (vm && sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
+    if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
         sigaltstack(&(stack_t){.ss_sp = handlers.stack, .ss_size = sizeof handlers.stack}, NULL);
     struct sigaction action = {.sa_sigaction = on_fault,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
@@ -82,10 +93,14 @@ void signals_report_faults(const char *command, Vm *vm)
     for (size_t i = 0; i < COUNT_OF(fault_signals); i++)
         sigdelset(&action.sa_mask, fault_signals[i]);
     for (size_t i = 0; i < COUNT_OF(fault_signals); i++)
-        if (vm)
-            sigaction(fault_signals[i], &action, &handlers.before_faults[i]);
-        else
-            sigaction(fault_signals[i], &handlers.before_faults[i], NULL);
+        sigaction(fault_signals[i], &action, &handlers.before_faults[i]);
+}
+
+void signals_leave_faults(void)
+{
+    for (size_t i = 0; handlers.command && i < COUNT_OF(fault_signals); i++)
+        sigaction(fault_signals[i], &handlers.before_faults[i], NULL);
+    handlers.command = NULL;
 }
 
 /* A terminal and `timeout` can each deliver one request twice, so only a later one insists. */
