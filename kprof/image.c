@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -180,8 +181,10 @@ static bool read_symbols(Image *image, Elf *elf, GElf_Word table, const Filter *
     Elf_Scn *section = NULL;
     GElf_Shdr header;
     Elf_Data *data = section_of_type(elf, &section, table, &header);
+    size_t count = data ? data->d_size / gelf_fsize(elf, ELF_T_SYM, 1, EV_CURRENT) : 0;
     GElf_Sym symbol;
-    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+    /* Symbols mostly ascend, so from the end the filter meets the nearest first. */
+    for (int i = (int)LEAST(count, (size_t)INT_MAX); i-- > 0 && gelf_getsym(data, i, &symbol);) {
         uint64_t *nearest = filter ? filter_place(filter, symbol.st_value) : NULL;
         if (filter && !nearest)
             continue;
