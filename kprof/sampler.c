@@ -2,6 +2,7 @@
 
 #include "exec/position.h"
 #include "kprof/phase.h"
+#include "probe/host_wait.h"
 #include "probe/native_text.h"
 
 enum { SITE_CAPACITY = 1 << 19 };
@@ -21,7 +22,7 @@ static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elap
         depth = stack[0] != 0;
     }
     uint64_t absent_ns =
-        host_absence(&sampler->last_tick, host_read(), elapsed_ns, ticker->mean_period_ns);
+        host_absence(&sampler->last_cpu_ns, host_cpu_ns(), elapsed_ns, ticker->mean_period_ns);
     if (activity == ACTIVITY_WAITING)
         absent_ns = 0;
     samples_add(&sampler->samples, key, stack, depth, elapsed_ns - absent_ns);
@@ -48,7 +49,7 @@ bool sampler_start(Sampler *sampler, const Vm *vm, uint32_t hz, Error *error)
     sampler->vm = vm;
     if (!ticker_open(&sampler->ticker, hz, take_sample, error))
         return false;
-    sampler->last_tick = host_read();
+    sampler->last_cpu_ns = host_cpu_ns();
     ticker_resume(&sampler->ticker);
     return true;
 }

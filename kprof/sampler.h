@@ -3,7 +3,6 @@
 
 #include "exec/vm.h"
 #include "kprof/samples.h"
-#include "probe/host_wait.h"
 #include "probe/ticker.h"
 
 enum { SAMPLER_DEPTH = 128 };
@@ -15,7 +14,7 @@ typedef struct Sampler {
     Ticker ticker;
     const Vm *vm;
     Samples samples;
-    HostReading last_tick;
+    uint64_t last_cpu_ns;
     uint64_t absent_ns, collector_absent_ns; /* all the time at ABSENT_PC, and that within steps */
 } Sampler;
 

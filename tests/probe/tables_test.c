@@ -94,6 +94,16 @@ TEST(being_preempted_is_not_sleeping)
     assert_int_equal(host_wait_claim(&wait, (HostReading){5000, 2200, 3}, 600), 0);
 }
 
+TEST(only_an_overdue_tick_finds_the_thread_absent)
+{
+    uint64_t last_cpu_ns = 500;
+    assert_int_equal(host_absence(&last_cpu_ns, 600, 2000, 1000), 0);
+    assert_int_equal(host_absence(&last_cpu_ns, 1500, 5000, 1000), 4100);
+    /* A coarse CPU clock may run ahead of the time that passed. */
+    assert_int_equal(host_absence(&last_cpu_ns, 5500, 3000, 1000), 0);
+    assert_int_equal(last_cpu_ns, 5500);
+}
+
 TEST(owners_are_kept_apart)
 {
     Owners owners = {0};
@@ -191,6 +201,7 @@ int main(void)
         cmocka_unit_test(random_draws_describe_the_later_executions),
         cmocka_unit_test(the_floor_is_a_mean_without_interrupts),
         cmocka_unit_test(being_preempted_is_not_sleeping),
+        cmocka_unit_test(only_an_overdue_tick_finds_the_thread_absent),
         cmocka_unit_test(owners_are_kept_apart),
         cmocka_unit_test(folding_keeps_every_site_and_only_true_neighbours),
         cmocka_unit_test(endless_recursion_takes_a_few_nodes),

@@ -13,7 +13,7 @@ enum { TICK_US = 1000 };
 typedef struct KprofState {
     DeviceState base;
     Ticker ticker;
-    HostReading last_tick;
+    uint64_t last_cpu_ns;
     NativeText text;
     Kpdata data;
 } KprofState;
@@ -22,7 +22,7 @@ static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elap
 {
     KprofState *state = CONTAINER_OF(ticker, KprofState, ticker);
     uint64_t absent_ns =
-        host_absence(&state->last_tick, host_read(), elapsed_ns, ticker->mean_period_ns);
+        host_absence(&state->last_cpu_ns, host_cpu_ns(), elapsed_ns, ticker->mean_period_ns);
     kpdata_add(&state->data, native_pc(context) - state->text.start, elapsed_ns - absent_ns);
     kpdata_add(&state->data, OUTSIDE_THE_TEXT, absent_ns);
 }
@@ -30,7 +30,7 @@ static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elap
 static void start(KprofState *state)
 {
     if (!state->ticker.running)
-        state->last_tick = host_read();
+        state->last_cpu_ns = host_cpu_ns();
     ticker_resume(&state->ticker);
 }
 

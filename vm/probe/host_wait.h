@@ -13,7 +13,8 @@ typedef struct HostWait {
     uint64_t unclaimed_ns;
 } HostWait;
 
-/* Takes two system calls. Safe in a signal handler. */
+/* The thread's CPU time takes one system call, and a reading two. Safe in a signal handler. */
+uint64_t host_cpu_ns(void);
 HostReading host_read(void);
 
 /*
@@ -23,7 +24,9 @@ HostReading host_read(void);
 uint64_t host_wait_claim(HostWait *wait, HostReading now, uint64_t span_ns);
 
 /*
- * How much of the `elapsed_ns` since the tick at `last` was spent off the processor, for whatever
- * reason. None, unless this tick is overdue: some hosts' CPU clocks are coarse. Updates `last`.
+ * How much of the `elapsed_ns` since the last tick was spent off the processor, for whatever
+ * reason. None, unless this tick is overdue: some hosts' CPU clocks are coarse. Updates
+ * `last_cpu_ns`.
  */
-uint64_t host_absence(HostReading *last, HostReading now, uint64_t elapsed_ns, uint64_t period_ns);
+uint64_t host_absence(uint64_t *last_cpu_ns, uint64_t cpu_ns, uint64_t elapsed_ns,
+                      uint64_t period_ns);
