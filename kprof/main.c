@@ -1,5 +1,7 @@
 /* kprof: where the machine itself spends its time. */
 #include "base/file.h"
+#include "exec/position.h"
+#include "exec/run.h"
 #include "kprof/from_dump.h"
 #include "kprof/from_run.h"
 #include "kprof/write.h"
@@ -159,6 +161,7 @@ static bool report_run(Launch *launch, Options *options, const Sampler *sampler)
 static int sample_program(Sampler *sampler, Launch *launch, Options *options, const Cli *cli)
 {
     Error error;
+    run_choose_loop(launch_vm(launch), POSITION_FASTEST_LOOP);
     if (!sampler_start(sampler, launch_vm(launch), options->hz, &error))
         return cli_fail(COMMAND, "%s", error.text);
     bool started = launch_start(launch, cli->operands, cli->operand_count);

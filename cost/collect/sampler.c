@@ -65,7 +65,7 @@ static SampleRecord *running_record(const Sampler *sampler, const ucontext_t *co
     SampleRecord *last = &sampler->records[sampler->record_count - 1];
     CodeAddress address = 0;
     position_stack(vm, context, &address, 1);
-    bool same = last->thread == vm->current->id &&
+    bool same = last->thread == position_thread(vm, context)->id &&
                 last->progress == position_progress(vm, context) &&
                 sampler->frames[last->first_frame] == address;
     return same ? last : NULL;
@@ -83,8 +83,9 @@ static SampleRecord *new_record(Sampler *sampler, const ucontext_t *context)
     size_t depth = position_stack(vm, context, &sampler->frames[first], STACK_DEPTH);
     if (depth == 0)
         return NULL;
-    *record = (SampleRecord){.thread = vm->current->id,
-                             .entry = vm->current->entry,
+    const Thread *thread = position_thread(vm, context);
+    *record = (SampleRecord){.thread = thread->id,
+                             .entry = thread->entry,
                              .first_frame = first,
                              .depth = (uint32_t)depth,
                              .resumed = !sampler->in_loop,

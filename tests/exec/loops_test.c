@@ -2,18 +2,10 @@
  * However the three loops are mixed, the conformance programs are scheduled alike, and the counts
  * that flow from the jumps' counters are those of the instructions seen one by one.
  */
-#include <stdint.h>
+#include "tests/exec/conformance.h"
 
-#include "base/file.h"
 #include "exec/run.h"
 #include "launch/launch.h"
-#include "tests/unit.h"
-
-#include <fcntl.h>
-#include <glob.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
 
 enum { QUANTUM = 37, BURST = 50, MOST_ADDRESSES = 1 << 14, MOST_EXECUTED = 300000 };
 
@@ -106,45 +98,15 @@ static void run_trial(Trial *trial, char *path)
     launch_options_free(&options);
 }
 
-static void run_silently(Trial *trials, char *path)
+static void compare_loops(const char *folder, char *path)
 {
-    int saved[3];
-    int nothing = open("/dev/null", O_RDWR);
-    fflush(NULL);
-    for (int fd = 0; fd < 3; fd++) {
-        saved[fd] = dup(fd);
-        dup2(nothing, fd);
-    }
+    Trial *trials = NEW_ARRAY(Trial, WAY_COUNT);
+    StandardFiles files = standard_files_silence();
     for (Way way = BY_STAMPS; way < WAY_COUNT; way++) {
         trials[way].way = way;
         run_trial(&trials[way], path);
     }
-    for (int fd = 0; fd < 3; fd++) {
-        dup2(saved[fd], fd);
-        close(saved[fd]);
-    }
-    close(nothing);
-}
-
-/* One that sleeps is scheduled by the clock, and one that makes files cannot run where it lies. */
-static bool repeats_exactly(const char *path)
-{
-    Buffer text = {0};
-    Error error;
-    assert_true(file_read(path, SIZE_MAX, &text, &error));
-    bool repeats = !strstr(text.bytes, "sleep") && !strstr(text.bytes, "create");
-    buffer_free(&text);
-    return repeats;
-}
-
-static void compare_loops(const char *folder)
-{
-    char path[] = "main.b";
-    assert_int_equal(chdir(folder), 0);
-    if (!repeats_exactly(path))
-        return;
-    Trial *trials = NEW_ARRAY(Trial, WAY_COUNT);
-    run_silently(trials, path);
+    standard_files_restore(files);
     for (Way way = BY_STAMPS; way < WAY_COUNT; way++) {
         if (trials[way].schedule != trials[BY_STAMPS].schedule)
             fail_msg("%s: way %d is scheduled differently", folder, way);
@@ -157,13 +119,7 @@ static void compare_loops(const char *folder)
 
 TEST(the_loops_agree)
 {
-    char *pattern = xsprintf("%s/tests/conformance/run/*/", getenv("top_srcdir"));
-    glob_t folders;
-    assert_int_equal(glob(pattern, 0, NULL, &folders), 0);
-    for (size_t i = 0; i < folders.gl_pathc; i++)
-        compare_loops(folders.gl_pathv[i]);
-    globfree(&folders);
-    free(pattern);
+    each_repeatable_program(compare_loops);
 }
 
 int main(void)

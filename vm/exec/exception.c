@@ -93,8 +93,8 @@ static void enter_handler(Vm *vm, const Catcher *catcher)
     thread->interrupted_at = NULL;
     thread->ip = catcher->code->slots + catcher->pc;
     slot_note(thread->ip)->picked++;
-    vm->probe.fp = thread->fp = catcher->frame;
-    vm->probe.ip = thread->ip;
+    thread->fp = catcher->frame;
+    probe_show(&vm->probe, thread->ip, thread->fp);
 
     heap_store(heap, &thread->data, heap_retain(heap, catcher->data));
     stack_cut(vm, catcher->frame);

@@ -24,7 +24,7 @@
 #define HANDLER(name)                                                                              \
     __attribute__((section("dis_handlers"), noinline)) static Outcome name(HANDLER_PARAMETERS)
 
-/* Takes the outcome in `word`. */
+/* Takes the outcome in `word`. After a fault or a thread's end, ip is still at the instruction. */
 HANDLER(op_leave)
 {
     Registers registers = RECEIVED_REGISTERS;
@@ -32,11 +32,12 @@ HANDLER(op_leave)
     Vm *vm = VM(r);
     if (TIMED && (Outcome)r->word != LEFT_BURST_ENDED)
         vm->next_stamp->ticks = clock_ticks_isolated(&vm->clock);
-    vm->run_left_bytes = FENCE(r) - (intptr_t)IP(r);
-    if (vm->current && (Outcome)r->word <= LEFT_TRAPPED && !SHOWS_EACH_STEP)
+    Slot *next = IP(r) + ((Outcome)r->word >= LEFT_THREAD_DONE);
+    vm->run_left_bytes = FENCE(r) - (intptr_t)next;
+    if (vm->current && (Outcome)r->word != LEFT_FOR_SCHEDULER && !SHOWS_EACH_STEP)
         show_position(r);
     if (vm->current) {
-        vm->current->ip = IP(r);
+        vm->current->ip = next;
         vm->current->fp = FP(r);
     }
     return (Outcome)r->word;
@@ -108,8 +109,8 @@ HANDLER(op_trap)
 
 #define LEAVE(outcome)                                                                             \
     do {                                                                                           \
-        if ((outcome) >= FAULT_NIL)                                                                \
-            IP(r) = HERE(r) + 1;                                                                   \
+        if ((outcome) >= LEFT_THREAD_DONE)                                                         \
+            move_ip(r, HERE(r));                                                                   \
         r->word = (outcome);                                                                       \
         FORGET_REAL(r->real);                                                                      \
         TAIL_CALL op_leave(PASSED_REGISTERS(r));                                                   \

@@ -81,6 +81,7 @@ INLINE const Link *find_link(Registers *r, Ptr module, int32_t index)
     const Instance *instance = instance_at(VM(r), module);
     if (LIKELY((uint32_t)index < instance->link_count))
         return &instance->links[index];
+    show_position(r);
     return instance_export(VM(r), instance, index);
 }
 
@@ -188,7 +189,6 @@ INLINE Outcome leave_frame(Registers *r)
         VM(r)->sp = frame;
     } else if (UNLIKELY(header.caller == 0)) {
         VM(r)->sp = frame;
-        move_ip(r, HERE(r) + 1);
         return LEFT_THREAD_DONE;
     } else {
         Ptr data = frame_caller_data(frame);
@@ -227,7 +227,6 @@ MEANING(ret)
 
 MEANING(exit)
 {
-    move_ip(r, HERE(r) + 1);
     return LEFT_THREAD_DONE;
 }
 

@@ -2,6 +2,8 @@
 
 #include "exec/stack.h"
 
+#include <string.h>
+
 /* The linker marks out the section that loop.h puts the handlers in. */
 extern const char handlers_start[] __asm__("__start_dis_handlers");
 extern const char handlers_end[] __asm__("__stop_dis_handlers");
@@ -27,21 +29,45 @@ typedef struct Shown {
     uintptr_t ip, fp, fence;
 } Shown;
 
+#if PINNED_REGISTERS
+/* Whether a handler stands between the two moves of move_ip_and_fp. */
+static bool is_about_to_move_fp(uintptr_t native_pc)
+{
+#if defined(__x86_64__)
+    static const uint8_t move[] = {0x49, 0x89, 0xC6}; /* mov %rax, %r14 */
+#else
+    static const uint8_t move[] = {0xF9, 0x03, 0x09, 0xAA}; /* mov x25, x9 */
+#endif
+    return memcmp((const char *)native_pc, move, sizeof move) == 0;
+}
+#endif
+
 /* The registers are those that registers.h pins. */
 static Shown shown(const Vm *vm, const ucontext_t *context)
 {
 #if PINNED_REGISTERS && defined(__x86_64__)
     const greg_t *saved = context ? context->uc_mcontext.gregs : NULL;
-    if (saved && position_in_handler((uintptr_t)saved[REG_RIP]))
-        return (Shown){saved[REG_RBX], saved[REG_R14], saved[REG_R12]};
+    if (saved && position_in_handler((uintptr_t)saved[REG_RIP])) {
+        int fp = is_about_to_move_fp((uintptr_t)saved[REG_RIP]) ? REG_RAX : REG_R14;
+        return (Shown){saved[REG_RBX], saved[fp], saved[REG_R12]};
+    }
 #elif PINNED_REGISTERS
     const mcontext_t *saved = context ? &context->uc_mcontext : NULL;
-    if (saved && position_in_handler(saved->pc))
-        return (Shown){saved->regs[24], saved->regs[25], saved->regs[27]};
+    if (saved && position_in_handler(saved->pc)) {
+        int fp = is_about_to_move_fp(saved->pc) ? 9 : 25;
+        return (Shown){saved->regs[24], saved->regs[fp], saved->regs[27]};
+    }
 #else
     (void)context;
 #endif
     return (Shown){(uintptr_t)vm->probe.ip, (uintptr_t)vm->probe.fp, (uintptr_t)vm->probe.fence};
+}
+
+const Thread *position_thread(const Vm *vm, const ucontext_t *context)
+{
+    const Thread *last = vm->handed_over;
+    bool switching = vm->current && last && shown(vm, context).fp == (uintptr_t)last->fp;
+    return switching ? last : vm->current;
 }
 
 uint64_t position_progress(const Vm *vm, const ucontext_t *context)

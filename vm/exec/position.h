@@ -1,17 +1,21 @@
 /* Where the machine is. Everything here is safe in a signal handler on the machine's thread. */
 #pragma once
 
-#include "exec/vm.h"
+#include "exec/slot.h"
+#include "exec/thread.h"
 
 #include <ucontext.h>
 
 /* In a listener or a builtin: the instruction that is running, or that ran last. */
 CodeAddress position_now(const Vm *vm);
 
-/*
- * These two take a signal's context, or NULL elsewhere. Without pinned registers, the plain loop
- * shows only where it last called out.
- */
+/* Without pinned registers, the plain loop shows only where it last called out. */
+#define POSITION_FASTEST_LOOP (PINNED_REGISTERS ? LOOP_PLAIN : LOOP_COUNTING)
+
+/* These three take a signal's context, or NULL elsewhere. */
+
+/* Whose stack position_stack gives, or NULL. In the middle of a switch, it is not vm->current. */
+const Thread *position_thread(const Vm *vm, const ucontext_t *context);
 
 /* With the instruction, tells one execution from another. It means nothing in the plain loop. */
 uint64_t position_progress(const Vm *vm, const ucontext_t *context);

@@ -130,10 +130,15 @@ INLINE Outcome arrive(Registers *r)
     return LIKELY((intptr_t)IP(r) < FENCE(r)) ? JUMPED : LEFT_RUN_ENDED;
 }
 
-/* Only once the instruction's work is done, or a sampler would charge that to the next. */
+/*
+ * Only once the instruction's work is done, or a sampler would charge that to the next. Until then
+ * the old value must seem to be needed, or gcc uses its register for other things.
+ */
 INLINE void move_ip(Registers *r, Slot *ip)
 {
-    if (COUNTING)
+    if (PINNED_REGISTERS)
+        __asm__ volatile("" : "+r"(IP(r)) : "r"(ip) : "memory");
+    else if (COUNTING)
         __asm__ volatile("" ::: "memory");
     IP(r) = ip;
     r->member = 0;
@@ -172,28 +177,30 @@ INLINE Outcome jump_to(Registers *r, Slot *target)
     return arrive(r);
 }
 
-/* A sampler must see the two change together, and the frame's header written before. */
+/*
+ * A sampler must see the two change together, and the frame's header written before. position.c
+ * knows the second move by its encoding, and completes it.
+ */
 INLINE void move_ip_and_fp(Registers *r, Slot *ip, uint8_t *fp)
 {
 #if PINNED_REGISTERS && defined(__x86_64__)
     __asm__ volatile("mov %2, %0; mov %3, %1"
-                     : "=&r"(IP(r)), "=r"(FP(r))
-                     : "r"(ip), "r"(fp)
+                     : "+&r"(IP(r)), "+r"(FP(r))
+                     : "r"(ip), "a"(fp)
                      : "memory");
 #elif PINNED_REGISTERS
+    register uint8_t *next_fp __asm__("x9") = fp;
     __asm__ volatile("mov %0, %2; mov %1, %3"
-                     : "=&r"(IP(r)), "=r"(FP(r))
-                     : "r"(ip), "r"(fp)
+                     : "+&r"(IP(r)), "+r"(FP(r))
+                     : "r"(ip), "r"(next_fp)
                      : "memory");
 #else
     move_ip(r, ip);
     FP(r) = fp;
 #endif
     r->member = 0;
-    if (SHOWS_EACH_STEP) {
-        VM(r)->probe.fp = fp;
-        VM(r)->probe.ip = ip;
-    }
+    if (SHOWS_EACH_STEP)
+        probe_show(&VM(r)->probe, ip, fp);
 }
 
 /* heap_release, but showing the position first if it has to call out. */

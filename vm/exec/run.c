@@ -21,8 +21,7 @@ static Outcome enter(Vm *vm, const DispatchLoop *loop, int64_t length)
 {
     vm->run_length = length;
     vm->run_left_bytes = length * (intptr_t)sizeof(Slot);
-    vm->probe.fp = vm->current->fp;
-    vm->probe.ip = vm->current->ip;
+    probe_show(&vm->probe, vm->current->ip, vm->current->fp);
     vm->probe.fence = (intptr_t)vm->current->ip + vm->run_left_bytes;
     probe_enter(&vm->probe, ACTIVITY_INTERPRETING);
     Outcome outcome = loop->enter(vm, vm->run_left_bytes);
@@ -38,8 +37,7 @@ static Outcome enter(Vm *vm, const DispatchLoop *loop, int64_t length)
 static void handle_fault(Vm *vm, Outcome fault)
 {
     Thread *thread = vm->current;
-    vm->probe.fp = thread->fp;
-    vm->probe.ip = thread->ip - 1;
+    probe_show(&vm->probe, thread->ip - 1, thread->fp);
     probe_enter(&vm->probe, ACTIVITY_INTERPRETING);
     if (fault == FAULT_HEAP && gc_collect_all(&vm->heap)) {
         thread->ip--;

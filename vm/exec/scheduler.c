@@ -21,8 +21,7 @@ static void wait_for_host(Vm *vm)
 
 static void show_thread(Vm *vm, const Thread *thread)
 {
-    vm->probe.fp = thread->fp;
-    vm->probe.ip = thread->in_builtin ? thread->ip - 1 : thread->ip;
+    probe_show(&vm->probe, thread->in_builtin ? thread->ip - 1 : thread->ip, thread->fp);
 }
 
 static void switch_to_next(Vm *vm)

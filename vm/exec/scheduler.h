@@ -58,6 +58,8 @@ static inline Thread *scheduler_hand_over(Vm *vm, Slot *ip, uint8_t *fp)
         return NULL;
     }
     vm->current->sp = vm->sp;
+    vm->handed_over = vm->current;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     return scheduler_take_next(vm);
 }
 

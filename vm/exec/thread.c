@@ -74,8 +74,10 @@ void thread_end(Vm *vm, const char *exception)
         vm->outcome = *exception ? VM_FAILED : VM_FINISHED;
     }
 
-    vm->probe.fp = NULL;
     scheduler_set_aside(vm);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    vm->probe.fp = NULL;
+    vm->handed_over = NULL;
     Thread *last = VEC_POP(&vm->threads);
     last->index = thread->index;
     vm->threads.at[last->index] = last;

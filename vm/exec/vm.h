@@ -105,7 +105,8 @@ struct Vm {
     Ptr heap_full; /* the exception, made while there was room */
 
     /* The running thread's registers that do not fit in the processor's. */
-    Thread *current; /* NULL while none runs */
+    Thread *current;              /* NULL while none runs */
+    Thread *volatile handed_over; /* the last that switched inside a loop; see position_thread */
     ThreadQueue ready;
     uint8_t *sp, *stack_limit;
 

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Numbers every instruction of every module that a machine has loaded. 0 is none. */
@@ -99,6 +100,14 @@ static inline void probe_event(Probe *probe, EventKind kind, uint32_t subject, u
 {
     if (UNLIKELY(probe->wanted & EVENT_BIT(kind)))
         probe_announce(probe, kind, subject, amount);
+}
+
+/* In one store, since a signal between two would find a stack that never was. */
+static inline void probe_show(Probe *probe, const struct Slot *ip, const uint8_t *fp)
+{
+    typedef uintptr_t Pair __attribute__((vector_size(16), aligned(8), may_alias));
+    _Static_assert(offsetof(Probe, ip) == 0 && offsetof(Probe, fp) == 8, "they make a Pair");
+    *(volatile Pair *)probe = (Pair){(uintptr_t)ip, (uintptr_t)fp};
 }
 
 /* Returns the activity to go back to. */
