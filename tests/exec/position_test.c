@@ -12,7 +12,6 @@
 
 #include <signal.h>
 
-/* Only x86-64 lets a process step through itself. */
 #if defined(__x86_64__)
 enum { MOST_STEPS = 20000, MOST_SIGNALS = 30000, MOST_ADDRESSES = 1 << 14, DEPTH = 8 };
 enum { SHORT_RUN = 12, NO_PREEMPTION = 1 << 30, TRAP_FLAG = 0x100 };
@@ -186,13 +185,6 @@ static void check_loop(const char *folder, char *path, Loop loop)
         fail_msg("%s: of %zu positions, %zu are false and %zu are stale", folder, trial.checked,
                  trial.false_positions, trial.stale_positions);
 }
-#else
-static void check_loop(const char *folder, char *path, Loop loop)
-{
-    (void)folder, (void)path, (void)loop;
-    skip();
-}
-#endif
 
 static void check_counting_loop(const char *folder, char *path)
 {
@@ -223,3 +215,11 @@ int main(void)
         cmocka_unit_test(with_pinned_registers_the_plain_loop_does_too)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
+#else
+int main(void)
+{
+    enum { SKIPPED = 77 };
+    puts("skipped: only x86-64 lets a process step through itself");
+    return SKIPPED;
+}
+#endif
