@@ -7,7 +7,10 @@ top=$(cd "$(dirname "$0")/.." && pwd)
 mkdir -p "$top/build-coverage" && cd "$top/build-coverage"
 [ -f Makefile ] || ../configure -q CC=gcc CFLAGS='-O1 -fno-inline --coverage'
 find . -name '*.gcda' -delete
-make -s -j"$(nproc)" FEW_HANDLERS=1 check >check.log 2>&1 || echo "some tests failed; see build-coverage/check.log"
+make -s -j"$(nproc)" FEW_HANDLERS=1 check >check.log 2>&1 || {
+    echo "some tests failed; see build-coverage/check.log" >&2
+    exit 1
+}
 lcov --quiet --capture --initial --directory . --output-file built.info 2>/dev/null
 lcov --quiet --capture --directory . --output-file run.info 2>/dev/null
 

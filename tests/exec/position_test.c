@@ -201,7 +201,7 @@ TEST(the_counting_loop_shows_true_stacks)
     each_repeatable_program(check_counting_loop);
 }
 
-TEST(with_pinned_registers_the_plain_loop_does_too)
+TEST(the_plain_loop_does_too_where_kprof_uses_it)
 {
     if (POSITION_FASTEST_LOOP != LOOP_PLAIN)
         skip();
@@ -212,7 +212,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_counting_loop_shows_true_stacks),
-        cmocka_unit_test(with_pinned_registers_the_plain_loop_does_too)};
+        cmocka_unit_test(the_plain_loop_does_too_where_kprof_uses_it)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
 #else

@@ -21,8 +21,10 @@
 #define TAIL_CALL return
 #endif
 
+/* Flattened, so that at any level of optimisation it calls out only after show_position. */
 #define HANDLER(name)                                                                              \
-    __attribute__((section("dis_handlers"), noinline)) static Outcome name(HANDLER_PARAMETERS)
+    __attribute__((section("dis_handlers"), noinline, flatten)) static Outcome name(               \
+        HANDLER_PARAMETERS)
 
 /* Takes the outcome in `word`. After a fault or a thread's end, ip is still at the instruction. */
 HANDLER(op_leave)

@@ -29,7 +29,7 @@ typedef struct Shown {
     uintptr_t ip, fp, fence;
 } Shown;
 
-#if PINNED_REGISTERS
+#if REGISTERS_SHOW_POSITION
 /* Whether a handler stands between the two moves of move_ip_and_fp. */
 static bool is_about_to_move_fp(uintptr_t native_pc)
 {
@@ -45,13 +45,13 @@ static bool is_about_to_move_fp(uintptr_t native_pc)
 /* The registers are those that registers.h pins. */
 static Shown shown(const Vm *vm, const ucontext_t *context)
 {
-#if PINNED_REGISTERS && defined(__x86_64__)
+#if REGISTERS_SHOW_POSITION && defined(__x86_64__)
     const greg_t *saved = context ? context->uc_mcontext.gregs : NULL;
     if (saved && position_in_handler((uintptr_t)saved[REG_RIP])) {
         int fp = is_about_to_move_fp((uintptr_t)saved[REG_RIP]) ? REG_RAX : REG_R14;
         return (Shown){saved[REG_RBX], saved[fp], saved[REG_R12]};
     }
-#elif PINNED_REGISTERS
+#elif REGISTERS_SHOW_POSITION
     const mcontext_t *saved = context ? &context->uc_mcontext : NULL;
     if (saved && position_in_handler(saved->pc)) {
         int fp = is_about_to_move_fp(saved->pc) ? 9 : 25;

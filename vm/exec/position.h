@@ -9,8 +9,8 @@
 /* In a listener or a builtin: the instruction that is running, or that ran last. */
 CodeAddress position_now(const Vm *vm);
 
-/* Without pinned registers, the plain loop shows only where it last called out. */
-#define POSITION_FASTEST_LOOP (PINNED_REGISTERS ? LOOP_PLAIN : LOOP_COUNTING)
+/* In other builds the plain loop shows only where it last called out. */
+#define POSITION_FASTEST_LOOP (REGISTERS_SHOW_POSITION ? LOOP_PLAIN : LOOP_COUNTING)
 
 /* These three take a signal's context, or NULL elsewhere. */
 

@@ -32,7 +32,7 @@ register unsigned char *pinned_mp __asm__("x28");
 #include "exec/values.h"
 
 /* A sampler reads pinned registers from its signal's context. Others must be stored for it. */
-#define SHOWS_EACH_STEP (TIMED || (COUNTING && !PINNED_REGISTERS))
+#define SHOWS_EACH_STEP (TIMED || (COUNTING && !REGISTERS_SHOW_POSITION))
 
 #define INLINE static inline __attribute__((always_inline))
 

@@ -19,6 +19,13 @@
     Slot *ip, uint8_t *fp, uint8_t *memory, intptr_t fence, uint8_t *mp, uint64_t word, double real
 #endif
 
+/* Without inlining, handlers call small functions unannounced, where a sampler loses them. */
+#if PINNED_REGISTERS && !defined(__NO_INLINE__)
+#define REGISTERS_SHOW_POSITION 1
+#else
+#define REGISTERS_SHOW_POSITION 0
+#endif
+
 enum {
     CODE_LIMIT = 1 << 21,
     IDLE_SLOTS = 128, /* the first slots do nothing, so that nothing can be timed */

@@ -103,7 +103,8 @@ static inline void probe_event(Probe *probe, EventKind kind, uint32_t subject, u
 }
 
 /* In one store, since a signal between two would find a stack that never was. */
-static inline void probe_show(Probe *probe, const struct Slot *ip, const uint8_t *fp)
+static inline __attribute__((always_inline)) void probe_show(Probe *probe, const struct Slot *ip,
+                                                             const uint8_t *fp)
 {
     typedef uintptr_t Pair __attribute__((vector_size(16), aligned(8), may_alias));
     _Static_assert(offsetof(Probe, ip) == 0 && offsetof(Probe, fp) == 8, "they make a Pair");
