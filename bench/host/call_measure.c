@@ -6,12 +6,12 @@
  */
 #include "bench/host/call.h"
 #include "bench/interrupt.h"
+#include "probe/host_wait.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <time.h>
 
 enum {
     QUICKEST_SWITCH_NS = 1500,
@@ -61,10 +61,8 @@ static bool has_switched(Loop *loop)
 
 static double away_since_last_asked(Loop *loop)
 {
-    struct timespec cpu = {0};
     int64_t real = (int64_t)clock_monotonic_ns(), before = loop->away_ns;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
-    loop->away_ns = real - (cpu.tv_sec * 1000000000 + cpu.tv_nsec);
+    loop->away_ns = real - (int64_t)host_cpu_ns();
     return (double)(loop->away_ns - before);
 }
 

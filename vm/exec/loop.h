@@ -26,7 +26,7 @@
     __attribute__((section("dis_handlers"), noinline, flatten)) static Outcome name(               \
         HANDLER_PARAMETERS)
 
-/* Takes the outcome in `word`. After a fault or a thread's end, ip is still at the instruction. */
+/* Takes the outcome in `word`. */
 HANDLER(op_leave)
 {
     Registers registers = RECEIVED_REGISTERS;

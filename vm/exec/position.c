@@ -1,6 +1,7 @@
 #include "exec/position.h"
 
 #include "exec/stack.h"
+#include "probe/native_text.h"
 
 #include <string.h>
 
@@ -29,34 +30,33 @@ typedef struct Shown {
     uintptr_t ip, fp, fence;
 } Shown;
 
-#if REGISTERS_SHOW_POSITION
-/* Whether a handler stands between the two moves of move_ip_and_fp. */
-static bool is_about_to_move_fp(uintptr_t native_pc)
+/*
+ * The registers are those that registers.h pins. Between the two moves of move_ip_and_fp, the new
+ * fp is still in the second one's source.
+ */
+#if REGISTERS_SHOW_POSITION && defined(__x86_64__)
+static Shown pinned(const ucontext_t *context)
 {
-#if defined(__x86_64__)
-    static const uint8_t move[] = {0x49, 0x89, 0xC6}; /* mov %rax, %r14 */
-#else
-    static const uint8_t move[] = {0xF9, 0x03, 0x09, 0xAA}; /* mov x25, x9 */
-#endif
-    return memcmp((const char *)native_pc, move, sizeof move) == 0;
+    static const uint8_t move_fp[] = {0x49, 0x89, 0xC6}; /* mov %rax, %r14 */
+    bool moving = memcmp((const char *)native_pc(context), move_fp, sizeof move_fp) == 0;
+    const greg_t *saved = context->uc_mcontext.gregs;
+    return (Shown){saved[REG_RBX], saved[moving ? REG_RAX : REG_R14], saved[REG_R12]};
+}
+#elif REGISTERS_SHOW_POSITION
+static Shown pinned(const ucontext_t *context)
+{
+    static const uint8_t move_fp[] = {0xF9, 0x03, 0x09, 0xAA}; /* mov x25, x9 */
+    bool moving = memcmp((const char *)native_pc(context), move_fp, sizeof move_fp) == 0;
+    const mcontext_t *saved = &context->uc_mcontext;
+    return (Shown){saved->regs[24], saved->regs[moving ? 9 : 25], saved->regs[27]};
 }
 #endif
 
-/* The registers are those that registers.h pins. */
 static Shown shown(const Vm *vm, const ucontext_t *context)
 {
-#if REGISTERS_SHOW_POSITION && defined(__x86_64__)
-    const greg_t *saved = context ? context->uc_mcontext.gregs : NULL;
-    if (saved && position_in_handler((uintptr_t)saved[REG_RIP])) {
-        int fp = is_about_to_move_fp((uintptr_t)saved[REG_RIP]) ? REG_RAX : REG_R14;
-        return (Shown){saved[REG_RBX], saved[fp], saved[REG_R12]};
-    }
-#elif REGISTERS_SHOW_POSITION
-    const mcontext_t *saved = context ? &context->uc_mcontext : NULL;
-    if (saved && position_in_handler(saved->pc)) {
-        int fp = is_about_to_move_fp(saved->pc) ? 9 : 25;
-        return (Shown){saved->regs[24], saved->regs[fp], saved->regs[27]};
-    }
+#if REGISTERS_SHOW_POSITION
+    if (context && position_in_handler(native_pc(context)))
+        return pinned(context);
 #else
     (void)context;
 #endif

@@ -41,8 +41,9 @@ typedef enum Outcome {
     LEFT_BURST_ENDED,
     LEFT_TRAPPED,
     LEFT_FOR_SCHEDULER,
+    /* From here on, the handler leaves ip at its instruction, and op_leave steps past it. */
     LEFT_THREAD_DONE,
-    /* These raise an exception, with ip just past the instruction. */
+    /* These raise an exception. */
     FAULT_NIL,
     FAULT_BOUNDS,
     FAULT_ZERO_DIVIDE,

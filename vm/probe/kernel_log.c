@@ -1,5 +1,7 @@
 #include "probe/kernel_log.h"
 
+#include "probe/host_wait.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -100,10 +102,8 @@ static UsageReading read_usage(const UsageReading *before)
         now.cpu = before->cpu;
         return now;
     }
-    struct timespec running = {0};
     uint64_t wall_ns = clock_monotonic_ns();
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &running);
-    now.off_cpu_ns = wall_ns - (uint64_t)(running.tv_sec * 1000000000 + running.tv_nsec);
+    now.off_cpu_ns = wall_ns - host_cpu_ns();
     now.cpu = (uint32_t)sched_getcpu();
     return now;
 }
