@@ -1,6 +1,6 @@
 # Each folder lists its own sources and tests in a local.am.
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/vm -I$(builddir)/vm -I$(srcdir) \
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/lib -I$(srcdir)/vm -I$(builddir)/vm -I$(srcdir) \
 	$(ELF_CFLAGS) $(FFI_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -fno-strict-aliasing -fwrapv -ffp-contract=off
 AM_LDFLAGS = -Wl,--as-needed
@@ -39,10 +39,10 @@ built-sources: $(BUILT_SOURCES)
 
 # For clang-tidy.
 print-compile-flags:
-	@echo $(DEFS) -I$(abs_builddir) -I$(abs_builddir)/vm -I$(abs_srcdir) -I$(abs_srcdir)/vm \
-		$(filter-out -I.%,$(AM_CPPFLAGS)) $(AM_CFLAGS)
+	@echo $(DEFS) -I$(abs_builddir) -I$(abs_builddir)/vm -I$(abs_srcdir) -I$(abs_srcdir)/lib \
+		-I$(abs_srcdir)/vm $(filter-out -I.%,$(AM_CPPFLAGS)) $(AM_CFLAGS)
 
-include vm/base/local.am
+include lib/base/local.am
 include vm/module/local.am
 include vm/limbo/local.am
 include vm/probe/local.am
@@ -51,7 +51,7 @@ include vm/exec/local.am
 include vm/builtin/local.am
 include vm/launch/local.am
 include vm/library/local.am
-include vm/report/local.am
+include lib/report/local.am
 include vm/dis/local.am
 include cost/local.am
 include cost/collect/local.am

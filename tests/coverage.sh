@@ -16,7 +16,7 @@ lcov --quiet --capture --directory . --output-file run.info 2>/dev/null
 
 awk -F'[:,]' -v top="$top/" '
 $1 == "SF" { file = index($2, top) == 1 ? substr($2, length(top) + 1) : "" }
-$1 == "DA" && file ~ /^(vm|cost|kprof|bench)\// { runs[file SUBSEP $2] += $3 }
+$1 == "DA" && file ~ /^(lib|vm|cost|kprof|bench)\// { runs[file SUBSEP $2] += $3 }
 END {
     for (key in runs) {
         split(key, part, SUBSEP)

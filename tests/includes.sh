@@ -4,7 +4,7 @@
 
 machine='base module probe heap exec builtin launch'
 declare -A may_include=(
-    [vm/base]='base'
+    [lib/base]='base'
     [vm/module]='base module'
     [vm/probe]='base module probe'
     [vm/heap]='base module probe heap'
@@ -12,7 +12,7 @@ declare -A may_include=(
     [vm/builtin]='base module probe heap exec builtin'
     [vm/limbo]='base module limbo'
     [vm/library]='library'
-    [vm/report]='base report'
+    [lib/report]='base report'
     [vm/launch]="$machine limbo library"
     [vm/dis]="$machine limbo library report dis"
     [cost]="$machine limbo library report cost"
@@ -22,7 +22,7 @@ declare -A may_include=(
 
 cd "$top_srcdir" || exit 99
 wrong=
-for folder in vm/*/ cost/ kprof/ bench/; do
+for folder in lib/*/ vm/*/ cost/ kprof/ bench/; do
     folder=${folder%/}
     [ -n "${may_include[$folder]:-}" ] || fail "$folder has no rule"
     wrong+=$(grep -rE --include='*.[ch]' --include='*.def' --include='*.inc' \
