@@ -24,7 +24,8 @@ dist_man_MANS =
 BUILT_SOURCES =
 BUNDLED_FILES =
 CLEANFILES =
-EXTRA_DIST = .ci/run .clang-format .clang-tidy .gitignore .shellcheckrc LICENSE bootstrap $(SCRIPT_TESTS)
+EXTRA_DIST = .ci/run .clang-format .clang-tidy .gitignore .shellcheckrc CHANGELOG.md LICENSE bootstrap \
+	$(SCRIPT_TESTS)
 SCRIPT_TESTS =
 TESTS = $(check_PROGRAMS) $(SCRIPT_TESTS)
 
