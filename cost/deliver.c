@@ -1,7 +1,10 @@
 #include "cost/deliver.h"
 
+#include "cost/export.h"
 #include "cost/format/formats.h"
 #include "cost/format/prose.h"
+
+#include <unistd.h>
 
 bool deliver_check_choices(const char *command, const View *view)
 {
@@ -13,6 +16,18 @@ bool deliver_check_choices(const char *command, const View *view)
     return all_match;
 }
 
+/* A terminal is the user's own, and a command that is advised there can be pasted. */
+static void write_format(Format format, const View *view, FILE *out)
+{
+    Arena arena = {0};
+    Profile exported = profile_for_export(view->profile, &arena);
+    View shown = *view;
+    if (format != FORMAT_JSON && !(format == FORMAT_TEXT && isatty(fileno(out))))
+        shown.profile = &exported;
+    formats_write(format, &shown, out);
+    arena_free(&arena);
+}
+
 static bool write_files(const char *command, const View *view, const ReportOptions *options)
 {
     bool written = true;
@@ -20,7 +35,7 @@ static bool write_files(const char *command, const View *view, const ReportOptio
         if (destination_is_standard(output))
             continue;
         OutputFile file;
-        formats_write(output->format, view, destination_begin(output, &file));
+        write_format(output->format, view, destination_begin(output, &file));
         written &= destination_commit(output, command, &file);
     }
     return written;
@@ -32,7 +47,7 @@ static void print_text(const View *view, Occasion occasion)
     /* The program's own output may not have ended its line. */
     if (occasion != OCCASION_SAVED)
         fputc('\n', out);
-    write_text(view, out);
+    write_format(FORMAT_TEXT, view, out);
 }
 
 bool deliver(const char *command, const Profile *profile, const ReportOptions *options,
@@ -53,7 +68,7 @@ bool deliver(const char *command, const Profile *profile, const ReportOptions *o
         if (output->format == FORMAT_TEXT || occasion == OCCASION_SNAPSHOT)
             as_text = true;
         else
-            formats_write(output->format, &view, stdout);
+            write_format(output->format, &view, stdout);
     }
     if (as_text) {
         print_text(&view, occasion);

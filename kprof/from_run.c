@@ -1,5 +1,6 @@
 #include "kprof/from_run.h"
 
+#include "base/file.h"
 #include "base/map.h"
 #include "exec/code.h"
 #include "kprof/phase.h"
@@ -123,7 +124,7 @@ static void warn_of_stripped_files(KernelProfile *profile, const Process *proces
             SAY(&profile->warnings,
                 "%s is stripped, so its functions have no names, and short paths of "
                 "allocation and freeing count as interpreting.",
-                profile->text);
+                path_base(profile->text));
         else if (file->image.stripped)
             SAY(&profile->warnings,
                 "%s is stripped, so only the functions that it exports have names.", file->name);
@@ -163,6 +164,7 @@ void profile_from_run(KernelProfile *profile, const Sampler *sampler, Vm *vm, bo
                  sampler->ticker.mean_period_ns);
     free(path);
     profile->from_run = true;
+    profile->stacks->program = path_base(profile->text);
     profile->heap = heap_statistics(&vm->heap);
     profile->heap.collector_ns =
         fmax(profile->heap.collector_ns - (double)sampler->collector_absent_ns, 0);

@@ -56,6 +56,7 @@ typedef struct Options {
     bool handlers, force;
     LaunchOptions launch;
     DocumentHeader header;
+    char *title; /* the command, without the arguments of a program */
 } Options;
 
 static void read_options(Options *options, Cli *cli)
@@ -100,7 +101,7 @@ static void write_format(const KernelProfile *profile, const Options *options, F
     else if (format == FORMAT_PPROF)
         stacks_write_pprof(profile->stacks, out);
     else if (format == FORMAT_SVG)
-        stacks_write_flame(profile->stacks, METRIC_TIME, options->header.command, out);
+        stacks_write_flame(profile->stacks, METRIC_TIME, options->title, out);
     else
         write_text(profile, options->top, out);
 }
@@ -182,6 +183,8 @@ static int run_main(Options *options, int argc, char **argv)
     read_options(options, &cli);
     if (cli.operand_count == 0)
         cli_usage_error(cli.command, "name a PROGRAM to run");
+    options->title =
+        document_command_without(options->header.command, cli.operand_count - 1, cli.operands + 1);
     if (!prepare_outputs(options, cli.command, FORMAT_BIT(FORMAT_KPDATA)))
         return STATUS_FAILED;
     Sampler sampler;
@@ -221,6 +224,7 @@ static int dump_main(Options *options, int argc, char **argv)
     read_options(options, &cli);
     if (cli.operand_count != 2)
         cli_usage_error(COMMAND, "give `run PROGRAM`, or an ELF file and a copy of /dev/kpdata");
+    options->title = xstrdup(options->header.command);
     if (!prepare_outputs(options, COMMAND, 0))
         return STATUS_FAILED;
     const char *dump_path = cli.operands[1];
@@ -251,6 +255,7 @@ int main(int argc, char **argv)
                                                          : dump_main(&options, argc, argv);
     launch_options_free(&options.launch);
     VEC_FREE(&options.outputs);
+    free(options.title);
     free(command);
     return cli_finish(COMMAND, status);
 }

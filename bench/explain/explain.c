@@ -40,7 +40,8 @@ static const Writer writers[] = {[FORMAT_TEXT] = report_text,
     (FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML) |                 \
      FORMAT_BIT(FORMAT_SVG) | FORMAT_BIT(FORMAT_TRACE))
 
-static int report(const Trial *trial, const char *typed, const Destinations *destinations)
+static int report(const Trial *trial, const char *typed, const char *title,
+                  const Destinations *destinations)
 {
     Error error;
     int status = launch_status(trial->launch);
@@ -56,6 +57,7 @@ static int report(const Trial *trial, const char *typed, const Destinations *des
         .analysis = &analysis,
         .vm = vm,
         .command = typed,
+        .title = title,
         .program = trial->name,
         .function = trial->observer.function,
         .clock = clock_name(&vm->clock),
@@ -98,12 +100,14 @@ int bench_explain_main(int argc, char **argv)
     if (!destinations_prepare(&destinations, command, format, EXPLAIN_FORMATS, &error))
         exit(cli_fail(command, "%s", error.text));
 
+    char *title = trial_title(&plan, typed);
     Trial trial;
-    int status = trial_run(&trial, command, &plan) ? report(&trial, typed, &destinations)
+    int status = trial_run(&trial, command, &plan) ? report(&trial, typed, title, &destinations)
                                                    : (int)trial.failure;
     trial_close(&trial);
     VEC_FREE(&destinations);
     launch_options_free(&plan.options);
+    free(title);
     free(typed);
     return status;
 }

@@ -257,7 +257,7 @@ void report_html(const Findings *findings, FILE *out)
         xsprintf("The outliers of %s", findings->function ? findings->function : findings->program);
     html_begin(out, title, "p{max-width:48rem}");
     free(title);
-    html_element(out, "p class=muted", findings->command);
+    html_element(out, "p class=muted", findings->title);
     sentences_write_html(story_opening(findings), "p", out);
     for (const Section *section = sections; section < sections + COUNT_OF(sections); section++) {
         Table table;

@@ -112,13 +112,13 @@ static json_t *rhythm_json(const Rhythm *rhythm)
     return object;
 }
 
-static json_t *header_json(const Findings *findings)
+static json_t *header_json(const Findings *findings, const char *command)
 {
     char *gc = gc_describe_settings(&findings->gc);
     json_t *document = document_new(
         &(DocumentHeader){.format = "devbench-explain",
                           .version = 1,
-                          .command = findings->command,
+                          .command = command,
                           .clock = findings->clock,
                           .resolution_ns = findings->analysis->recording->resolution_ns,
                           .gc = gc});
@@ -149,7 +149,8 @@ static void save_times(json_t *document, const Findings *findings)
 void report_json(const Findings *findings, FILE *out)
 {
     const Analysis *analysis = findings->analysis;
-    json_t *document = header_json(findings), *blames = json_array(), *outliers = json_array();
+    json_t *document = header_json(findings, findings->command), *blames = json_array(),
+           *outliers = json_array();
     document_set_number(document, "observations", analysis->recording->all.weight);
     document_set_flag(document, "too_few", !analysis->enough);
     document_set_number(document, "median_ns", analysis->median_ns);
@@ -226,7 +227,7 @@ void report_trace(const Findings *findings, FILE *out)
         add_observation(events, findings, &analysis->recording->typical[i], NULL);
     json_object_set_new(document, "traceEvents", events);
     document_set_text(document, "displayTimeUnit", "ns");
-    json_object_set_new(document, "otherData", header_json(findings));
+    json_object_set_new(document, "otherData", header_json(findings, findings->title));
     document_write(document, out);
     json_decref(document);
 }

@@ -10,6 +10,7 @@ typedef struct Findings {
     const Analysis *analysis;
     const Vm *vm; /* to name places; with NULL they are all unknown */
     const char *command, *program;
+    const char *title;    /* the command, without the arguments of the program */
     const char *function; /* NULL for pairs of timestamps */
     const char *clock;
     GcSettings gc;

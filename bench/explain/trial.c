@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "bench/suite/tests.h"
 #include "builtin/device_bench.h"
+#include "report/document.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -55,6 +56,11 @@ void trial_take_program(TrialPlan *plan, const Cli *cli)
     plan->program_count = cli->operand_count;
     if (plan->program_count > 1 && test_of(plan))
         cli_usage_error(cli->command, "%s takes no arguments; options go before it", test_of(plan));
+}
+
+char *trial_title(const TrialPlan *plan, const char *typed)
+{
+    return document_command_without(typed, plan->program_count - 1, plan->program + 1);
 }
 
 /* Our bench.src, wherever it was found. It is run beside a live heap, as in the suite. */

@@ -35,6 +35,8 @@ TrialPlan trial_plan_default(void);
 bool trial_option(TrialPlan *plan, const Cli *cli);
 /* Once cli_next has given 0. Exits on wrong usage. */
 void trial_take_program(TrialPlan *plan, const Cli *cli);
+/* The command as pages show it, without the program's arguments. The caller frees it. */
+char *trial_title(const TrialPlan *plan, const char *typed);
 
 typedef struct Trial {
     Launch *launch;

@@ -209,7 +209,7 @@ static void write_table(const char *title, Table table, FILE *out)
 void sweep_write_html(const Sweep *sweep, FILE *out)
 {
     html_begin(out, "The collector's settings compared", "p{max-width:48rem}");
-    html_element(out, "p class=muted", sweep->command);
+    html_element(out, "p class=muted", sweep->title);
     sentences_write_html(sweep_conclusion(sweep), "p", out);
     write_table("Settings", settings_table(sweep), out);
     sweep_write_svg(sweep, out);

@@ -201,6 +201,7 @@ int bench_sweep_main(int argc, char **argv)
     SweepRequest request = {.plan = trial_plan_default()};
     Sweep sweep = {.command = typed};
     read_options(&request, &sweep, argc, argv);
+    sweep.title = trial_title(&request.plan, typed);
     choose_settings(&sweep, &request);
     Error error;
     if (!destinations_prepare(&request.destinations, command, request.format, SWEEP_FORMATS,
@@ -219,6 +220,7 @@ int bench_sweep_main(int argc, char **argv)
     VEC_FREE(&request.varied);
     VEC_FREE(&request.destinations);
     launch_options_free(&request.plan.options);
+    free(sweep.title);
     free(typed);
     return interrupt_status(status);
 }

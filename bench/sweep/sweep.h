@@ -63,6 +63,7 @@ enum { SWEEP_SETTINGS_LIMIT = 64 };
 #define SWEEP_CONFIDENCE 0.95
 
 typedef struct Sweep {
+    char *title; /* the command, without the arguments of the program */
     const char *command;
     VEC(Setting) settings; /* the first that has rounds is the baseline */
     size_t rounds;         /* as planned */

@@ -285,3 +285,23 @@ char *path_beside(const char *path, const char *name)
 {
     return xsprintf("%.*s%s", name[0] == '/' ? 0 : (int)(path_base(path) - path), path, name);
 }
+
+char *path_from_here(const char *path)
+{
+    char *here = getcwd(NULL, 0);
+    char *folder = xsprintf("%s/", here ? here : "");
+    size_t shared = 0;
+    for (size_t i = 0; folder[i] && folder[i] == path[i]; i++)
+        if (folder[i] == '/')
+            shared = i + 1;
+    if (shared == 1 && strcmp(folder, "//") != 0)
+        shared = 0;
+    Buffer spelled = {0};
+    for (const char *rest = folder + shared; shared > 1 && *rest; rest++)
+        if (*rest == '/')
+            buffer_add_text(&spelled, "../");
+    buffer_add_text(&spelled, path + shared);
+    free(folder);
+    free(here);
+    return spelled.bytes;
+}

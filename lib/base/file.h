@@ -48,3 +48,8 @@ const char *path_ending(const char *path);
 char *path_with_ending(const char *path, const char *ending);
 /* `name` in the folder that holds the file `path`; an absolute `name` stays as it is. */
 char *path_beside(const char *path, const char *name);
+/*
+ * An absolute path, spelled from the current folder. It stays absolute if the two have only the
+ * root in common, since it then tells nothing of where the user works.
+ */
+char *path_from_here(const char *path);

@@ -81,6 +81,15 @@ char *document_command(const char *name, int argc, char *const *argv)
     return text;
 }
 
+char *document_command_without(const char *command, int argc, char *const *argv)
+{
+    char *last = document_command(NULL, argc, argv);
+    char *text =
+        xsprintf("%.*s%s", (int)(strlen(command) - strlen(last)), command, argc > 0 ? "..." : "");
+    free(last);
+    return text;
+}
+
 char *document_host(void)
 {
     char model[128] = "", line[256];

@@ -23,6 +23,9 @@ typedef struct DocumentHeader {
 json_t *document_new(const DocumentHeader *header);
 /* `name` (may be NULL) and the arguments, quoted for a shell. The caller frees it. */
 char *document_command(const char *name, int argc, char *const *argv);
+/* What pages show of such a command: "..." stands for its last `argc` words. The caller frees it.
+ */
+char *document_command_without(const char *command, int argc, char *const *argv);
 /* "AMD EPYC, 2 CPUs, Linux 6.1.0 x86_64". The caller frees it. */
 char *document_host(void);
 

@@ -121,10 +121,16 @@ Code *loader_load_program(Loader *loader, const char *name, Error *error)
     return code;
 }
 
-/* Reports use the program's own name for a file wherever the host agrees with it. */
-static const char *shown_path(const char *path, const char *host_path)
+/*
+ * Reports use the program's own name for a file wherever the host agrees with it. Elsewhere the
+ * host's name is absolute only if the user's --root is. The caller frees it.
+ */
+static char *shown_path(const Loader *loader, const char *path, const char *host_path)
 {
-    return host_path && !file_is_same(path, host_path) ? host_path : path;
+    const char *root = loader->options->search.root;
+    if (!host_path || file_is_same(path, host_path))
+        return xstrdup(path);
+    return root && root[0] == '/' ? xstrdup(host_path) : path_from_here(host_path);
 }
 
 /* Returns false only if there is no such file. */
@@ -141,7 +147,9 @@ static bool try_file(Loader *loader, const char *path, bool is_source, Code **co
     if (known) {
         *code = code_of(known, error);
     } else if (system_read_file(system, thread, path, MODULE_MAX_FILE_BYTES, &contents, error)) {
-        file.code = load_contents(loader, shown_path(path, host_path), &contents, is_source, error);
+        char *shown = shown_path(loader, path, host_path);
+        file.code = load_contents(loader, shown, &contents, is_source, error);
+        free(shown);
         if (!file.code && !error->text[0])
             error_set(error, "%s does not compile", path);
         *code = remember(loader, file, error);
