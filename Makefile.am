@@ -1,7 +1,7 @@
 # Each folder lists its own sources and tests in a local.am.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/lib -I$(srcdir)/vm -I$(builddir)/vm -I$(srcdir) \
-	$(ELF_CFLAGS) $(FFI_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS)
+	$(ELF_CFLAGS) $(FFI_CFLAGS) $(JANSSON_CFLAGS) $(NETTLE_CFLAGS) $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -fno-strict-aliasing -fwrapv -ffp-contract=off
 AM_LDFLAGS = -Wl,--as-needed
 AM_DEFAULT_SOURCE_EXT = .c
@@ -14,7 +14,7 @@ nodist_libdis_a_SOURCES =
 libreport_a_SOURCES =
 
 # What a tool links, and what a unit test links unless it says otherwise.
-TOOL_LIBS = libreport.a libdis.a $(FFI_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS)
+TOOL_LIBS = libreport.a libdis.a $(FFI_LIBS) $(JANSSON_LIBS) $(NETTLE_LIBS) $(ZLIB_LIBS)
 LDADD = libreplay.a $(TOOL_LIBS) $(CMOCKA_LIBS)
 
 bin_PROGRAMS =

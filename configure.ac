@@ -17,6 +17,7 @@ AC_SEARCH_LIBS([timer_create], [rt])
 PKG_CHECK_MODULES([ELF], [libelf])
 PKG_CHECK_MODULES([FFI], [libffi])
 PKG_CHECK_MODULES([JANSSON], [jansson])
+PKG_CHECK_MODULES([NETTLE], [nettle])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 

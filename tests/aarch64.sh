@@ -2,7 +2,7 @@
 # tests/aarch64.sh [MAKE ARGUMENT...]: cross-builds in build-aarch64, and runs the tests under
 # qemu-user. On Debian it needs:
 #   dpkg --add-architecture arm64 && apt-get update
-#   apt-get install qemu-user gcc-aarch64-linux-gnu lib{elf,ffi,jansson,cmocka}-dev:arm64 zlib1g-dev:arm64
+#   apt-get install qemu-user gcc-aarch64-linux-gnu lib{elf,ffi,jansson,cmocka}-dev:arm64 {nettle,zlib1g}-dev:arm64
 # qemu keeps its tables for every 4 GB region that is mapped, so two of the tests need about 10 GB each.
 set -euo pipefail
 
