@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/map.h"
 #include "base/stats_histogram.h"
 #include "base/vec.h"
 #include "heap/settings.h"
@@ -135,7 +136,7 @@ struct Heap {
     uint8_t *mapping;
     size_t mapping_bytes;
     Clock *clock;
-    VEC(TypeId) type_index; /* a hash table, of `capacity` places */
+    Map type_index; /* from the hash of a type to its id */
     uint32_t type_count;
     VEC(Ptr) roots; /* an odd entry is free, and holds the next free one */
     RootId free_root;

@@ -5,14 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { INDEX_PLACES_MIN = 64 };
-
-static uint32_t hash_type(const HeapType *type)
+static uint64_t hash_type(const HeapType *type)
 {
-    uint32_t hash = type->size * 2654435761U;
+    uint32_t hash = 0;
     for (uint32_t i = 0; i < type->pointer_count; i++)
-        hash = (hash ^ type->pointers[i] ^ hash >> 15) * 2654435761U + 1;
-    return hash >> 8;
+        hash = map_hash(map_pair(hash, type->pointers[i] + 1));
+    return map_pair(type->size, hash);
 }
 
 static bool same_type(const HeapType *a, const HeapType *b)
@@ -21,26 +19,6 @@ static bool same_type(const HeapType *a, const HeapType *b)
            a->object_class == b->object_class &&
            (a->pointer_count == 0 ||
             memcmp(a->pointers, b->pointers, a->pointer_count * sizeof *a->pointers) == 0);
-}
-
-/* Where the index has this type, or else where it would go. */
-static TypeId *find_place(const Heap *heap, const HeapType *type)
-{
-    size_t mask = heap->type_index.capacity - 1;
-    for (size_t at = hash_type(type);; at++) {
-        TypeId *place = &heap->type_index.at[at & mask];
-        if (*place == TYPE_FREE || same_type(&heap->types[*place], type))
-            return place;
-    }
-}
-
-static void rebuild_index(Heap *heap, size_t places)
-{
-    free(heap->type_index.at);
-    heap->type_index.at = NEW_ARRAY(TypeId, places);
-    heap->type_index.capacity = places;
-    for (TypeId id = TYPE_BYTE; id < heap->type_count; id++)
-        *find_place(heap, &heap->types[id]) = id;
 }
 
 static TypeId append_type(Heap *heap, HeapType type)
@@ -65,14 +43,15 @@ static TypeId intern_type(Heap *heap, HeapType type, uint32_t *pointers)
 {
     type.pointers = pointers;
     type.shape = type.object_class ? SHAPE_CLASS : type.pointer_count ? SHAPE_RECORD : SHAPE_PLAIN;
-    if (heap->type_count >= heap->type_index.capacity / 2)
-        rebuild_index(heap, 2 * heap->type_index.capacity);
-    TypeId *place = find_place(heap, &type);
-    if (*place == TYPE_FREE)
-        *place = append_type(heap, type);
-    else
-        free(pointers);
-    return *place;
+    /* A type whose hash is taken has the next key that is free. */
+    uint64_t key = hash_type(&type);
+    for (TypeId id; (id = map_get(&heap->type_index, key)) != MAP_ABSENT; key++)
+        if (same_type(&heap->types[id], &type)) {
+            free(pointers);
+            return id;
+        }
+    map_put(&heap->type_index, key, heap->type_count);
+    return append_type(heap, type);
 }
 
 TypeId heap_type(Heap *heap, uint32_t size, const uint8_t *map, uint32_t map_bytes,
@@ -110,7 +89,6 @@ void types_open(Heap *heap)
     append_type(heap, (HeapType){0});
     append_type(heap, (HeapType){.size = sizeof(String)});
     append_type(heap, (HeapType){.size = sizeof(Array), .shape = SHAPE_ARRAY, .cyclic = true});
-    rebuild_index(heap, INDEX_PLACES_MIN);
     heap_type(heap, sizeof(uint8_t), NULL, 0, NULL);
     heap_type(heap, sizeof(int32_t), NULL, 0, NULL);
     heap_type(heap, sizeof(int64_t), NULL, 0, NULL);
@@ -123,5 +101,5 @@ void types_close(Heap *heap)
 {
     for (TypeId id = 0; id < heap->type_count; id++)
         free((uint32_t *)heap->types[id].pointers);
-    VEC_FREE(&heap->type_index);
+    map_free(&heap->type_index);
 }
