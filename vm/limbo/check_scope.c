@@ -115,9 +115,9 @@ Decl *scope_resolve(Checker *checker, const Expr *name, bool wants_type)
         return decl;
     }
     NearestName nearest = {.wanted = name->name->text};
-    for (size_t i = 0; i < compiler->name_capacity; i++)
-        if (compiler->names[i] && compiler->names[i]->binding)
-            nearest_name_offer(&nearest, compiler->names[i]->text);
+    VEC_EACH (known, &compiler->names)
+        if ((*known)->binding)
+            nearest_name_offer(&nearest, (*known)->text);
     compiler_error(compiler, name->span.start, "%s is not declared%s", name->name->text,
                    suggestion(checker, &nearest));
 

@@ -1,6 +1,7 @@
 /* What all stages of the compiler share: memory, names, source positions, errors and limits. */
 #pragma once
 
+#include "base/map.h"
 #include "base/vec.h"
 #include "limbo/compile.h"
 
@@ -72,8 +73,8 @@ typedef struct Compiler {
 
     VEC(Source) sources;
     size_t source_bytes;
-    Name **names;
-    size_t name_count, name_capacity;
+    VEC(Name *) names;
+    Map name_index;  /* from the hash of a name to its place in `names` */
     PairMap members; /* (owner, name) to Decl */
     Types *types;
     Buffer text, path; /* scratch space, which must be freed even after giving up */

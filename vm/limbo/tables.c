@@ -1,7 +1,7 @@
-/* The compiler's containers, all in its arena: vectors, names and maps. */
+/* The compiler's containers, all freed with it: vectors, names and maps. */
 #include "limbo/compiler.h"
 
-enum { FIRST_NAMES = 2048, FIRST_ENTRIES = 64, LARGE_BYTES = 64 * 1024 };
+enum { FIRST_ENTRIES = 64, LARGE_BYTES = 64 * 1024 };
 
 struct PairEntry {
     const void *first;
@@ -31,26 +31,10 @@ void compiler_free(Compiler *compiler)
     VEC_EACH (block, &compiler->large)
         free(*block);
     VEC_FREE(&compiler->large);
+    map_free(&compiler->name_index);
     arena_free(&compiler->arena);
     buffer_free(&compiler->text);
     buffer_free(&compiler->path);
-}
-
-static void grow_names(Compiler *compiler)
-{
-    size_t capacity = compiler->name_capacity ? 4 * compiler->name_capacity : FIRST_NAMES;
-    Name **names = ALLOCATE_ARRAY(compiler, Name *, capacity);
-    for (size_t i = 0; i < compiler->name_capacity; i++) {
-        Name *name = compiler->names[i];
-        if (!name)
-            continue;
-        size_t at = name->hash & (capacity - 1);
-        while (names[at])
-            at = (at + 1) & (capacity - 1);
-        names[at] = name;
-    }
-    compiler->names = names;
-    compiler->name_capacity = capacity;
 }
 
 Name *name_intern(Compiler *compiler, const char *text, size_t length)
@@ -58,20 +42,20 @@ Name *name_intern(Compiler *compiler, const char *text, size_t length)
     uint32_t hash = 2166136261U;
     for (size_t i = 0; i < length; i++)
         hash = (hash ^ (uint8_t)text[i]) * 16777619U;
-    hash ^= hash >> 15;
-    if (2 * compiler->name_count >= compiler->name_capacity)
-        grow_names(compiler);
-
-    size_t mask = compiler->name_capacity - 1, at = hash & mask;
-    for (Name *name; (name = compiler->names[at]); at = (at + 1) & mask)
-        if (name->hash == hash && name->length == length && memcmp(name->text, text, length) == 0)
+    /* A name whose hash is taken has the next key that is free. */
+    uint64_t key = map_pair(hash, 0);
+    for (uint32_t at; (at = map_get(&compiler->name_index, key)) != MAP_ABSENT; key++) {
+        Name *name = compiler->names.at[at];
+        if (name->length == length && memcmp(name->text, text, length) == 0)
             return name;
+    }
     Name *name = ALLOCATE(compiler, Name);
     name->text = arena_strndup(&compiler->arena, text, length);
     name->length = (uint32_t)length;
     name->hash = hash;
-    compiler->name_count++;
-    return compiler->names[at] = name;
+    map_put(&compiler->name_index, key, (uint32_t)compiler->names.count);
+    APPEND(compiler, &compiler->names, name);
+    return name;
 }
 
 Name *name_printf(Compiler *compiler, const char *format, ...)
