@@ -65,7 +65,7 @@ TEST(values_are_made_where_they_are_wanted)
                 "4: addc lenc movp slicec addc movp movp 5: addc addc 6: consw 7: new movw 8: ret");
 }
 
-TEST(there_is_no_dead_code)
+TEST(functions_hold_no_dead_code)
 {
     expect_code(INIT "Debug: con 0; unused() {} traced() {} init() {\n"
                      "if (Debug && sys != nil) traced();\n"
@@ -74,7 +74,30 @@ TEST(there_is_no_dead_code)
                      "    return; traced();\n"
                      "}\n"
                      "exit; }",
-                "3: bnew 4: bnew 5: ret 7: exit");
+                "1: ret ret 3: bnew 4: bnew 5: ret 7: exit");
+}
+
+TEST(unused_functions_are_kept_unseen)
+{
+    Module *module = compile(INIT "table := array[1 << 28] of int; init() {}\n"
+                                  "unended(): int { table[0] = len string table[1] + len \"s\"; }\n"
+                                  "refers() { f: ref fn() = refers; sys->print(\"text\"); }");
+    assert_int_equal(module->symbols->function_count, 3);
+    assert_int_equal(symbols_line_at(module, module->code_count - 1), 3);
+    assert_int_equal(module->export_count, 1);
+    assert_int_equal(module->data_count, 0);
+    module_free(module);
+}
+
+TEST(unused_functions_go_if_they_pass_a_limit)
+{
+    Buffer text = {0};
+    buffer_add_text(&text, INIT "init() {} unused() { { exit; } exception {");
+    for (int i = 0; i < 9000; i++)
+        buffer_printf(&text, "\"%d\" => ;", i);
+    buffer_add_text(&text, "} }");
+    expect_code(buffer_text(&text), "1: ret");
+    buffer_free(&text);
 }
 
 /* Otherwise a profile would show a line as run when it was not. */
@@ -257,7 +280,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(calls_have_the_usual_shape),
         cmocka_unit_test(values_are_made_where_they_are_wanted),
-        cmocka_unit_test(there_is_no_dead_code),
+        cmocka_unit_test(functions_hold_no_dead_code),
+        cmocka_unit_test(unused_functions_are_kept_unseen),
+        cmocka_unit_test(unused_functions_go_if_they_pass_a_limit),
         cmocka_unit_test(a_skipped_line_has_no_instruction_outside_it),
         cmocka_unit_test(plain_memory_is_let_go_after_a_loop_and_a_file_at_once),
         cmocka_unit_test(the_way_a_file_is_saved_changes_nothing),

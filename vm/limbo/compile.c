@@ -3,25 +3,57 @@
 #include "limbo/gen.h"
 #include "limbo/parse.h"
 
-static void run_stages(Compiler *compiler, const char *path, const char *text, size_t length)
+typedef struct Job {
+    const char *path, *text;
+    size_t length;
+    const CompileOptions *options;
+    Buffer *diagnostics;
+    Module *module; /* the result */
+} Job;
+
+static void run_stages(Compiler *compiler, const Job *job)
 {
     if (setjmp(compiler->give_up))
         return;
-    Program *program = parse_program(compiler, path, text, length);
+    Program *program = parse_program(compiler, job->path, job->text, job->length);
     if (compiler->error_count == 0)
         check_program(compiler, program);
     if (compiler->error_count == 0)
         gen_program(compiler, program);
 }
 
+/* Returns false if it failed with unused functions in the module, which may be to blame. */
+static bool attempt(Job *job, bool drops_unused)
+{
+    Buffer diagnostics = {0};
+    Compiler compiler = {.module = module_new(),
+                         .options = job->options,
+                         .diagnostics = &diagnostics,
+                         .drops_unused = drops_unused};
+    run_stages(&compiler, job);
+    compiler_free(&compiler);
+    bool is_final = compiler.error_count == 0 || !compiler.has_unused;
+    if (is_final)
+        buffer_add_text(job->diagnostics, buffer_text(&diagnostics));
+    buffer_free(&diagnostics);
+    if (compiler.error_count == 0)
+        job->module = compiler.module;
+    else
+        module_free(compiler.module);
+    return is_final;
+}
+
+/* Code that cannot run must not take a module past a limit. */
+static void run_job(Job *job)
+{
+    if (!attempt(job, false))
+        attempt(job, true);
+}
+
 Module *limbo_compile(const char *path, const char *text, size_t length,
                       const CompileOptions *options, Buffer *diagnostics)
 {
-    Compiler compiler = {.module = module_new(), .options = options, .diagnostics = diagnostics};
-    run_stages(&compiler, path, text, length);
-    compiler_free(&compiler);
-    if (compiler.error_count == 0)
-        return compiler.module;
-    module_free(compiler.module);
-    return NULL;
+    Job job = {path, text, length, options, diagnostics, NULL};
+    run_job(&job);
+    return job.module;
 }

@@ -66,6 +66,8 @@ typedef struct Compiler {
     const CompileOptions *options;
     Buffer *diagnostics;
     unsigned error_count;
+    bool drops_unused; /* leaves out the functions that nothing refers to */
+    bool has_unused;   /* the generator has come to those, which it does last */
     jmp_buf give_up;
     unsigned depth;
     size_t steps;

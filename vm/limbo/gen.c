@@ -1,4 +1,4 @@
-/* The module as a whole: the functions that can be reached, in the order of the source. */
+/* The module as a whole: its functions, in the order of the source. */
 #include "limbo/gen.h"
 
 /* A thread's stack grows by room for this many of the module's largest frames. */
@@ -80,6 +80,25 @@ static void write_header(Generator *g, Module *module)
     module->stack_extent = FRAMES_PER_EXTENT * g->largest_frame;
 }
 
+/*
+ * A function that nothing refers to is in the module so that coverage shows its lines as not run.
+ * The program must not be able to tell: such code moves no data of the rest, gives no datum an
+ * initial value, exports nothing, and is not refused for how it ends.
+ */
+static void generate_unused(Generator *g)
+{
+    size_t used = g->wanted.count, used_data = g->data.count;
+    uint32_t largest_frame = g->largest_frame;
+    VEC_EACH (function, &g->program->functions)
+        function_want(g, *function);
+    g->compiler->has_unused = g->wanted.count > used;
+    for (size_t i = used; i < g->wanted.count; i++)
+        function_generate(g, g->wanted.at[i]);
+    for (size_t i = used_data; i < g->data.count; i++)
+        g->data.at[i]->value = NULL;
+    g->largest_frame = largest_frame;
+}
+
 void gen_program(Compiler *compiler, const Program *program)
 {
     Generator g = {.compiler = compiler, .program = program, .largest_frame = FRAME_ARGUMENTS};
@@ -88,6 +107,8 @@ void gen_program(Compiler *compiler, const Program *program)
     nil_place(&g);
     for (size_t i = 0; i < g.wanted.count; i++)
         function_generate(&g, g.wanted.at[i]);
+    if (compiler->error_count == 0 && !compiler->drops_unused)
+        generate_unused(&g);
 
     Module *module = compiler->module;
     place_functions(&g, module);

@@ -99,7 +99,7 @@ void function_generate(Generator *g, Function *function)
     code->count = flow_tidy(g);
     /* Without folding, "while (1 > 0)" seems able to end. */
     if (VEC_LAST(&g->frame.steps).is_kept && function->type->element->kind != TYPE_NONE &&
-        !g->compiler->options->no_folding)
+        !g->compiler->options->no_folding && !g->compiler->has_unused)
         compiler_error(g->compiler, function->body->span.start,
                        "%s can reach its end without returning a value",
                        function->decl->name->text);

@@ -80,6 +80,8 @@ Place link_index_place(Generator *g, const Expr *index)
         return immediate(
             (int32_t)interface_link(g->compiler, index->left->type, index->decl)->index);
     }
+    if (g->compiler->has_unused)
+        return immediate(0);
     Function *function = function_of(g, index->decl);
     int32_t number = number_for(g, &g->self_numbers, function, g->self_links.count);
     if ((size_t)number == g->self_links.count) {
