@@ -1,4 +1,5 @@
 /* cost diff: what changed between two saved profiles, and a gate on executed instructions. */
+#include "base/overwrite.h"
 #include "cost/commands.h"
 #include "cost/deliver.h"
 #include "cost/format/diff.h"
@@ -131,8 +132,9 @@ static int compare(char *const *paths, const ReportOptions *options, Gate gate)
     Profile *profiles[VERSIONS] = {profile_load(paths[VERSION_OLD], &error)};
     if (profiles[VERSION_OLD])
         profiles[VERSION_NEW] = profile_load(paths[VERSION_NEW], &error);
-    int status = profiles[VERSION_NEW] ? show(profiles, paths, options, gate)
-                                       : (int)cli_fail(command, "%s", error.text);
+    int status = profiles[VERSION_NEW] && overwrite_check_plans(&error)
+                     ? show(profiles, paths, options, gate)
+                     : (int)cli_fail(command, "%s", error.text);
     for (Version side = 0; side < VERSIONS; side++)
         profile_free(profiles[side]);
     return status;

@@ -1,5 +1,6 @@
 /* cost report: renders saved profiles, merged if there are several. */
 #include "base/file.h"
+#include "base/overwrite.h"
 #include "cost/commands.h"
 #include "cost/deliver.h"
 #include "cost/format/formats.h"
@@ -80,7 +81,10 @@ static int render(const ReportOptions *options, const Cli *cli)
     } else {
         VEC_EACH (file, &profile->files)
             warn_if_changed(file);
-        status = deliver(command, profile, options, OCCASION_SAVED) ? STATUS_OK : STATUS_FAILED;
+        if (!overwrite_check_plans(&error))
+            status = cli_fail(command, "%s", error.text);
+        else
+            status = deliver(command, profile, options, OCCASION_SAVED) ? STATUS_OK : STATUS_FAILED;
     }
     profile_free(profile);
     return status;

@@ -1,6 +1,7 @@
 #include "kprof/image.h"
 
 #include "base/buffer.h"
+#include "base/overwrite.h"
 #include "probe/kpdata.h"
 
 #include <errno.h>
@@ -280,6 +281,7 @@ static bool read_file(Image *image, const char *path, const Filter *filter, Erro
         return error_set(error, "%s: %s", path, strerror(errno));
     struct stat status;
     bool regular = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+    overwrite_protect_path(path);
     elf_version(EV_CURRENT);
     Elf *elf = regular ? elf_begin(file, ELF_C_READ_MMAP, NULL) : NULL;
     bool good = regular ? read_elf(image, elf, filter, error)

@@ -1,5 +1,6 @@
 /* kprof: where the machine itself spends its time. */
 #include "base/file.h"
+#include "base/overwrite.h"
 #include "exec/position.h"
 #include "exec/run.h"
 #include "kprof/from_dump.h"
@@ -234,7 +235,8 @@ static int dump_main(Options *options, int argc, char **argv)
     KernelProfile profile;
     Error error;
     int status = STATUS_FAILED;
-    if (!image_read(&image, dump.text, &error) || !read_dump(dump_path, &data, &error))
+    if (!image_read(&image, dump.text, &error) || !read_dump(dump_path, &data, &error) ||
+        !overwrite_check_plans(&error))
         cli_fail(COMMAND, "%s", error.text);
     else if (!profile_from_dump(&profile, &data, &image, &dump, &error))
         cli_fail(COMMAND, "%s cannot belong to %s: %s; %s", dump_path, dump.text, error.text,

@@ -1,4 +1,5 @@
 #include "base/cli.h"
+#include "base/overwrite.h"
 #include "bench/commands.h"
 #include "bench/compare/compare.h"
 #include "bench/output.h"
@@ -237,7 +238,7 @@ int bench_compare_main(int argc, char **argv)
     Result older = {0}, newer = {0};
     Error error;
     bool compared = result_read(&older, cli.operands[0], &error) &&
-                    result_read(&newer, cli.operands[1], &error) &&
+                    result_read(&newer, cli.operands[1], &error) && overwrite_check_plans(&error) &&
                     compare_results(&comparison, &older, &newer, &error);
     int status = compared ? report(&comparison, &older, &newer, &output)
                           : bench_output_fail(&output, &error);

@@ -1,4 +1,5 @@
 #include "base/cli.h"
+#include "base/overwrite.h"
 #include "bench/commands.h"
 #include "bench/host/call.h"
 #include "bench/host/cpus.h"
@@ -145,7 +146,9 @@ int bench_call_main(int argc, char **argv)
     if (!cpu_pin(request.cpu, &report.cpu, &error) && request.cpu)
         cli_usage_error(cli.command, "--cpu: %s", error.text);
     bench_output_check(&request.output);
-    int status = ccall_bind(&call, report.library, &error)
+    for (int i = 0; i < cli.operand_count; i++)
+        overwrite_protect_path(cli.operands[i]);
+    int status = overwrite_check_plans(&error) && ccall_bind(&call, report.library, &error)
                      ? measure(&request, &call, report)
                      : bench_output_fail(&request.output, &error);
     ccall_free(&call);

@@ -1,6 +1,7 @@
 /* plot: draws observations on the terminal, in SVG or in grap. */
 #include "base/cli.h"
 #include "base/file.h"
+#include "base/overwrite.h"
 #include "base/stats.h"
 #include "bench/plot/observations.h"
 #include "bench/plot/outliers.h"
@@ -278,7 +279,7 @@ static bool run(Plot *plot, char *const *paths, int path_count, Error *error)
     for (int i = 0; i < path_count || i == 0; i++)
         if (!read_file(plot, path_count ? paths[i] : "-", path_count > 1, error))
             return false;
-    if (!label_chart(plot, error))
+    if (!overwrite_check_plans(error) || !label_chart(plot, error))
         return false;
     choose_points(plot);
     OutputFile file;

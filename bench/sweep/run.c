@@ -2,6 +2,7 @@
 #include "bench/sweep/sweep.h"
 
 #include "base/file.h"
+#include "base/overwrite.h"
 #include "bench/interrupt.h"
 #include "heap/statistics.h"
 #include "report/terminal.h"
@@ -59,7 +60,8 @@ static void measure(TrialPlan plan, const Setting *setting, Reply *reply)
     Trial trial;
     Error error;
     if (trial_run(&trial, command, &plan) && launch_status(trial.launch) == STATUS_OK) {
-        reply->measured = trial_has_observations(&trial, &error);
+        /* Only this process knows which files the program used. */
+        reply->measured = overwrite_check_plans(&error) && trial_has_observations(&trial, &error);
         if (reply->measured)
             reply->round = round_of(&trial);
         else

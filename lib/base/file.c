@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/overwrite.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -24,6 +26,7 @@ static int read_to_end(int descriptor, size_t limit, Buffer *contents)
     struct stat status;
     size_t room = READ_BYTES;
     if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
+        overwrite_protect(&status);
         if ((uint64_t)status.st_size > limit)
             return EFBIG;
         room = (size_t)status.st_size + 1;
@@ -211,8 +214,12 @@ bool file_check_writable(const char *path, Error *error)
 {
     Target target;
     int cause = find_target(path, &target);
-    if (!cause && target.standard < 0 && !target.in_place)
+    if (!cause && target.standard < 0 && !target.in_place) {
+        overwrite_plan(path);
+        if (!overwrite_check(path, error))
+            return false;
         cause = replace(path, &target, "", 0, true);
+    }
     return cause == 0 || cannot("write", path, cause, error);
 }
 
@@ -229,12 +236,31 @@ static int write_target(const char *path, const Target *target, const char *byte
     return descriptor < 0 ? errno : write_and_close(descriptor, bytes, length);
 }
 
+/* The conflict showed only after the work was done, so the result is kept under another name. */
+static bool write_beside(const char *path, const char *bytes, size_t length, Error *error)
+{
+    char *other = NULL;
+    struct stat unused;
+    for (unsigned number = 1; !other || lstat(other, &unused) == 0; number++) {
+        free(other);
+        other = xsprintf("%.*s%u-%s", (int)(path_base(path) - path), path, number, path_base(path));
+    }
+    if (replace(other, &(Target){.standard = -1}, bytes, length, false) == 0)
+        error_set(error, "%s, so it is in %s", error->text, other);
+    free(other);
+    return false;
+}
+
 bool file_write(const char *path, const void *bytes, size_t length, Error *error)
 {
     Target target;
     int cause = find_target(path, &target);
+    if (!cause && target.standard < 0 && !overwrite_check(path, error))
+        return write_beside(path, bytes, length, error);
     if (!cause)
         cause = write_target(path, &target, bytes, length);
+    if (!cause && target.standard < 0)
+        overwrite_allow(path);
     return cause == 0 || cannot("write", path, cause, error);
 }
 

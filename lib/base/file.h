@@ -25,7 +25,8 @@ bool file_is_same(const char *path, const char *other);
 bool file_check_writable(const char *path, Error *error);
 /*
  * Replaces the file in one step: a signal or a full disk leaves the old one as it was. Links are
- * followed. A device or a pipe is written in place, and "-" is standard output.
+ * followed. A device or a pipe is written in place, and "-" is standard output. A file that
+ * base/overwrite.h protects is left alone: that is an error, which says where the bytes went.
  */
 bool file_write(const char *path, const void *bytes, size_t length, Error *error);
 

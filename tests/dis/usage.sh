@@ -41,8 +41,8 @@ refuses 1 'absent.b: cannot read' dis compile absent.b hello.b
 mkdir folder.b
 refuses 1 'Is a directory' dis run folder.b
 refuses 1 'is a compiled module' dis compile hello.dis
-refuses 1 'would replace the source' dis compile -o hello.b hello.b
-refuses 1 'absent/x.sbl: cannot write' dis compile -o absent/x.dis hello.b
+refuses 1 'would replace Limbo source' dis compile -o hello.b hello.b
+refuses 1 'absent/x.dis: cannot write' dis compile -o absent/x.dis hello.b
 refuses 1 'No space left' sh -c 'dis dump hello.b >/dev/full'
 succeeds sh -c 'dis compile -o - hello.b | dis run /dev/stdin'
 expect_output <<<'</dev/stdin>'

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 #include "base/file.h"
+#include "base/overwrite.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "tests/unit.h"
@@ -88,6 +89,7 @@ static void assert_file_holds(const char *path, const char *expected)
     assert_true(file_read(path, 100, &contents, &error));
     assert_string_equal(buffer_text(&contents), expected);
     buffer_free(&contents);
+    overwrite_allow(path);
 }
 
 TEST(files_are_replaced_whole)

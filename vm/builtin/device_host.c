@@ -1,5 +1,6 @@
 /* #U: the host's files. "#U" is the root that --root names, and "#U*" the host's own. */
 #include "base/file.h"
+#include "base/overwrite.h"
 #include "builtin/transfer.h"
 
 #include <dirent.h>
@@ -102,6 +103,8 @@ static HostKind classify(File *file)
     struct stat facts;
     if (fstat(file->host.descriptor, &facts) != 0)
         return HOST_PLAIN;
+    if (file->host.descriptor > STDERR_FILENO)
+        overwrite_protect(&facts);
     file->is_folder = S_ISDIR(facts.st_mode);
     if (S_ISCHR(facts.st_mode))
         return isatty(file->host.descriptor) ? HOST_TERMINAL : HOST_STREAM;

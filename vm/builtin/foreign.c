@@ -1,5 +1,6 @@
 #include "builtin/foreign.h"
 
+#include "base/overwrite.h"
 #include "builtin/call.h"
 #include "builtin/foreign_type.h"
 #include "probe/ticker.h"
@@ -225,6 +226,7 @@ const NativeModule *foreign_load(System *system, const char *path, const ImportT
         error_set(error, "%s", dlerror());
         return NULL;
     }
+    overwrite_protect_path(path + strlen(FOREIGN_PREFIX));
     ForeignModule *module = bind_module(library, path, imports, error);
     if (!module) {
         error_set(error, "%s: %s", path, error->text);

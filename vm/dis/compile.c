@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/overwrite.h"
 #include "dis/commands.h"
 #include "launch/options.h"
 #include "module/format.h"
@@ -27,10 +28,15 @@ static const CliOption option_table[] = {{'o', "output", "FILE"},
                                          {LAUNCH_NO_FOLDING, "no-folding", NULL},
                                          {0}};
 
-static bool would_overwrite(const char *path, const char *other)
+/* `dis compile -o a.b b.b` is a slip, and a.b is not among the files that it reads. */
+static bool is_limbo_source(const char *path)
 {
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && file_is_same(path, other);
+    char *real = realpath(path, NULL);
+    const char *ending = real ? path_ending(real) : "";
+    bool is_source =
+        strcmp(ending, ".b") == 0 || strcmp(ending, ".m") == 0 || strcmp(ending, ".src") == 0;
+    free(real);
+    return is_source;
 }
 
 /* There is no place for a symbol file beside a device or a pipe. */
@@ -57,8 +63,8 @@ static bool write_module(Module *module, const char *source, const char *output,
     Buffer object = {0};
     Buffer symbols = {0};
     symbols_write(module, &symbols);
-    bool done = module_write(module, &object, error) &&
-                (!symbols_path || file_check_writable(symbols_path, error)) &&
+    bool done = module_write(module, &object, error) && overwrite_check(output, error) &&
+                (!symbols_path || overwrite_check(symbols_path, error)) &&
                 file_write(output, object.bytes, object.length, error) &&
                 (!symbols_path || file_write(symbols_path, symbols.bytes, symbols.length, error));
     buffer_free(&object);
@@ -73,8 +79,6 @@ static bool compile_text(const LaunchOptions *options, const char *source, const
 {
     if (search_is_object(source, text))
         return error_set(error, "%s: is a compiled module, not Limbo source", source);
-    if (would_overwrite(source, output))
-        return error_set(error, "%s: the output would replace the source", source);
     error->text[0] = '\0';
     Module *module = search_compile(&options->search, options->no_folding, source, text);
     bool done = module && write_module(module, source, output, error);
@@ -82,13 +86,26 @@ static bool compile_text(const LaunchOptions *options, const char *source, const
     return done;
 }
 
+static bool check_outputs(const char *output, Error *error)
+{
+    if (is_limbo_source(output))
+        return error_set(error, "%s: the output would replace Limbo source", output);
+    char *symbols_path = symbols_path_for(output);
+    bool writable = file_check_writable(output, error) &&
+                    (!symbols_path || file_check_writable(symbols_path, error));
+    free(symbols_path);
+    return writable;
+}
+
 static bool compile_file(const LaunchOptions *options, const char *source, const char *output)
 {
     Error error;
     Buffer text = {0};
     char *named = path_with_ending(path_base(source), ".dis");
-    bool done = file_read(source, SOURCE_MAX_FILE_BYTES, &text, &error) &&
-                compile_text(options, source, &text, output ? output : named, &error);
+    output = output ? output : named;
+    bool done = check_outputs(output, &error) &&
+                file_read(source, SOURCE_MAX_FILE_BYTES, &text, &error) &&
+                compile_text(options, source, &text, output, &error);
     if (!done && error.text[0])
         cli_fail("dis", "%s", error.text);
     free(named);

@@ -1,5 +1,6 @@
 #include "launch/launch.h"
 
+#include "base/overwrite.h"
 #include "base/text.h"
 #include "exec/thread.h"
 #include "launch/loader.h"
@@ -115,9 +116,20 @@ Vm *launch_vm(const Launch *launch)
     return launch->vm;
 }
 
+/* Any argument may name a file that the program is to read. */
+static bool spares_inputs(const Code *code, char *const *arguments, int count, Error *error)
+{
+    if (code->module->source_path)
+        overwrite_protect_path(code->module->source_path);
+    for (int i = 1; i < count; i++)
+        overwrite_protect_path(arguments[i]);
+    return overwrite_check_plans(error);
+}
+
 static Code *start(Launch *launch, Code *code, char *const *arguments, int count, Error *error)
 {
-    if (code && vm_start(launch->vm, code, (const char *const *)arguments, (size_t)count, error))
+    if (code && spares_inputs(code, arguments, count, error) &&
+        vm_start(launch->vm, code, (const char *const *)arguments, (size_t)count, error))
         return code;
     if (error->text[0])
         cli_fail(launch->loader.command, "%s", error->text);
