@@ -1,11 +1,13 @@
 /* bench: hands over to the subcommand that the first argument names, or else to the suite. */
 #include "base/cli.h"
+#include "base/signals.h"
 #include "bench/commands.h"
 
 #include <string.h>
 
 int main(int argc, char **argv)
 {
+    signals_begin();
     const BenchCommand *command = bench_commands;
     while (command->name && (argc < 2 || strcmp(command->name, argv[1]) != 0))
         command++;

@@ -2,7 +2,7 @@
 
 #include "base/cli.h"
 #include "base/file.h"
-#include "bench/interrupt.h"
+#include "base/signals.h"
 #include "report/format.h"
 
 #include <stdlib.h>
@@ -42,7 +42,7 @@ json_t *bench_output_document(const BenchOutput *output, const char *format, Clo
                                        .clock = clock ? clock_name(clock) : NULL,
                                        .resolution_ns = clock ? clock_resolution_ns(clock) : 0,
                                        .floor_ns = floor_ns});
-    document_set_flag(document, "partial", interrupt_seen());
+    document_set_flag(document, "partial", signals_stop());
     return document;
 }
 
@@ -59,7 +59,7 @@ int bench_output_end(BenchOutput *output, json_t *document)
     if (!saved)
         return bench_output_fail(output, &error);
     free(output->command);
-    return interrupt_status(STATUS_OK);
+    return STATUS_OK;
 }
 
 int bench_output_fail(BenchOutput *output, const Error *error)

@@ -1,4 +1,5 @@
 /* cost PROGRAM: runs it, and reports. */
+#include "base/signals.h"
 #include "cost/collect/collect.h"
 #include "cost/commands.h"
 #include "cost/deliver.h"
@@ -52,23 +53,8 @@ typedef struct Run {
     Launch *launch;
     Collection *collection;
     const Code *program;
+    SnapshotTaker snapshot_taker;
 } Run;
-
-/* A signal handler can be given nothing else. */
-static Vm *volatile running_vm;
-static volatile sig_atomic_t snapshot_wanted, pipe_closed;
-
-static void take_signal(int number)
-{
-    if (number == SIGPIPE)
-        pipe_closed = 1;
-    else
-        snapshot_wanted = 1;
-    if (running_vm)
-        vm_interrupt(running_vm);
-}
-
-static const struct sigaction taking = {.sa_handler = take_signal, .sa_flags = SA_RESTART};
 
 static void take_option(Run *run, const Cli *cli)
 {
@@ -106,7 +92,7 @@ static void describe_source(Profile *profile, ProfileFile *file, const Symbols *
     }
 }
 
-static bool report(Run *run, const char *partial, Occasion occasion)
+static bool report(Run *run, Occasion occasion)
 {
     Vm *vm = launch_vm(run->launch);
     VEC_EACH (code, &vm->codes)
@@ -120,52 +106,37 @@ static bool report(Run *run, const char *partial, Occasion occasion)
         keep(profile, document_command(NULL, (int)run->words.count, run->words.at));
     profile->method.host = keep(profile, document_host());
     profile->method.gc = keep(profile, gc_describe_settings(&vm->config.gc));
-    profile->partial = partial;
+    profile->partial = launch_failure(run->launch);
     profile_derive(profile);
     bool written = deliver(command, profile, &run->report, occasion);
     profile_free(profile);
     return written;
 }
 
-/* Whether the program can go on. */
-static bool run_until_stopped(Run *run)
+static void take_snapshot(SnapshotTaker *taker)
 {
-    collect_resume(run->collection);
-    VmOutcome outcome = launch_run(run->launch);
+    Run *run = CONTAINER_OF(taker, Run, snapshot_taker);
     collect_pause(run->collection);
-    return outcome == VM_STOPPED && !launch_signal(run->launch);
+    report(run, OCCASION_SNAPSHOT);
+    collect_resume(run->collection);
 }
 
 static int run_to_end(Run *run)
 {
-    running_vm = launch_vm(run->launch);
-    launch_catch_signals(run->launch);
-    /* A closed pipe still ends the process, but only once the files are written. */
-    struct sigaction before;
-    sigaction(SIGPIPE, NULL, &before);
-    if (before.sa_handler == SIG_DFL)
-        sigaction(SIGPIPE, &taking, NULL);
-    while (run_until_stopped(run) && !pipe_closed) {
-        if (snapshot_wanted) {
-            snapshot_wanted = 0;
-            report(run, "it is a snapshot of a program that went on running", OCCASION_SNAPSHOT);
-        }
-    }
-    running_vm = NULL;
-    sigaction(SIGPIPE, &before, NULL);
-    if (pipe_closed) {
-        report(run, "the program wrote to a closed pipe", OCCASION_PIPE_CLOSED);
-        raise(SIGPIPE);
-    }
-    bool written = report(run, launch_failure(run->launch), OCCASION_RUN_ENDED);
+    signals_catch();
+    run->snapshot_taker.take = take_snapshot;
+    launch_take_snapshots(run->launch, &run->snapshot_taker);
+    collect_resume(run->collection);
+    launch_run(run->launch);
+    collect_pause(run->collection);
+    bool written =
+        report(run, signals_stop() == SIGPIPE ? OCCASION_PIPE_CLOSED : OCCASION_RUN_ENDED);
     int status = launch_status(run->launch);
     return status == STATUS_OK && !written ? STATUS_FAILED : status;
 }
 
 static int measure(Run *run, const Cli *cli)
 {
-    /* From the start, since by default this signal would end the process. */
-    sigaction(SIGUSR1, &taking, NULL);
     run->launch = launch_open(command, &run->launch_options);
     if (!run->launch)
         return STATUS_FAILED;

@@ -1,6 +1,7 @@
 /* kprof: where the machine itself spends its time. */
 #include "base/file.h"
 #include "base/overwrite.h"
+#include "base/signals.h"
 #include "exec/position.h"
 #include "exec/run.h"
 #include "kprof/from_dump.h"
@@ -54,7 +55,7 @@ typedef struct Options {
     const char *format_name;
     size_t top;
     uint32_t hz;
-    bool handlers, force;
+    bool handlers, force, is_snapshot;
     LaunchOptions launch;
     DocumentHeader header;
     char *title; /* the command, without the arguments of a program */
@@ -134,8 +135,9 @@ static bool report(KernelProfile *profile, const Options *options, const Sampler
 {
     bool good = true, warned = false;
     VEC_EACH (output, &options->outputs) {
-        warned |= output->format == FORMAT_TEXT;
-        good &= write_output(profile, options, sampler, output);
+        Destination destination = options->is_snapshot ? destination_for_snapshot(output) : *output;
+        warned |= destination.format == FORMAT_TEXT;
+        good &= write_output(profile, options, sampler, &destination);
     }
     for (size_t i = 0; i < profile->warnings.count && !warned; i++)
         cli_warn(COMMAND, "%s", profile->warnings.at[i]);
@@ -149,7 +151,8 @@ static bool report_run(Launch *launch, Options *options, const Sampler *sampler)
     clock_calibrate(&vm->clock);
     KernelProfile profile;
     profile_from_run(&profile, sampler, vm, options->handlers);
-    if (launch_failure(launch))
+    profile.partial = launch_failure(launch) != NULL;
+    if (profile.partial)
         SAY(&profile.warnings, "the profile is partial: %s", launch_failure(launch));
     char *gc = gc_describe_settings(&vm->config.gc);
     options->header.gc = gc;
@@ -160,6 +163,23 @@ static bool report_run(Launch *launch, Options *options, const Sampler *sampler)
     return good;
 }
 
+typedef struct RunSnapshots {
+    SnapshotTaker taker;
+    Launch *launch;
+    Options *options;
+    Sampler *sampler;
+} RunSnapshots;
+
+static void take_snapshot(SnapshotTaker *taker)
+{
+    RunSnapshots *run = CONTAINER_OF(taker, RunSnapshots, taker);
+    sampler_pause(run->sampler);
+    run->options->is_snapshot = true;
+    report_run(run->launch, run->options, run->sampler);
+    run->options->is_snapshot = false;
+    sampler_resume(run->sampler);
+}
+
 static int sample_program(Sampler *sampler, Launch *launch, Options *options, const Cli *cli)
 {
     Error error;
@@ -168,7 +188,9 @@ static int sample_program(Sampler *sampler, Launch *launch, Options *options, co
         return cli_fail(COMMAND, "%s", error.text);
     bool started = launch_start(launch, cli->operands, cli->operand_count);
     if (started) {
-        launch_catch_signals(launch);
+        RunSnapshots snapshots = {{take_snapshot}, launch, options, sampler};
+        signals_catch();
+        launch_take_snapshots(launch, &snapshots.taker);
         launch_run(launch);
     }
     sampler_stop(sampler);
@@ -250,6 +272,7 @@ static int dump_main(Options *options, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    signals_begin();
     char *command = document_command(COMMAND, argc - 1, argv + 1);
     Options options = {
         .hz = DEFAULT_HZ, .launch = launch_options_default(), .header.command = command};

@@ -38,7 +38,7 @@ typedef struct KernelProfile {
     Sentences warnings;
     Stacks *stacks;
 
-    bool from_run; /* and so has what follows */
+    bool from_run, partial; /* and so has what follows */
     Tally phases[ACTIVITY_COUNT];
     VEC(TriggerRow) triggers;
     HeapStatistics heap; /* its collector_ns is without the time off the processor */

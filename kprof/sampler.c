@@ -49,9 +49,19 @@ bool sampler_start(Sampler *sampler, const Vm *vm, uint32_t hz, Error *error)
     sampler->vm = vm;
     if (!ticker_open(&sampler->ticker, hz, take_sample, error))
         return false;
+    sampler_resume(sampler);
+    return true;
+}
+
+void sampler_pause(Sampler *sampler)
+{
+    ticker_pause(&sampler->ticker);
+}
+
+void sampler_resume(Sampler *sampler)
+{
     sampler->last_cpu_ns = host_cpu_ns();
     ticker_resume(&sampler->ticker);
-    return true;
 }
 
 void sampler_stop(Sampler *sampler)

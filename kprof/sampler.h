@@ -22,4 +22,6 @@ typedef struct Sampler {
 void sampler_open(Sampler *sampler);
 void sampler_close(Sampler *sampler);
 bool sampler_start(Sampler *sampler, const Vm *vm, uint32_t hz, Error *error);
+void sampler_pause(Sampler *sampler);
+void sampler_resume(Sampler *sampler);
 void sampler_stop(Sampler *sampler);

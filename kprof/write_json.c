@@ -73,6 +73,7 @@ void write_json(const KernelProfile *profile, DocumentHeader header, FILE *out)
     snprintf(ktzero, sizeof ktzero, "0x%" PRIx64, profile->ktzero);
     document_set_text(document, "text", profile->text);
     document_set_text(document, "ktzero", ktzero);
+    document_set_flag(document, "partial", profile->partial);
     document_set_number(document, "tick_ns", (double)profile->tick_ns);
     document_set_number(document, "samples", (double)profile->total.samples);
     document_set_number(document, "total_ns", (double)profile->total.ns);

@@ -40,9 +40,16 @@ static const Writer writers[] = {[FORMAT_TEXT] = report_text,
     (FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML) |                 \
      FORMAT_BIT(FORMAT_SVG) | FORMAT_BIT(FORMAT_TRACE))
 
-static int report(const Trial *trial, const char *typed, const char *title,
-                  const Destinations *destinations)
+typedef struct Explanation {
+    SnapshotTaker snapshot_taker;
+    Trial trial;
+    char *typed, *title;
+    Destinations destinations;
+} Explanation;
+
+static int report(const Explanation *explanation, bool is_snapshot)
 {
+    const Trial *trial = &explanation->trial;
     Error error;
     int status = launch_status(trial->launch);
     if (!trial_has_observations(trial, &error)) {
@@ -56,8 +63,8 @@ static int report(const Trial *trial, const char *typed, const char *title,
     Findings findings = {
         .analysis = &analysis,
         .vm = vm,
-        .command = typed,
-        .title = title,
+        .command = explanation->typed,
+        .title = explanation->title,
         .program = trial->name,
         .function = trial->observer.function,
         .clock = clock_name(&vm->clock),
@@ -70,44 +77,61 @@ static int report(const Trial *trial, const char *typed, const char *title,
         .nested_calls = trial->observer.nested_calls,
         .cut_short = launch_failure(trial->launch),
     };
-    VEC_EACH (destination, destinations) {
+    VEC_EACH (each, &explanation->destinations) {
+        Destination destination = is_snapshot ? destination_for_snapshot(each) : *each;
         OutputFile file;
-        writers[destination->format](&findings, destination_begin(destination, &file));
-        if (!destination_commit(destination, command, &file))
+        writers[destination.format](&findings, destination_begin(&destination, &file));
+        if (!destination_commit(&destination, command, &file))
             status = STATUS_FAILED;
     }
     analysis_free(&analysis);
     return status;
 }
 
+static void take_snapshot(SnapshotTaker *taker)
+{
+    Explanation *explanation = CONTAINER_OF(taker, Explanation, snapshot_taker);
+    recorder_pause(explanation->trial.recorder);
+    report(explanation, true);
+    recorder_resume(explanation->trial.recorder);
+}
+
+static int explain(Explanation *explanation, const TrialPlan *plan)
+{
+    Trial *trial = &explanation->trial;
+    if (!trial_start(trial, command, plan))
+        return trial->failure;
+    launch_take_snapshots(trial->launch, &explanation->snapshot_taker);
+    trial_run(trial);
+    return report(explanation, false);
+}
+
 int bench_explain_main(int argc, char **argv)
 {
-    char *typed = document_command(command, argc - 1, argv + 1);
+    Explanation explanation = {.snapshot_taker = {take_snapshot},
+                               .typed = document_command(command, argc - 1, argv + 1)};
     TrialPlan plan = trial_plan_default();
-    Destinations destinations = {0};
     const char *format = NULL;
     Cli cli = cli_begin(command, help, options, argc, argv);
     cli.stop_at_operand = true;
     for (int id; (id = cli_next(&cli));)
         if (id == 'o')
-            VEC_PUSH(&destinations, (Destination){.path = cli.value});
+            VEC_PUSH(&explanation.destinations, (Destination){.path = cli.value});
         else if (id == OPTION_FORMAT)
             format = cli.value;
         else
             trial_option(&plan, &cli);
     trial_take_program(&plan, &cli);
     Error error;
-    if (!destinations_prepare(&destinations, command, format, EXPLAIN_FORMATS, &error))
+    if (!destinations_prepare(&explanation.destinations, command, format, EXPLAIN_FORMATS, &error))
         exit(cli_fail(command, "%s", error.text));
 
-    char *title = trial_title(&plan, typed);
-    Trial trial;
-    int status = trial_run(&trial, command, &plan) ? report(&trial, typed, title, &destinations)
-                                                   : (int)trial.failure;
-    trial_close(&trial);
-    VEC_FREE(&destinations);
+    explanation.title = trial_title(&plan, explanation.typed);
+    int status = explain(&explanation, &plan);
+    trial_close(&explanation.trial);
+    VEC_FREE(&explanation.destinations);
     launch_options_free(&plan.options);
-    free(title);
-    free(typed);
+    free(explanation.title);
+    free(explanation.typed);
     return status;
 }

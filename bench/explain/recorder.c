@@ -350,3 +350,24 @@ void recorder_abandon(Recorder *recorder, Watch *watch)
     ledger_close(&recorder->ledger, watch->account);
     watch->thread = NULL;
 }
+
+void recorder_pause(Recorder *recorder)
+{
+    if (recorder->ledger.open_count > 0) {
+        log_event(recorder, &boundary);
+        post_log(recorder);
+    }
+    recorder->last_ticks = clock_ticks(&recorder->vm->clock);
+}
+
+void recorder_resume(Recorder *recorder)
+{
+    Ledger *ledger = &recorder->ledger;
+    kernel_log_skip(&recorder->kernel);
+    uint64_t paused = clock_elapsed(recorder->last_ticks, clock_ticks(&recorder->vm->clock));
+    recorder->last_ticks += paused;
+    recorder->origin += paused;
+    ledger->moment.now += paused;
+    for (uint32_t i = 0; i < ledger->open_count; i++)
+        ledger->open[i]->start += paused;
+}

@@ -50,3 +50,7 @@ Watch *recorder_begin(Recorder *recorder);
 void recorder_end(Recorder *recorder, Watch *watch, uint64_t ticks);
 /* Ends it without counting it. */
 void recorder_abandon(Recorder *recorder, Watch *watch);
+
+/* The time between these two, in which the machine must stand still, is in no observation. */
+void recorder_pause(Recorder *recorder);
+void recorder_resume(Recorder *recorder);

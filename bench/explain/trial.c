@@ -1,6 +1,7 @@
 #include "bench/explain/trial.h"
 
 #include "base/file.h"
+#include "base/signals.h"
 #include "bench/suite/tests.h"
 #include "builtin/device_bench.h"
 #include "report/document.h"
@@ -107,7 +108,7 @@ static bool start_program(Trial *trial, const char *command, const TrialPlan *pl
     return false;
 }
 
-bool trial_run(Trial *trial, const char *command, const TrialPlan *plan)
+bool trial_start(Trial *trial, const char *command, const TrialPlan *plan)
 {
     *trial = (Trial){.launch = launch_open(command, &plan->options), .failure = STATUS_FAILED};
     if (!trial->launch)
@@ -115,14 +116,15 @@ bool trial_run(Trial *trial, const char *command, const TrialPlan *plan)
     trial->recorder = recorder_open(launch_vm(trial->launch), !plan->no_perf);
     observer_attach(&trial->observer, trial->recorder, plan->function);
     const char *test = test_of(plan);
-    if (!(test ? start_test(trial, plan, test) : start_program(trial, command, plan)))
-        return false;
+    return test ? start_test(trial, plan, test) : start_program(trial, command, plan);
+}
 
-    launch_catch_signals(trial->launch);
+void trial_run(Trial *trial)
+{
+    signals_catch();
     uint64_t started_ns = clock_monotonic_ns();
     launch_run(trial->launch);
     trial->run_ns = (double)(clock_monotonic_ns() - started_ns);
-    return true;
 }
 
 static bool say_unknown_function(const Observer *observer, Error *error)

@@ -49,7 +49,8 @@ typedef struct Trial {
 } Trial;
 
 /* False if the program did not start, which has then been said. Close it either way. */
-bool trial_run(Trial *trial, const char *command, const TrialPlan *plan);
+bool trial_start(Trial *trial, const char *command, const TrialPlan *plan);
+void trial_run(Trial *trial);
 /* Says why there are no observations, if there are none. */
 bool trial_has_observations(const Trial *trial, Error *error);
 void trial_close(Trial *trial);

@@ -27,7 +27,8 @@ typedef struct CallRun {
     double events[COUNTERS_MAX]; /* in a warm call, net */
 } CallRun;
 
-/* Makes at least the cold call, and stops at the limit, the duration or an interrupt. */
+/* Stops at the limit, the duration, an interrupt, or a call that does not return (see
+ * foreign_guard.h). */
 void call_measure(CallRun *run, CCall *call, Clock *clock);
 
 /* All are net of the empty call, and not below zero. */

@@ -1,13 +1,13 @@
 #include "base/cli.h"
 #include "base/overwrite.h"
+#include "base/signals.h"
 #include "bench/commands.h"
 #include "bench/host/call.h"
 #include "bench/host/cpus.h"
-#include "bench/interrupt.h"
 #include "bench/output.h"
+#include "builtin/foreign_guard.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static const char help[] =
     "Usage: bench call [OPTION...] LIBRARY PROTOTYPE [ARGUMENT...]\n"
@@ -85,20 +85,38 @@ static void choose_limits(CallRun *run)
         run->limit = USUAL_CALLS;
 }
 
-static void report_crash(int number)
+static void on_fault(int number, const ucontext_t *context)
 {
-    static const char message[] =
-        "bench call: the function crashed; check its prototype and its arguments\n";
-    (void)number;
-    (void)!write(STDERR_FILENO, message, sizeof message - 1);
-    _exit(STATUS_FAILED);
+    (void)context;
+    foreign_guard_escape(FOREIGN_CRASHED);
+    signal(number, SIG_DFL);
+    raise(number);
 }
 
-static void handle_crashes(void (*handler)(int))
+static void abandon_if_overdue(SignalListener *listener, SignalRequest request)
 {
-    static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
-    for (size_t i = 0; i < COUNT_OF(crashes); i++)
-        signal(crashes[i], handler);
+    (void)listener;
+    if (request == SIGNAL_OVERDUE)
+        foreign_guard_escape(FOREIGN_ABANDONED);
+}
+
+static bool run_guarded(CallRun *run, CCall *call, Clock *clock, Error *error)
+{
+    signals_catch();
+    SignalListener listener = {abandon_if_overdue};
+    signals_listen(&listener);
+    signals_catch_faults(on_fault);
+    call_measure(run, call, clock);
+    signals_catch_faults(NULL);
+    signals_listen(NULL);
+    foreign_guard_enter_home();
+    if (foreign_guard_end() == FOREIGN_CRASHED)
+        return error_set(error, "the function crashed; check its prototype and its arguments");
+    if (foreign_guard_end() == FOREIGN_EXITED)
+        return error_set(error,
+                         "the function ended the process, with status %d, so it cannot be timed",
+                         foreign_guard_exit_status());
+    return run->count > 0 || error_set(error, "interrupted before the first call had returned");
 }
 
 static int measure(Request *request, CCall *call, CallReport report)
@@ -106,10 +124,11 @@ static int measure(Request *request, CCall *call, CallReport report)
     Clock clock;
     clock_open(&clock);
     report.resolution_ns = clock_resolution_ns(&clock);
-    interrupt_catch();
-    handle_crashes(report_crash);
-    call_measure(&request->run, call, &clock);
-    handle_crashes(SIG_DFL);
+    Error error;
+    if (!run_guarded(&request->run, call, &clock, &error)) {
+        free(request->run.timings);
+        return bench_output_fail(&request->output, &error);
+    }
     report.summary = call_summarise(request->run.timings, request->run.count, report.resolution_ns);
 
     Terminal terminal = terminal_of(stdout);
@@ -117,7 +136,7 @@ static int measure(Request *request, CCall *call, CallReport report)
         call_write_observations(&report, stdout);
     else if (bench_output_wants_report(&request->output))
         call_write(&report, &terminal);
-    if (interrupt_seen())
+    if (signals_stop())
         cli_warn(request->output.name, "interrupted; this is what was measured until then");
     json_t *document =
         bench_output_document(&request->output, "devbench-call", &clock, report.summary.empty_ns);

@@ -4,8 +4,9 @@
  * read only after a turn of the loop in which the thread did lose time: real time less CPU time
  * since the last such reading is then what that turn lost.
  */
+#include "base/signals.h"
 #include "bench/host/call.h"
-#include "bench/interrupt.h"
+#include "builtin/foreign_guard.h"
 #include "probe/host_wait.h"
 
 #include <math.h>
@@ -22,6 +23,9 @@ enum {
 };
 
 typedef struct Loop {
+    GuardedCall guarded;
+    CallRun *run;
+    double counts_before[COUNTERS_MAX]; /* the warm calls */
     CCall *call;
     Clock *clock;
     uint64_t last_end;       /* when the last call ended, in ticks */
@@ -76,6 +80,7 @@ static void account_for_absence(Loop *loop, Stamps stamps, CallTiming *timing)
     loop->last_end = stamps.end;
     if (turn < QUICKEST_SWITCH_NS)
         return;
+    foreign_guard_end_fork(0);
     bool switched = has_switched(loop);
     if (!switched && turn < 2 * loop->quickest_ns + STALL_NS)
         return;
@@ -122,14 +127,21 @@ static void count_control(Loop *loop, CallRun *run, double *events)
         events[i] = (events[i] - before[i]) / CONTROL_TURNS;
 }
 
+/* A call that never comes back is not counted. */
+static void time_function(Loop *loop, CValue *result)
+{
+    CallTiming timing = take_turn(loop, loop->call->function, result);
+    loop->run->timings[loop->run->count++] = timing;
+}
+
 static void take_warm_turns(Loop *loop, CallRun *run)
 {
     Progress progress = progress_start();
     uint64_t start = loop->last_end;
     double next_shown = PROGRESS_NS;
     CValue ignored;
-    while (run->count < run->limit && !interrupt_seen()) {
-        run->timings[run->count++] = take_turn(loop, loop->call->function, &ignored);
+    while (run->count < run->limit && !signals_stop()) {
+        time_function(loop, &ignored);
         double spent = ns_between(loop, start, loop->last_end);
         if (spent >= (double)run->duration_ns)
             break;
@@ -143,7 +155,7 @@ static void take_warm_turns(Loop *loop, CallRun *run)
     }
     progress_clear(&progress);
     /* The signal may have cut that call short. */
-    run->count -= interrupt_seen() && run->count > 1;
+    run->count -= signals_stop() && run->count > 1;
 }
 
 /* Time off the CPU is known only to some microseconds, as interrupts since the last reading count
@@ -159,10 +171,22 @@ static void bound_absences(CallRun *run)
             timing->away_ns = timing->real_ns - quickest;
 }
 
+static void take_turns(GuardedCall *guarded)
+{
+    Loop *loop = CONTAINER_OF(guarded, Loop, guarded);
+    CallRun *run = loop->run;
+    /* libffi and the loop are warm by now, so what is cold is the function. */
+    take_turn(loop, loop->call->empty, &run->first_result);
+    loop->quickest_ns = INFINITY;
+    time_function(loop, &run->first_result);
+    counters_read(&run->counters, loop->counts_before);
+    take_warm_turns(loop, run);
+}
+
 void call_measure(CallRun *run, CCall *call, Clock *clock)
 {
-    Loop loop = {.call = call, .clock = clock};
-    double control[COUNTERS_MAX], before[COUNTERS_MAX];
+    Loop loop = {.guarded = {take_turns}, .run = run, .call = call, .clock = clock};
+    double control[COUNTERS_MAX];
     run->timings = xmalloc(run->limit * sizeof(CallTiming));
     explicit_bzero(run->timings, run->limit * sizeof(CallTiming));
     run->counters = counters_open(run->counter_set);
@@ -172,16 +196,11 @@ void call_measure(CallRun *run, CCall *call, Clock *clock)
         take_turn(&loop, call->empty, &run->first_result);
     count_control(&loop, run, control);
 
-    /* libffi and the loop are warm by now, so what is cold is the function. */
-    take_turn(&loop, call->empty, &run->first_result);
-    loop.quickest_ns = INFINITY;
-    run->timings[run->count++] = take_turn(&loop, call->function, &run->first_result);
-    counters_read(&run->counters, before);
-    take_warm_turns(&loop, run);
+    foreign_guard_call(&loop.guarded);
     counters_read(&run->counters, run->events);
     for (size_t i = 0; i < COUNTERS_MAX && run->count > 1; i++)
-        run->events[i] =
-            fmax((run->events[i] - before[i]) / (double)(run->count - 1) - control[i], 0);
+        run->events[i] = fmax(
+            (run->events[i] - loop.counts_before[i]) / (double)(run->count - 1) - control[i], 0);
     bound_absences(run);
     counters_close(&run->counters);
 }

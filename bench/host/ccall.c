@@ -1,6 +1,7 @@
 #include "bench/host/ccall.h"
 
 #include "base/parse.h"
+#include "builtin/foreign_guard.h"
 #include "report/units.h"
 
 #include <ctype.h>
@@ -141,13 +142,13 @@ bool ccall_prepare(CCall *call, const char *prototype, char *const *arguments, u
 
 bool ccall_bind(CCall *call, const char *library, Error *error)
 {
-    void *handle = dlopen(library, RTLD_NOW);
+    void *handle = foreign_guard_open(library);
     if (!handle) {
         bool here = !strchr(library, '/') && access(library, F_OK) == 0;
         return error_set(error, "cannot load the library: %s%s", dlerror(),
                          here ? "; put ./ before the name of a file in this folder" : "");
     }
-    call->function = (CFunction *)dlsym(handle, call->prototype.name);
+    call->function = (CFunction *)foreign_guard_find(handle, call->prototype.name);
     return call->function ||
            error_set(error, "%s has no symbol '%s'", library, call->prototype.name);
 }

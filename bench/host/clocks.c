@@ -1,8 +1,8 @@
 #include "bench/host/clocks.h"
 
+#include "base/signals.h"
 #include "base/stats.h"
 #include "bench/host/cpus.h"
-#include "bench/interrupt.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -125,7 +125,7 @@ static double measure_step(const HostClock *clock)
 ClockSurvey clocks_survey(Clock *counter)
 {
     ClockSurvey survey = {0};
-    for (size_t i = 0; i < COUNT_OF(host_clocks) && !interrupt_seen(); i++)
+    for (size_t i = 0; i < COUNT_OF(host_clocks) && !signals_stop(); i++)
         VEC_PUSH(&survey, (ClockFigures){.name = host_clocks[i].name,
                                          .resolution_ns = measure_step(&host_clocks[i])});
     for (size_t round = 0; round < CLOCKS_ROUNDS; round++)

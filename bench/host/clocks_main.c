@@ -1,8 +1,8 @@
 #include "base/cli.h"
+#include "base/signals.h"
 #include "bench/commands.h"
 #include "bench/host/clocks.h"
 #include "bench/host/cpus.h"
-#include "bench/interrupt.h"
 #include "bench/output.h"
 #include "bench/series.h"
 #include "report/table.h"
@@ -41,8 +41,7 @@ static Agreement test_agreement(Clock *counter)
         CounterOffset offset = UNKNOWN_OFFSET;
         Error ignored;
         progress_update(&progress, (double)i / (double)cpus.count, "comparing cores");
-        if (interrupt_seen() ||
-            !counter_offset_measure(cpus.at[0], cpus.at[i], &offset, &ignored) ||
+        if (signals_stop() || !counter_offset_measure(cpus.at[0], cpus.at[i], &offset, &ignored) ||
             offset.exchanges == 0) {
             agreement.untested++;
             continue;
@@ -133,7 +132,7 @@ int bench_clocks_main(int argc, char **argv)
     Clock chosen, counter;
     clock_open(&chosen);
     clock_open_source(&counter, SOURCE_COUNTER);
-    interrupt_catch();
+    signals_catch();
     ClockSurvey survey = clocks_survey(&counter);
     bool has_counter = counter.source == SOURCE_COUNTER;
     Agreement agreement = has_counter ? test_agreement(&counter) : (Agreement){0};

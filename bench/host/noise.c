@@ -1,6 +1,6 @@
 #include "bench/host/noise.h"
 
-#include "bench/interrupt.h"
+#include "base/signals.h"
 
 #include <sys/resource.h>
 
@@ -37,7 +37,7 @@ void noise_spin(Noise *noise, const Clock *clock)
     Noise own = *noise;
     uint64_t switches = involuntary_switches();
     uint64_t before = clock_ticks_ordered(clock), elapsed = 0;
-    while (elapsed < own.duration && !interrupt_seen()) {
+    while (elapsed < own.duration && !signals_stop()) {
         uint64_t now = clock_ticks_ordered(clock), gap = clock_elapsed(before, now);
         if (UNLIKELY(gap == 0 && now != before))
             own.steps_back++;

@@ -1,8 +1,8 @@
 #include "base/cli.h"
+#include "base/signals.h"
 #include "bench/commands.h"
 #include "bench/host/cpus.h"
 #include "bench/host/noise.h"
-#include "bench/interrupt.h"
 #include "bench/output.h"
 
 #include <time.h>
@@ -76,7 +76,7 @@ static void show_progress(const Run *run)
     Error ignored;
     bool apart = run->spare.count > 0 && cpus_confine(&run->spare, &ignored);
     uint64_t period = apart ? 250000000 : 999999999;
-    while (progress.terminal.is_tty && !interrupt_seen()) {
+    while (progress.terminal.is_tty && !signals_stop()) {
         uint64_t spent = clock_monotonic_ns() - progress.started_ns;
         if (spent + period >= run->duration_ns)
             break;
@@ -121,7 +121,7 @@ static int report(Run *run, BenchOutput *output)
         fputs(i ? "\n" : "", stdout);
         noise_write(&run->spinners[i].noise, &run->clock, &terminal);
     }
-    if (interrupt_seen())
+    if (signals_stop())
         cli_warn(output->name, "interrupted; this is what was measured until then");
     return bench_output_end(output, document);
 }
@@ -148,7 +148,7 @@ int bench_noise_main(int argc, char **argv)
     bench_output_check(&output);
 
     clock_open(&run.clock);
-    interrupt_catch();
+    signals_catch();
     int status = measure(&run, &error) ? report(&run, &output) : bench_output_fail(&output, &error);
     VEC_FREE(&run.chosen);
     VEC_FREE(&run.spare);

@@ -1,8 +1,8 @@
 /* bench ops: what each Dis instruction costs, without a probe. */
 #include "base/cli.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "bench/commands.h"
-#include "bench/interrupt.h"
 #include "bench/ops/measure.h"
 #include "bench/output.h"
 #include "bench/series.h"
@@ -136,7 +136,7 @@ static void print_notes(const OpsRun *run, const OpCases *cases, const Terminal 
         "the mode of the source, or else of the destination. Names joined by + are timed "
         "together. Every branch and dispatch is predicted here, so a real program may "
         "pay more.",
-        interrupt_seen() ? "Partial (interrupted). " : "", first->round_count,
+        signals_stop() ? "Partial (interrupted). " : "", first->round_count,
         units_plural(first->round_count),
         floor(100 * fmin(ops_cost(first).interval.confidence, 0.95) + 1e-9));
     const char *separator = " Not measured: ";
@@ -202,7 +202,7 @@ static bool measure(OpsRun *run, int64_t rounds, Error *error)
     Progress progress = progress_start();
     int64_t turns = rounds * OPS_TURNS_PER_ROUND;
     bool measured = ops_prepare(run, error);
-    for (int64_t turn = 0; measured && turn < turns && (turn == 0 || !interrupt_seen()); turn++) {
+    for (int64_t turn = 0; measured && turn < turns && (turn == 0 || !signals_stop()); turn++) {
         progress_update(&progress, (double)turn / (double)turns, "timing instructions");
         measured = ops_take_turn(run, (uint32_t)(turn % rounds), error);
     }
@@ -237,7 +237,7 @@ int bench_ops_main(int argc, char **argv)
     bench_output_check(&output);
 
     Error error;
-    interrupt_catch();
+    signals_catch();
     int status = measure(&run, rounds, &error) ? report(&run, &cases, &output)
                                                : bench_output_fail(&output, &error);
     ops_close(&run);

@@ -1,5 +1,6 @@
 /* bcut: keeps the chosen fields of each line. */
 #include "base/cli.h"
+#include "base/signals.h"
 #include "bench/plot/lines.h"
 #include "bench/ranges.h"
 
@@ -38,6 +39,7 @@ static void cut(const char *line, const NumberRanges *kept)
 
 int main(int argc, char **argv)
 {
+    signals_begin();
     Cli cli = cli_begin("bcut", help, options, argc, argv);
     cli_next(&cli);
     if (cli.operand_count == 0)

@@ -1,5 +1,6 @@
 /* bgrep: prints the lines that match a pattern, however long they are. */
 #include "base/cli.h"
+#include "base/signals.h"
 #include "bench/plot/lines.h"
 
 #include <ctype.h>
@@ -75,6 +76,7 @@ static bool matches(const Pattern *pattern, Span line)
 
 int main(int argc, char **argv)
 {
+    signals_begin();
     bool wanted = true, found = false;
     int flags = 0;
     Cli cli = cli_begin("bgrep", help, options, argc, argv);

@@ -2,6 +2,7 @@
 #include "base/cli.h"
 #include "base/file.h"
 #include "base/overwrite.h"
+#include "base/signals.h"
 #include "base/stats.h"
 #include "bench/plot/observations.h"
 #include "bench/plot/outliers.h"
@@ -298,6 +299,7 @@ static void plot_free(Plot *plot)
 
 int main(int argc, char **argv)
 {
+    signals_begin();
     Plot plot = {0};
     Error error;
     Cli cli = cli_begin("plot", help, options, argc, argv);

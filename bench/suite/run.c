@@ -1,47 +1,22 @@
 #include "bench/suite/run.h"
 
 #include "base/file.h"
-#include "bench/interrupt.h"
+#include "base/signals.h"
 #include "bench/plot/observations.h"
 #include "exec/thread.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 static const char command[] = "bench";
 
-/* What the signals stop. A handler can reach nothing but a global. */
-static Vm *volatile running_vm;
-
-static void stop_test(int number)
-{
-    if (number != SIGALRM)
-        interrupt_signal = number;
-    if (running_vm)
-        vm_interrupt(running_vm);
-}
-
-static void set_alarm(uint64_t ns)
-{
-    uint64_t us = (ns + 999) / 1000;
-    struct timeval after = {(time_t)(us / 1000000), (suseconds_t)(us % 1000000)};
-    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = after}, NULL);
-}
-
 static VmOutcome run_until_stopped(Launch *launch, uint64_t limit_ns)
 {
-    static const int stoppers[] = {SIGALRM, SIGINT, SIGTERM};
-    running_vm = launch_vm(launch);
-    for (size_t i = 0; i < COUNT_OF(stoppers); i++)
-        sigaction(stoppers[i], &(struct sigaction){.sa_handler = stop_test}, NULL);
-    set_alarm(limit_ns);
-    VmOutcome outcome = interrupt_seen() ? VM_STOPPED : launch_run(launch);
-    set_alarm(0);
-    running_vm = NULL;
-    interrupt_catch();
+    signals_set_alarm(limit_ns);
+    VmOutcome outcome = launch_run(launch);
+    signals_set_alarm(0);
     return outcome;
 }
 
@@ -54,14 +29,14 @@ static bool run_test(const LaunchOptions *options, const SuiteRun *run, uint64_t
     VmOutcome ending = suite_start(launch, run) ? run_until_stopped(launch, limit_ns) : VM_FAILED;
     if (ending == VM_STOPPED) {
         Vm *vm = launch_vm(launch);
-        outcome->timed_out = !interrupt_seen();
+        outcome->timed_out = !signals_stop();
         bool is_printing = lseek(STDOUT_FILENO, 0, SEEK_CUR) > 0;
         if (vm->first_thread && !is_printing)
             thread_interrupt(vm, vm->first_thread, "fail:interrupted");
         ending = vm->executed > 0 ? launch_run(launch) : VM_FINISHED;
     }
     launch_close(launch);
-    return ending == VM_FINISHED || interrupt_seen();
+    return ending == VM_FINISHED || signals_stop();
 }
 
 bool suite_run(const LaunchOptions *options, const SuiteRun *run, uint64_t limit_ns,

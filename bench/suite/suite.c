@@ -1,8 +1,8 @@
 /* Plain bench: runs the suite, and prints a table or the paper's lines. */
+#include "base/signals.h"
 #include "base/stats.h"
 #include "base/text.h"
 #include "bench/commands.h"
-#include "bench/interrupt.h"
 #include "bench/output.h"
 #include "bench/plot/observations.h"
 #include "bench/series.h"
@@ -232,7 +232,7 @@ static void print_table(Suite *suite)
         "%sAll but BASE and XSTAMP are net of the least time to measure nothing, and an operation "
         "shorter than 400 ns is the mean of a batch. Clock %s, resolution %s; %s live objects; "
         "--gc %s.",
-        interrupt_seen() ? "Partial (interrupted). " : "", clock_name(&suite->clock),
+        signals_stop() ? "Partial (interrupted). " : "", clock_name(&suite->clock),
         units_time(clock_resolution_ns(&suite->clock)).text,
         units_count((uint64_t)suite->live).text,
         json_string_value(json_object_get(suite->document, "gc")));
@@ -251,13 +251,13 @@ int bench_suite_main(int argc, char **argv)
                    .output = bench_output_begin(command, argc, argv)};
     read_options(&suite, argc, argv);
     bench_output_check(&suite.output);
-    interrupt_catch();
+    signals_catch();
     clock_open(&suite.clock);
     begin_results(&suite);
 
     bool all_ran = true;
     Progress progress = progress_start();
-    for (size_t i = 0; i < suite.tests.count && !interrupt_seen(); i++) {
+    for (size_t i = 0; i < suite.tests.count && !signals_stop(); i++) {
         progress_announce(&progress, (double)i / (double)suite.tests.count,
                           suite.tests.at[i]->name);
         all_ran &= run_test(&suite, suite.tests.at[i], &progress);
@@ -268,7 +268,7 @@ int bench_suite_main(int argc, char **argv)
         bench_output_wants_report(&suite.output))
         print_table(&suite);
 
-    document_set_flag(suite.document, "partial", interrupt_seen());
+    document_set_flag(suite.document, "partial", signals_stop());
     int status = bench_output_end(&suite.output, suite.document);
     table_free(&suite.table);
     VEC_FREE(&suite.tests);

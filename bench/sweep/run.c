@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/overwrite.h"
-#include "bench/interrupt.h"
+#include "base/signals.h"
 #include "heap/statistics.h"
 #include "report/terminal.h"
 
@@ -59,7 +59,11 @@ static void measure(TrialPlan plan, const Setting *setting, Reply *reply)
     }
     Trial trial;
     Error error;
-    if (trial_run(&trial, command, &plan) && launch_status(trial.launch) == STATUS_OK) {
+    if (trial_start(&trial, command, &plan))
+        trial_run(&trial);
+    if (signals_stop())
+        cli_fail(command, "%s", signals_describe_stop());
+    else if (launch_status(trial.launch) == STATUS_OK) {
         /* Only this process knows which files the program used. */
         reply->measured = overwrite_check_plans(&error) && trial_has_observations(&trial, &error);
         if (reply->measured)
@@ -82,15 +86,27 @@ static void redirect(int messages)
         close(null);
 }
 
+typedef struct ChildStopper {
+    SignalListener listener;
+    pid_t child;
+} ChildStopper;
+
+static void stop_child(SignalListener *listener, SignalRequest request)
+{
+    if (request != SIGNAL_SNAPSHOT)
+        kill(CONTAINER_OF(listener, ChildStopper, listener)->child, SIGKILL);
+}
+
 static int wait_for(pid_t child)
 {
+    ChildStopper stopper = {{stop_child}, child};
+    signals_listen(&stopper.listener);
+    if (signals_stop())
+        stop_child(&stopper.listener, SIGNAL_STOP);
     int status = 0;
-    for (;;) {
-        if (interrupt_seen())
-            kill(child, SIGKILL);
-        if (waitpid(child, &status, 0) == child || errno != EINTR)
-            return status;
-    }
+    waitpid(child, &status, 0);
+    signals_listen(NULL);
+    return status;
 }
 
 /* The end of what the child said, on one line. */
@@ -129,9 +145,9 @@ static void run_once(Setting *setting, const TrialPlan *plan, Reply *reply)
         setting->failure = xsprintf("cannot start a process: %s", strerror(errno));
     else {
         int status = wait_for(child);
-        if (reply->measured && !interrupt_seen())
+        if (reply->measured && !signals_stop())
             VEC_PUSH(&setting->rounds, reply->round);
-        else if (!interrupt_seen())
+        else if (!signals_stop())
             setting->failure = failure_of(messages, status);
     }
     if (setting->failure)
@@ -159,7 +175,7 @@ void sweep_run(Sweep *sweep, const TrialPlan *plan)
     size_t count = sweep->settings.count, order[SWEEP_SETTINGS_LIMIT];
     Random random = {clock_monotonic_ns()};
     Progress progress = progress_start();
-    for (size_t run = 0; run < sweep->rounds * count && !interrupt_seen(); run++) {
+    for (size_t run = 0; run < sweep->rounds * count && !signals_stop(); run++) {
         if (run % count == 0)
             shuffle(order, count, &random);
         Setting *setting = &sweep->settings.at[order[run % count]];
@@ -168,6 +184,6 @@ void sweep_run(Sweep *sweep, const TrialPlan *plan)
             run_once(setting, plan, reply);
     }
     progress_clear(&progress);
-    sweep->interrupted = interrupt_seen();
+    sweep->interrupted = signals_stop();
     munmap(reply, sizeof *reply);
 }

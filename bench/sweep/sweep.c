@@ -2,8 +2,8 @@
 #include "bench/sweep/sweep.h"
 
 #include "base/file.h"
+#include "base/signals.h"
 #include "bench/commands.h"
-#include "bench/interrupt.h"
 #include "report/destination.h"
 #include "report/document.h"
 
@@ -210,7 +210,7 @@ int bench_sweep_main(int argc, char **argv)
     if (sweep.rounds == 0)
         sweep.rounds = sweep_rounds_for(sweep.settings.count);
 
-    interrupt_catch();
+    signals_catch();
     sweep_run(&sweep, &request.plan);
     sweep_judge(&sweep);
     int status = report(&sweep, &request.destinations);
@@ -222,5 +222,5 @@ int bench_sweep_main(int argc, char **argv)
     launch_options_free(&request.plan.options);
     free(sweep.title);
     free(typed);
-    return interrupt_status(status);
+    return status;
 }

@@ -1,6 +1,7 @@
 #include "base/cli.h"
 
 #include "base/parse.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "config.h"
 
@@ -63,10 +64,10 @@ void cli_warn(const char *command, const char *format, ...)
 
 int cli_finish(const char *command, int status)
 {
-    if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
-        return status;
+    if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE || signals_stop() == SIGPIPE)
+        return signals_finish(status);
     cli_fail(command, "cannot write to standard output: %s", strerror(errno));
-    return status ? status : STATUS_FAILED;
+    return signals_finish(status ? status : STATUS_FAILED);
 }
 
 Cli cli_begin(const char *command, const char *help, const CliOption *options, int argc,

@@ -61,5 +61,8 @@ _Noreturn void cli_usage_error(const char *command, const char *format, ...) PRI
 ExitStatus cli_fail(const char *command, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Prints "command: warning: message" on standard error. */
 void cli_warn(const char *command, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Flushes standard output. A closed pipe is no error; a full disk is. Returns main's status. */
+/*
+ * Flushes standard output. A closed pipe is no error; a full disk is. Returns main's status, which
+ * tells of a signal that stopped the command.
+ */
 int cli_finish(const char *command, int status);

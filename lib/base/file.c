@@ -1,17 +1,18 @@
 #include "base/file.h"
 
 #include "base/overwrite.h"
+#include "base/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_BYTES = 64 * 1024, MAX_LINKS = 40 };
+enum { READ_BYTES = 64 * 1024, MAX_LINKS = 40, READER_POLL_MS = 20 };
 
 static bool cannot(const char *verb, const char *path, int cause, Error *error)
 {
@@ -102,7 +103,7 @@ bool file_is_same(const char *path, const char *other)
 typedef struct Target {
     int standard;  /* the descriptor, if it is standard output or error; else -1 */
     bool in_place; /* a device or a pipe, which cannot be replaced */
-    bool exists;
+    bool exists, is_pipe;
     mode_t mode;
 } Target;
 
@@ -124,6 +125,7 @@ static int find_target(const char *path, Target *target)
         return EISDIR;
     target->exists = true;
     target->mode = status.st_mode & 0777;
+    target->is_pipe = S_ISFIFO(status.st_mode);
     target->in_place = !S_ISREG(status.st_mode);
     for (int descriptor = STDERR_FILENO; descriptor >= STDOUT_FILENO; descriptor--)
         if (is_open_as(descriptor, &status))
@@ -148,12 +150,20 @@ static char *follow_links(const char *path)
     return current;
 }
 
+/* A pipe's reader may never come, and a signal must still end the command. */
+static bool wait_for_reader(int descriptor)
+{
+    poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, READER_POLL_MS);
+    return !signals_output_is_overdue();
+}
+
 static int write_all(int descriptor, const char *bytes, size_t length)
 {
     while (length > 0) {
         ssize_t put = write(descriptor, bytes, length);
-        if (put < 0 && errno != EINTR)
-            return errno;
+        int cause = put < 0 ? errno : 0;
+        if (cause && cause != EINTR && !(cause == EAGAIN && wait_for_reader(descriptor)))
+            return cause;
         if (put > 0) {
             bytes += put;
             length -= (size_t)put;
@@ -181,6 +191,14 @@ static int create_beside(const char *path, char **temporary)
     }
 }
 
+static void drop_pending(int number)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    sigtimedwait(&only, NULL, &(struct timespec){0});
+}
+
 /* Signals wait while the temporary file exists, so that none leaves it behind. */
 static int replace(const char *path, const Target *target, const char *bytes, size_t length,
                    bool rehearsal)
@@ -205,7 +223,7 @@ static int replace(const char *path, const Target *target, const char *bytes, si
     free(temporary);
     free(real);
     if (cause == EFBIG)
-        signal(SIGXFSZ, signal(SIGXFSZ, SIG_IGN)); /* drops the pending signal */
+        drop_pending(SIGXFSZ);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     return cause;
 }
@@ -232,7 +250,10 @@ static int write_target(const char *path, const Target *target, const char *byte
     }
     if (!target->in_place)
         return replace(path, target, bytes, length, false);
-    int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    int descriptor;
+    do {
+        descriptor = open(path, O_WRONLY | O_CLOEXEC | O_NONBLOCK);
+    } while (descriptor < 0 && errno == ENXIO && target->is_pipe && wait_for_reader(-1));
     return descriptor < 0 ? errno : write_and_close(descriptor, bytes, length);
 }
 

@@ -9,6 +9,12 @@ bool destination_is_standard(const Destination *destination)
     return strcmp(destination->path, "-") == 0;
 }
 
+Destination destination_for_snapshot(const Destination *destination)
+{
+    return destination_is_standard(destination) ? (Destination){"-", FORMAT_TEXT, true}
+                                                : *destination;
+}
+
 void destinations_default(Destinations *destinations)
 {
     if (destinations->count == 0)
@@ -37,7 +43,9 @@ bool destinations_prepare(Destinations *destinations, const char *command, const
 
 FILE *destination_begin(const Destination *destination, OutputFile *file)
 {
-    return destination_is_standard(destination) ? stdout : output_begin(file);
+    if (!destination_is_standard(destination))
+        return output_begin(file);
+    return destination->is_aside ? stderr : stdout;
 }
 
 bool destination_commit(const Destination *destination, const char *command, OutputFile *file)

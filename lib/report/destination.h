@@ -8,11 +8,14 @@
 typedef struct Destination {
     const char *path; /* "-" for standard output */
     Format format;
+    bool is_aside; /* standard error stands in for standard output */
 } Destination;
 
 typedef VEC(Destination) Destinations;
 
 bool destination_is_standard(const Destination *destination);
+/* In a snapshot the program still owns standard output, so text on standard error stands in. */
+Destination destination_for_snapshot(const Destination *destination);
 
 /*
  * Before the run, so that no work is lost to a bad path: gives each its format, by `format_name` if

@@ -1,7 +1,7 @@
 #include "builtin/foreign.h"
 
-#include "base/overwrite.h"
 #include "builtin/call.h"
+#include "builtin/foreign_guard.h"
 #include "builtin/foreign_type.h"
 #include "probe/ticker.h"
 
@@ -95,6 +95,19 @@ static NativeStatus deliver(NativeCall *call, Crossing crossing, HostValue resul
     }
 }
 
+typedef struct HostCall {
+    GuardedCall guarded;
+    ForeignFunction *target;
+    void **values;
+    HostValue result;
+} HostCall;
+
+static void call_host(GuardedCall *guarded)
+{
+    HostCall *host = CONTAINER_OF(guarded, HostCall, guarded);
+    ffi_call(&host->target->interface, host->target->address, &host->result, host->values);
+}
+
 static NativeStatus call_foreign(NativeCall *call)
 {
     /* The table of NativeFunctions has no room for more, but its letters lead back here. */
@@ -102,11 +115,12 @@ static NativeStatus call_foreign(NativeCall *call)
     char *pointers[FOREIGN_ARGUMENT_LIMIT];
     void *values[FOREIGN_ARGUMENT_LIMIT];
     gather(call, target, pointers, values);
-    HostValue result = {0};
+    HostCall host = {{call_host}, target, values, {0}};
     if (target->may_sleep)
         ticker_hold_all();
     errno = 0;
-    ffi_call(&target->interface, target->address, &result, values);
+    if (!foreign_guard_call(&host.guarded))
+        vm_interrupt(call->vm);
     int cause = errno;
     if (target->may_sleep)
         ticker_release_all();
@@ -115,7 +129,7 @@ static NativeStatus call_foreign(NativeCall *call)
     /* What C printed must not wait in a buffer while Limbo prints. */
     if (__fpending(stdout) > 0)
         (void)fflush(stdout);
-    return deliver(call, target->type.result, result);
+    return deliver(call, target->type.result, host.result);
 }
 
 /* Whether a name among these ends like one of the calls that a signal always cuts short. */
@@ -160,7 +174,7 @@ static bool bind_function(void *library, const Import *import, ForeignFunction *
 {
     if (strcmp(import->name, ".mp") == 0)
         return error_set(error, "a C library gives only functions, not data");
-    void *symbol = dlsym(library, import->name);
+    void *symbol = foreign_guard_find(library, import->name);
     if (!symbol)
         return error_set(error, "it has no symbol %s", import->name);
     if (!foreign_type_of(import, &target->type, error))
@@ -221,12 +235,11 @@ const NativeModule *foreign_load(System *system, const char *path, const ImportT
         if ((*known)->imports == imports && strcmp((*known)->path, path) == 0)
             return &(*known)->native;
     /* It stays loaded to the end, so that a profiler can still name its addresses. */
-    void *library = dlopen(path + strlen(FOREIGN_PREFIX), RTLD_NOW | RTLD_LOCAL);
+    void *library = foreign_guard_open(path + strlen(FOREIGN_PREFIX));
     if (!library) {
         error_set(error, "%s", dlerror());
         return NULL;
     }
-    overwrite_protect_path(path + strlen(FOREIGN_PREFIX));
     ForeignModule *module = bind_module(library, path, imports, error);
     if (!module) {
         error_set(error, "%s: %s", path, error->text);

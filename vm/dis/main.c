@@ -1,4 +1,5 @@
 #include "base/cli.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "dis/commands.h"
 
@@ -26,6 +27,7 @@ static const struct {
 
 int main(int argc, char **argv)
 {
+    signals_begin();
     Cli cli = cli_begin("dis", help, NULL, argc, argv);
     cli.stop_at_operand = true;
     cli_next(&cli);

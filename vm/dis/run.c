@@ -1,3 +1,4 @@
+#include "base/signals.h"
 #include "dis/commands.h"
 #include "heap/statistics.h"
 #include "launch/launch.h"
@@ -26,6 +27,7 @@ static const CliOption option_table[] = {{OPTION_STATS, "stats", NULL}, LAUNCH_O
 /* The machine releases the program's data as its first thread ends, so look just before that. */
 typedef struct LastLook {
     Listener listener;
+    SnapshotTaker taker;
     Vm *vm;
     uint64_t live_bytes;
 } LastLook;
@@ -38,24 +40,32 @@ static void look(Listener *listener, const Event *event)
         last->live_bytes = heap_statistics(&last->vm->heap).live_bytes;
 }
 
+static void print_statistics(SnapshotTaker *taker)
+{
+    const LastLook *last = CONTAINER_OF(taker, LastLook, taker);
+    HeapStatistics statistics = heap_statistics(&last->vm->heap);
+    if (!last->vm->first_thread)
+        statistics.live_bytes = last->live_bytes;
+    Buffer text = {0};
+    heap_describe_statistics(&statistics, &last->vm->config.gc, &text);
+    fputs(buffer_text(&text), stderr);
+    buffer_free(&text);
+}
+
 static void run_with_statistics(Launch *launch, const Cli *cli)
 {
     Vm *vm = launch_vm(launch);
     heap_track_peak(&vm->heap);
     if (!launch_start(launch, cli->operands, cli->operand_count))
         return;
-    launch_catch_signals(launch);
-    LastLook last = {{.wanted = EVENT_BIT(EVENT_THREAD_END), .notice = look}, vm, 0};
+    LastLook last = {
+        {.wanted = EVENT_BIT(EVENT_THREAD_END), .notice = look}, {print_statistics}, vm, 0};
     probe_listen(&vm->probe, &last.listener);
+    signals_catch();
+    launch_take_snapshots(launch, &last.taker);
     launch_run(launch);
     probe_unlisten(&vm->probe, &last.listener);
-    HeapStatistics statistics = heap_statistics(&vm->heap);
-    if (!vm->first_thread)
-        statistics.live_bytes = last.live_bytes;
-    Buffer text = {0};
-    heap_describe_statistics(&statistics, &vm->config.gc, &text);
-    fputs(buffer_text(&text), stderr);
-    buffer_free(&text);
+    print_statistics(&last.taker);
 }
 
 int dis_run(int argc, char **argv)

@@ -1,24 +1,31 @@
 #include "launch/launch.h"
 
 #include "base/overwrite.h"
+#include "base/signals.h"
 #include "base/text.h"
+#include "builtin/foreign_guard.h"
 #include "exec/thread.h"
+#include "launch/faults.h"
 #include "launch/loader.h"
-#include "launch/signals.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { SIGNAL_STATUS = 128, DEADLOCK_THREADS_SHOWN = 20 };
+enum { DEADLOCK_THREADS_SHOWN = 20 };
 
 struct Launch {
     VmHost host;
     Loader loader;
     Vm *vm;
     uint32_t first_thread_id;
-    bool catches_signals, has_run;
+    bool has_run;
     VmOutcome outcome;
     char *exception; /* that ended the first thread */
+
+    SignalListener listener;
+    SnapshotTaker *snapshot_taker;
+    volatile sig_atomic_t wants_snapshot, wants_stop;
+    bool is_in_snapshot;
 };
 
 static Launch *launch_of(VmHost *host)
@@ -37,10 +44,13 @@ static bool host_load(VmHost *host, Vm *vm, const char *path, const ImportTable 
                       Loaded *loaded, Error *error)
 {
     *loaded = (Loaded){0};
-    if (system_is_builtin_path(path))
+    if (system_is_builtin_path(path)) {
         loaded->native = system_load(vm->system, path, imports, error);
-    else
+    } else {
+        foreign_guard_enter_home();
         loaded->code = loader_load_module(&launch_of(host)->loader, path, error);
+        foreign_guard_leave_home();
+    }
     return loaded->native || loaded->code;
 }
 
@@ -101,14 +111,12 @@ void launch_close(Launch *launch)
 {
     if (!launch)
         return;
-    if (launch->catches_signals)
-        signals_interrupt(NULL);
     system_close(launch->vm->system);
     vm_close(launch->vm);
     loader_free(&launch->loader);
     free(launch->exception);
     free(launch);
-    signals_leave_faults();
+    faults_leave();
 }
 
 Vm *launch_vm(const Launch *launch)
@@ -159,11 +167,9 @@ void launch_precompile(Launch *launch, const Code *program)
     probe_enter(&launch->vm->probe, outer);
 }
 
-void launch_catch_signals(Launch *launch)
+void launch_take_snapshots(Launch *launch, SnapshotTaker *taker)
 {
-    if (!launch->catches_signals)
-        signals_interrupt(launch->vm);
-    launch->catches_signals = true;
+    launch->snapshot_taker = taker;
 }
 
 static int by_id(const void *a, const void *b)
@@ -195,21 +201,71 @@ static void report_deadlock(const Launch *launch)
     buffer_free(&message);
 }
 
-VmOutcome launch_run(Launch *launch)
+static void notice_signal(SignalListener *listener, SignalRequest request)
+{
+    Launch *launch = CONTAINER_OF(listener, Launch, listener);
+    if (request == SIGNAL_OVERDUE) {
+        foreign_guard_escape(FOREIGN_ABANDONED);
+        return;
+    }
+    if (request == SIGNAL_SNAPSHOT)
+        launch->wants_snapshot = true;
+    else
+        launch->wants_stop = true;
+    vm_interrupt(launch->vm);
+}
+
+static void run_until_interrupted(Launch *launch)
 {
     fflush(stdout);
-    signals_report_faults(launch->loader.command, launch->vm);
+    foreign_guard_leave_home();
+    faults_report(launch->loader.command, launch->vm);
     launch->outcome = vm_run(launch->vm);
     launch->has_run = true;
     if (launch->outcome == VM_DEADLOCKED)
         report_deadlock(launch);
-    signals_report_faults(launch->loader.command, NULL);
+    faults_report(launch->loader.command, NULL);
+    foreign_guard_enter_home();
+}
+
+/* Says whether the program goes on. */
+static bool take_snapshot(Launch *launch)
+{
+    if (launch->outcome != VM_STOPPED || !launch->wants_snapshot || launch->wants_stop ||
+        foreign_guard_end() != FOREIGN_RETURNED)
+        return false;
+    launch->wants_snapshot = false;
+    launch->is_in_snapshot = true;
+    if (launch->snapshot_taker && !foreign_guard_is_fork())
+        launch->snapshot_taker->take(launch->snapshot_taker);
+    launch->is_in_snapshot = false;
+    return true;
+}
+
+VmOutcome launch_run(Launch *launch)
+{
+    launch->listener.notice = notice_signal;
+    launch->wants_stop = false;
+    signals_listen(&launch->listener);
+    if (signals_stop() && !launch->has_run)
+        notice_signal(&launch->listener, SIGNAL_STOP);
+    do {
+        run_until_interrupted(launch);
+    } while (take_snapshot(launch));
+    signals_listen(NULL);
+    foreign_guard_end_fork(launch_status(launch));
     return launch->outcome;
 }
 
-int launch_signal(const Launch *launch)
+static const char *reason_for_stop(const Launch *launch)
 {
-    return launch->catches_signals && launch->outcome == VM_STOPPED ? signals_received() : 0;
+    if (launch->is_in_snapshot)
+        return "it is a snapshot of a program that went on running";
+    if (signals_stop())
+        return signals_describe_stop();
+    return foreign_guard_end() == FOREIGN_EXITED    ? "a C function ended the process"
+           : foreign_guard_end() == FOREIGN_CRASHED ? "a C function crashed"
+                                                    : "stopped before its end";
 }
 
 const char *launch_failure(const Launch *launch)
@@ -220,26 +276,25 @@ const char *launch_failure(const Launch *launch)
     case VM_FINISHED:
         return NULL;
     case VM_FAILED:
+        if (signals_stop() == SIGPIPE)
+            break;
         return launch->exception ? launch->exception : "the program failed";
     case VM_DEADLOCKED:
         return "deadlock: all threads are blocked";
     case VM_STOPPED:
         break;
     }
-    int number = launch_signal(launch);
-    return number == SIGINT    ? "interrupted by SIGINT"
-           : number == SIGTERM ? "interrupted by SIGTERM"
-           : number == SIGHUP  ? "interrupted by SIGHUP"
-                               : "stopped before its end";
+    return reason_for_stop(launch);
 }
 
 int launch_status(const Launch *launch)
 {
-    if (!launch || !launch->has_run)
+    if (!launch || !launch->has_run || foreign_guard_end() == FOREIGN_CRASHED)
         return STATUS_FAILED;
-    if (launch->outcome == VM_STOPPED)
-        return launch_signal(launch) ? SIGNAL_STATUS + launch_signal(launch) : STATUS_OK;
-    return launch->outcome == VM_FINISHED ? STATUS_OK : STATUS_FAILED;
+    if (foreign_guard_end() == FOREIGN_EXITED)
+        return foreign_guard_exit_status();
+    return launch->outcome == VM_FINISHED || launch->outcome == VM_STOPPED ? STATUS_OK
+                                                                           : STATUS_FAILED;
 }
 
 void launch_find_sources(Launch *launch, const Code *code)

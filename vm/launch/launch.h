@@ -4,7 +4,7 @@
  *     Launch *launch = launch_open("cost", &options);
  *     ... listen to launch_vm(launch)->probe, set its driver ...
  *     if (launch_start(launch, cli.operands, cli.operand_count)) {
- *         launch_catch_signals(launch);
+ *         signals_catch();
  *         launch_run(launch);
  *         ... report ...
  *     }
@@ -36,19 +36,23 @@ Code *launch_start_module(Launch *launch, Module *module, char *const *arguments
  */
 void launch_precompile(Launch *launch, const Code *program);
 
+/* Reports on the run so far, while the program stands still. Embed it in a struct of your own. */
+typedef struct SnapshotTaker SnapshotTaker;
+struct SnapshotTaker {
+    void (*take)(SnapshotTaker *taker);
+};
+
+/* From now on SIGUSR1 calls `taker`, from within launch_run. */
+void launch_take_snapshots(Launch *launch, SnapshotTaker *taker);
 /*
- * From now until launch_close, SIGINT, SIGTERM and SIGHUP make launch_run return VM_STOPPED. If
- * the machine has not stopped a second later, another one ends the process.
+ * Returns VM_STOPPED after a stop or an alarm (base/signals.h), and can then be called again. It
+ * also does when a C function has not returned (builtin/foreign_guard.h), and then the run is over.
  */
-void launch_catch_signals(Launch *launch);
-/* After VM_STOPPED it can be called again. */
 VmOutcome launch_run(Launch *launch);
 
-/* The signal that stopped the run, or 0. */
-int launch_signal(const Launch *launch);
 /* Why the program did not run to its end, such as "uncaught exception: zero divide"; or NULL. */
 const char *launch_failure(const Launch *launch);
-/* 0; 1 if the program did not start, failed or deadlocked; 128 plus a signal that stopped it. */
+/* 0; 1 if the program did not start, failed or deadlocked; or what a C function exited with. */
 int launch_status(const Launch *launch);
 
 /* Sets text, path and stale in the module's SourceFiles. It can be called more than once. */

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <math.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,12 +109,32 @@ static UsageReading read_usage(const UsageReading *before)
     return now;
 }
 
+/* The kernel does not give the ring to a forked process, so there the log must do without it. */
+static KernelLog *log_with_ring;
+
+static void forget_ring(void)
+{
+    if (!log_with_ring)
+        return;
+    log_with_ring->ring = NULL;
+    log_with_ring->refusal = -1;
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget_ring);
+}
+
 void kernel_log_open(KernelLog *log, const Clock *clock, bool try_perf)
 {
     *log = (KernelLog){.clock = *clock, .descriptors = {-1, -1, -1}};
     log->scheduler_figures = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
-    if (try_perf && open_perf(log))
+    if (try_perf && open_perf(log)) {
+        static pthread_once_t once = PTHREAD_ONCE_INIT;
+        pthread_once(&once, watch_forks);
+        log_with_ring = log;
         return;
+    }
     log->refusal = try_perf ? errno : -1;
     close_perf(log);
     log->usage = read_usage(NULL);
@@ -121,6 +142,7 @@ void kernel_log_open(KernelLog *log, const Clock *clock, bool try_perf)
 
 void kernel_log_close(KernelLog *log)
 {
+    log_with_ring = NULL;
     close_perf(log);
     if (log->scheduler_figures >= 0)
         close(log->scheduler_figures);
