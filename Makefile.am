@@ -8,13 +8,13 @@ AM_DEFAULT_SOURCE_EXT = .c
 ARFLAGS = cr
 AR_FLAGS = cr
 
-noinst_LIBRARIES = libreport.a libdis.a
+noinst_LIBRARIES = libdis.a libcommon.a
 libdis_a_SOURCES =
 nodist_libdis_a_SOURCES =
-libreport_a_SOURCES =
+libcommon_a_SOURCES =
 
 # What a tool links, and what a unit test links unless it says otherwise.
-TOOL_LIBS = libreport.a libdis.a $(FFI_LIBS) $(JANSSON_LIBS) $(NETTLE_LIBS) $(ZLIB_LIBS)
+TOOL_LIBS = libdis.a libcommon.a $(FFI_LIBS) $(JANSSON_LIBS) $(NETTLE_LIBS) $(ZLIB_LIBS)
 LDADD = libreplay.a $(TOOL_LIBS) $(CMOCKA_LIBS)
 
 bin_PROGRAMS =
@@ -53,10 +53,11 @@ include vm/builtin/local.am
 include vm/launch/local.am
 include vm/library/local.am
 include lib/report/local.am
+include lib/profile/local.am
 include vm/dis/local.am
 include cost/local.am
 include cost/collect/local.am
-include cost/format/local.am
+include lib/profile/format/local.am
 include kprof/local.am
 include bench/local.am
 include bench/compare/local.am

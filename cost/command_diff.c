@@ -2,8 +2,8 @@
 #include "base/overwrite.h"
 #include "cost/commands.h"
 #include "cost/deliver.h"
-#include "cost/format/diff.h"
-#include "cost/saved.h"
+#include "profile/format/diff.h"
+#include "profile/saved.h"
 #include "report/units.h"
 
 #include <string.h>

@@ -3,9 +3,9 @@
 #include "base/overwrite.h"
 #include "cost/commands.h"
 #include "cost/deliver.h"
-#include "cost/format/formats.h"
-#include "cost/merge.h"
-#include "cost/saved.h"
+#include "profile/format/formats.h"
+#include "profile/merge.h"
+#include "profile/saved.h"
 
 #include <sys/stat.h>
 

@@ -3,10 +3,10 @@
 #include "cost/collect/collect.h"
 #include "cost/commands.h"
 #include "cost/deliver.h"
-#include "cost/format/formats.h"
 #include "launch/launch.h"
 #include "module/symbols.h"
 #include "probe/ticker.h"
+#include "profile/format/formats.h"
 #include "report/document.h"
 
 #include <string.h>
@@ -50,6 +50,7 @@ typedef struct Run {
     CollectOptions collect;
     LaunchOptions launch_options;
     VEC(char *) words; /* the VM's options and the operands: what makes this run again */
+    int argument_count;
     Launch *launch;
     Collection *collection;
     const Code *program;
@@ -104,6 +105,9 @@ static bool report(Run *run, Occasion occasion)
         profile->modules.at[i].is_program = i == run->program->index;
     profile->method.command =
         keep(profile, document_command(NULL, (int)run->words.count, run->words.at));
+    profile->method.title = keep(
+        profile, document_command_without(profile->method.command, run->argument_count,
+                                          run->words.at + run->words.count - run->argument_count));
     profile->method.host = keep(profile, document_host());
     profile->method.gc = keep(profile, gc_describe_settings(&vm->config.gc));
     profile->partial = launch_failure(run->launch);
@@ -167,6 +171,7 @@ int command_run(int argc, char **argv)
         cli_usage_error(command, "name a program to run");
     for (int i = 0; i < cli.operand_count; i++)
         VEC_PUSH(&run.words, xstrdup(cli.operands[i]));
+    run.argument_count = cli.operand_count - 1;
     VEC_EACH (file, &run.report.view.files)
         VEC_PUSH(&run.launch_options.files, *file);
     run.collect.memory = run.report.view.memory;

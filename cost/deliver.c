@@ -1,8 +1,8 @@
 #include "cost/deliver.h"
 
-#include "cost/export.h"
-#include "cost/format/formats.h"
-#include "cost/format/prose.h"
+#include "profile/export.h"
+#include "profile/format/formats.h"
+#include "profile/format/prose.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/cli.h"
-#include "cost/view.h"
+#include "profile/view.h"
 #include "report/destination.h"
 
 typedef struct ReportOptions {

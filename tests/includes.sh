@@ -13,9 +13,10 @@ declare -A may_include=(
     [vm/limbo]='base module limbo'
     [vm/library]='library'
     [lib/report]='base report'
+    [lib/profile]='base report profile'
     [vm/launch]="$machine limbo library"
     [vm/dis]="$machine limbo library report dis"
-    [cost]="$machine limbo library report cost"
+    [cost]="$machine limbo library report profile cost"
     [kprof]="$machine limbo library report kprof"
     [bench]="$machine limbo library report bench"
 )

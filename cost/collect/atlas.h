@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "cost/profile.h"
 #include "exec/code.h"
+#include "profile/profile.h"
 
 typedef struct Site {
     uint32_t instruction; /* these three are NO_INDEX where there is none */

@@ -9,7 +9,9 @@ static void add_call(Profile *profile, const Atlas *atlas, CodeAddress site, uin
 {
     VEC_PUSH(&profile->calls, (ProfileCall){.instruction = atlas->sites.at[site].instruction,
                                             .callee = callee,
-                                            .count = count});
+                                            .count = count,
+                                            .spawns = atlas->sites.at[site].op == OP_SPAWN ||
+                                                      atlas->sites.at[site].op == OP_MSPAWN});
 }
 
 /* `unexplained` is, for each function, its calls that did not come from `call` or `spawn`. */

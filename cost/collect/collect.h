@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "cost/profile.h"
 #include "exec/vm.h"
+#include "profile/profile.h"
 
 enum { COLLECT_DEFAULT_HZ = 2000 };
 

@@ -203,7 +203,7 @@ static void add_instruction(Description *description, CodeAddress address)
         .function = site->function,
         .line = site->line,
         .pc = address - code->first,
-        .op = site->op,
+        .op = profile_opcode(profile, opcode_table[site->op].name),
         .operands = take_text(description),
         .builtin = tally->builtin ? arena_strdup(&profile->arena, tally->builtin) : NULL,
         .count = count,

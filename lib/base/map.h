@@ -26,6 +26,15 @@ static inline uint32_t map_hash(uint64_t key)
     return (uint32_t)(((key ^ key >> 29) * 0x9E3779B97F4A7C15U) >> 32);
 }
 
+/* A key for any bytes (FNV-1a). Different bytes seldom share one, but they can. */
+static inline uint64_t map_text_key(const char *bytes, size_t length)
+{
+    uint64_t hash = UINT64_C(0xCBF29CE484222325);
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (uint8_t)bytes[i]) * UINT64_C(0x100000001B3);
+    return hash;
+}
+
 uint32_t map_get(const Map *map, uint64_t key);
 void map_put(Map *map, uint64_t key, uint32_t value);
 void map_remove(Map *map, uint64_t key);

@@ -1,7 +1,7 @@
 /* How often things ran, and how long single executions took. */
 #include "tests/collect/script.h"
 
-#include "cost/times.h"
+#include "profile/times.h"
 
 static const CollectOptions sampled = {0};
 static const CollectOptions exact = {.exact = true};

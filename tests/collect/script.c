@@ -243,7 +243,7 @@ const ProfileInstruction *instruction_at(const Profile *profile, uint32_t number
 {
     for (uint32_t i = line_at(profile, number)->first_instruction; i != NO_INDEX;
          i = profile->instructions.at[i].next_in_line)
-        if (profile->instructions.at[i].op == op)
+        if (!strcmp(profile_op_name(profile, &profile->instructions.at[i]), opcode_table[op].name))
             return &profile->instructions.at[i];
     fail_msg("line %u has no %s", number, opcode_table[op].name);
     abort();

@@ -1,6 +1,6 @@
 /* Following lines from one version to the next, and telling changes of time from noise. */
 #include "base/buffer.h"
-#include "cost/format/diff.h"
+#include "profile/format/diff.h"
 #include "tests/cost/fixture.h"
 
 #include <string.h>
@@ -16,7 +16,7 @@ static Profile *profile_of(const char *source)
         if (length > 0 && line[length - 1] == ':')
             fixture_function(profile, arena_strndup(&profile->arena, line, length - 1), 1);
         else if (length > 0)
-            fixture_op(profile, number, (Opcode)line[length - 1], 1);
+            fixture_op(profile, number, (char[]){line[length - 1], 0}, 1);
     }
     profile_derive(profile);
     return profile;

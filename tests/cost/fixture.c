@@ -1,7 +1,7 @@
 #include "tests/cost/fixture.h"
 
-#include "cost/format/formats.h"
-#include "cost/times.h"
+#include "profile/format/formats.h"
+#include "profile/times.h"
 
 #include <regex.h>
 #include <string.h>
@@ -38,12 +38,12 @@ static uint32_t find_line(Profile *profile, uint32_t number, uint64_t count)
     return (uint32_t)profile->lines.count - 1;
 }
 
-uint32_t fixture_op(Profile *profile, uint32_t line_number, Opcode op, uint64_t count)
+uint32_t fixture_op(Profile *profile, uint32_t line_number, const char *op, uint64_t count)
 {
     ProfileInstruction instruction = {.function = (uint32_t)profile->functions.count - 1,
                                       .line = find_line(profile, line_number, count),
                                       .pc = VEC_LAST(&profile->modules).totals.instructions++,
-                                      .op = op,
+                                      .op = profile_opcode(profile, op),
                                       .count = count};
     VEC_PUSH(&profile->instructions, instruction);
     return (uint32_t)profile->instructions.count - 1;
@@ -117,33 +117,35 @@ static void add_demo_times(Profile *profile, uint32_t branch, uint32_t cons, uin
 Profile *fixture_demo(void)
 {
     Profile *profile = profile_new();
-    profile->method = (Method){"demo.b 20",         "a host",       "tsc",      "policy=paced",
-                               .resolution_ns = 10, .floor_ns = 15, .hz = 1000, .memory = true};
+    profile->method =
+        (Method){"demo.b 20",         "demo.b ...",   "a host",   "tsc",         "policy=paced",
+                 .resolution_ns = 10, .floor_ns = 15, .hz = 1000, .memory = true};
     profile->samples = 1000;
     profile->elapsed_ns = 1020 * MS;
     fixture_module(profile, "Demo", "demo.b", demo_source);
     fixture_function(profile, "init", 1);
-    uint32_t spawn = fixture_op(profile, 4, OP_SPAWN, 1);
-    uint32_t start = fixture_op(profile, 5, OP_CALL, 1);
-    uint32_t sleep = fixture_op(profile, 6, OP_MCALL, 1);
-    fixture_op(profile, 7, OP_BEQW, 1);
-    fixture_op(profile, 7, OP_CALL, 0);
+    uint32_t spawn = fixture_op(profile, 4, "spawn", 1);
+    uint32_t start = fixture_op(profile, 5, "call", 1);
+    uint32_t sleep = fixture_op(profile, 6, "mcall", 1);
+    fixture_op(profile, 7, "beqw", 1);
+    fixture_op(profile, 7, "call", 0);
     fixture_function(profile, "fib", 1000);
-    uint32_t branch = fixture_op(profile, 11, OP_BLEW, 1000);
-    fixture_op(profile, 12, OP_RET, 500);
-    uint32_t again = fixture_op(profile, 13, OP_CALL, 999);
-    uint32_t sum = fixture_op(profile, 13, OP_ADDW, 500);
+    uint32_t branch = fixture_op(profile, 11, "blew", 1000);
+    fixture_op(profile, 12, "ret", 500);
+    uint32_t again = fixture_op(profile, 13, "call", 999);
+    uint32_t sum = fixture_op(profile, 13, "addw", 500);
     fixture_function(profile, "worker", 1);
-    uint32_t cons = fixture_op(profile, 17, OP_CONSP, 100);
-    uint32_t put = fixture_op(profile, 17, OP_MCALL, 100);
+    uint32_t cons = fixture_op(profile, 17, "consp", 100);
+    uint32_t put = fixture_op(profile, 17, "mcall", 100);
     fixture_function(profile, "unused", 0);
-    fixture_op(profile, 21, OP_EXIT, 0);
+    fixture_op(profile, 21, "exit", 0);
     fixture_module(profile, "Lib", "lib.dis", NULL);
     fixture_function(profile, "put", 100);
-    uint32_t leave = fixture_op(profile, 0, OP_RET, 100);
+    uint32_t leave = fixture_op(profile, 0, "ret", 100);
 
     fixture_call(profile, again, DEMO_FIB, 999);
     fixture_call(profile, spawn, DEMO_WORKER, 1);
+    VEC_LAST(&profile->calls).spawns = true;
     fixture_call(profile, start, DEMO_FIB, 1);
     fixture_call(profile, put, DEMO_PUT, 100);
     VEC_PUSH(&profile->threads, (ProfileThread){.id = 1, .function = DEMO_INIT, .threads = 1});

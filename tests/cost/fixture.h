@@ -1,7 +1,7 @@
 /* Profiles made of fixed numbers, for tests of all that is computed and printed from one. */
 #pragma once
 
-#include "cost/view.h"
+#include "profile/view.h"
 #include "report/format.h"
 #include "tests/unit.h"
 
@@ -10,7 +10,7 @@
 /* Each adds to the last module or function. A module without `source` has no symbols. */
 void fixture_module(Profile *profile, const char *name, const char *path, const char *source);
 uint32_t fixture_function(Profile *profile, const char *name, uint64_t calls);
-uint32_t fixture_op(Profile *profile, uint32_t line_number, Opcode op, uint64_t count);
+uint32_t fixture_op(Profile *profile, uint32_t line_number, const char *op, uint64_t count);
 /* Also adds the time to the instruction. */
 uint32_t fixture_frame(Profile *profile, uint32_t parent, uint32_t instruction, Spent self);
 void fixture_call(Profile *profile, uint32_t instruction, uint32_t callee, uint64_t count);

@@ -1,5 +1,5 @@
 /* What each format says of a profile of fixed numbers. */
-#include "cost/format/text.h"
+#include "profile/format/text.h"
 #include "report/escape.h"
 #include "tests/cost/fixture.h"
 

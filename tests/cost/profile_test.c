@@ -1,8 +1,8 @@
 /* Sums, estimated stacks, percentiles and merging, on fixed numbers. */
 #include "base/random.h"
-#include "cost/estimate.h"
-#include "cost/merge.h"
-#include "cost/times.h"
+#include "profile/estimate.h"
+#include "profile/merge.h"
+#include "profile/times.h"
 #include "tests/cost/fixture.h"
 
 #include <math.h>
@@ -49,7 +49,7 @@ TEST(recursion_counts_once)
 static void add_simple(Profile *profile, uint64_t calls, double ms)
 {
     fixture_function(profile, "f", calls);
-    uint32_t instruction = fixture_op(profile, 0, OP_CALL, calls);
+    uint32_t instruction = fixture_op(profile, 0, "call", calls);
     profile->instructions.at[instruction].self.running_ns = ms * MS;
 }
 
@@ -177,7 +177,7 @@ TEST(merging_adopts_the_modules_of_another_program)
     sum->method.memory = true;
     fixture_module(sum, "Lib", "elsewhere/lib.dis", NULL);
     fixture_function(sum, "put", 5);
-    fixture_op(sum, 0, OP_RET, 5);
+    fixture_op(sum, 0, "ret", 5);
     profile_derive(sum);
     Profile *demo = fixture_demo();
     Error error;
@@ -213,7 +213,7 @@ TEST(merging_is_refused_with_the_reason)
     other->method.memory = false;
     assert_refused(other, "--memory");
     other = fixture_demo();
-    VEC_LAST(&other->instructions).op = OP_EXIT;
+    VEC_LAST(&other->instructions).op = profile_opcode(other, "exit");
     assert_refused(other, "module Lib");
     other = fixture_demo();
     other->lines.at[0].number--;

@@ -1,5 +1,5 @@
 /* A saved profile reads back the same, and a damaged one is refused by name. */
-#include "cost/saved.h"
+#include "profile/saved.h"
 #include "tests/cost/fixture.h"
 
 #include <string.h>
@@ -47,7 +47,6 @@ TEST(damage_is_refused_with_its_place)
         {"{\"count\": 600", "{\"count\": 0.5", "collector.count must be a whole number"},
         {"\"calls\": 1000", "\"calls\": -1", "functions[1].calls is out of range"},
         {"\"name\": \"fib\"", "\"name\": 1", "functions[1].name must be a string"},
-        {"\"blew\"", "\"blow\"", "instructions[5].op is not an opcode"},
         {"\"pc\": 3", "\"pc\": 4", "instructions[3].pc is out of order"},
         {"\"function_index\": 2", "\"function_index\": 0", "function_index is out of order"},
         {"\"function_index\": 3", "\"function_index\": 2", "functions[3] has no instructions"},

@@ -1,8 +1,8 @@
 /* Whatever the loader accepts must also merge, compare and print in every format. */
-#include "cost/format/diff.h"
-#include "cost/format/formats.h"
-#include "cost/merge.h"
-#include "cost/saved.h"
+#include "profile/format/diff.h"
+#include "profile/format/formats.h"
+#include "profile/merge.h"
+#include "profile/saved.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 

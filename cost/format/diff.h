@@ -1,9 +1,0 @@
-/* What `cost diff` prints. Errors are left in the stream. */
-#pragma once
-
-#include "cost/diff.h"
-
-#include <stdio.h>
-
-void write_diff_text(const Diff *diff, FILE *out);
-void write_diff_json(const Diff *diff, FILE *out);

@@ -1,0 +1,44 @@
+/* The names and the marked figures that every readable format shows alike. */
+#pragma once
+
+#include "base/buffer.h"
+#include "profile/view.h"
+#include "report/units.h"
+
+/* Rows for the time that belongs to no instruction. */
+#define LABEL_COLLECTOR "(collector between quanta)"
+#define LABEL_MACHINE "(scheduler and idle)"
+
+/* "Bufio.open". The caller frees it. */
+char *label_qualified(const Profile *profile, uint32_t function);
+/* As label_qualified, but without the module for a function of the program's own. */
+void label_function(Buffer *out, const Profile *profile, uint32_t function);
+/* "bench.src:52"; or for code without lines, "step pc 17". */
+void label_location(Buffer *out, const Profile *profile, uint32_t instruction);
+/* "mcall 48(fp), $1, 8(mp)". */
+void label_code(Buffer *out, const Profile *profile, const ProfileInstruction *instruction);
+/* Where a file can be opened: its path if it was found, or else its name. */
+const char *label_path(const ProfileFile *file);
+
+typedef enum TimeFigure {
+    TIME_MEAN,
+    TIME_MIN,
+    TIME_MAX,
+    TIME_STDDEV,
+    TIME_P50,
+    TIME_P99,
+    TIME_FIGURES
+} TimeFigure;
+
+extern const char *const time_figure_names[TIME_FIGURES];
+
+/* Up to TIME_STDDEV, or all with --percentiles. */
+TimeFigure time_figures_shown(const View *view);
+/* False if nothing was measured that would give the figure. */
+bool time_figure(const Times *times, TimeFigure figure, double *ns);
+/* "<10 ns" below the resolution, "~2.13 us" from a sample of `count` executions, "-" if unknown. */
+Figure label_time(const Method *method, const Times *times, uint64_t count, TimeFigure figure);
+/* As a percentage of the whole. */
+Figure label_share(const View *view, double ns);
+/* The share with callees, with a ~ if that part is an estimate. */
+Figure label_total_share(const View *view, const Totals *totals);

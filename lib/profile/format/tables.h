@@ -1,0 +1,27 @@
+/* The tables that the text report and the page share. Each fills an empty Table. */
+#pragma once
+
+#include "profile/view.h"
+#include "report/table.h"
+
+/* The rows that a table shows, which the page turns into links. */
+typedef struct Shown {
+    const Rows *rows;
+    size_t most;
+    bool narrow;  /* leave out the columns that matter least */
+    bool cramped; /* name the file once, in the heading, if all lines are from one */
+    bool brief;   /* one row for all the rest, the collector and the scheduler included */
+} Shown;
+
+/* Where the time went; rows for the rest, the collector and the scheduler complete the whole. */
+void tables_time(const View *view, RowKind kind, Shown shown, Table *table);
+/* What was allocated, with a row for the rest. */
+void tables_memory(const View *view, RowKind kind, Shown shown, Table *table);
+/* As view_rows, but those that allocated. */
+Rows tables_allocating_rows(const View *view, RowKind kind);
+void tables_threads(const View *view, size_t most, Table *table);
+/* A row for each place that calls and the function that it calls, the costliest first. */
+void tables_calls(const View *view, size_t most, Table *table);
+
+/* The style of a share that should catch the eye. */
+Style tables_heat(double share);

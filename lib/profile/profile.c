@@ -1,0 +1,53 @@
+#include "profile/profile.h"
+
+#include <string.h>
+
+Profile *profile_new(void)
+{
+    Profile *profile = NEW(Profile);
+    profile->runs = 1;
+    profile->method = (Method){.command = "", .title = "", .host = "", .clock = "", .gc = ""};
+    return profile;
+}
+
+void profile_free(Profile *profile)
+{
+    if (!profile)
+        return;
+    VEC_FREE(&profile->notes);
+    VEC_FREE(&profile->opcodes);
+    map_free(&profile->opcode_index);
+    VEC_FREE(&profile->modules);
+    VEC_FREE(&profile->files);
+    VEC_FREE(&profile->lines);
+    VEC_FREE(&profile->functions);
+    VEC_FREE(&profile->instructions);
+    VEC_FREE(&profile->calls);
+    VEC_FREE(&profile->threads);
+    VEC_FREE(&profile->frames);
+    arena_free(&profile->arena);
+    free(profile);
+}
+
+uint32_t profile_opcode(Profile *profile, const char *name)
+{
+    uint64_t key = map_text_key(name, strlen(name));
+    uint32_t index;
+    while ((index = map_get(&profile->opcode_index, key)) != MAP_ABSENT) {
+        if (strcmp(profile->opcodes.at[index], name) == 0)
+            return index;
+        key++;
+    }
+    map_put(&profile->opcode_index, key, (uint32_t)profile->opcodes.count);
+    VEC_PUSH(&profile->opcodes, arena_strdup(&profile->arena, name));
+    return (uint32_t)profile->opcodes.count - 1;
+}
+
+bool profile_same_module(const ProfileModule *a, const ProfileModule *b)
+{
+    const char *a_file = basename(a->path);
+    const char *b_file = basename(b->path);
+    size_t stem = strcspn(a_file, ".");
+    return strcmp(a->name, b->name) == 0 && stem == strcspn(b_file, ".") &&
+           memcmp(a_file, b_file, stem) == 0;
+}

@@ -1,0 +1,249 @@
+/*
+ * A profile in memory: what a run leaves, what the JSON file holds, and what every output format
+ * is made from. It is plain data, in tables that refer to each other by index.
+ *
+ * cost/collect fills every field, except those marked "derived", which profile_derive computes.
+ * All times are in nanoseconds.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "base/vec.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NO_INDEX UINT32_MAX
+
+/* An execution of this length or more always reaches its instruction's `max`. */
+#define STALL_NS 3e6
+
+/*
+ * A part of the run's time. Each instant belongs to one place and one of the three kinds, so the
+ * parts of a profile add up to the whole, however many threads there are.
+ */
+typedef struct Spent {
+    double running_ns;
+    double collector_ns; /* in collector steps */
+    double waiting_ns;   /* no thread could run, or the host thread was blocked */
+} Spent;
+
+typedef struct TimeBucket {
+    double low_ns, high_ns;
+    double weight; /* how many executions it stands for */
+} TimeBucket;
+
+/* How long single executions took: weighted to describe the whole run, and net unless `raw`. */
+typedef struct Times {
+    uint64_t timed; /* executions that were timed; if 0, the rest is 0 */
+    double mean_ns, min_ns, max_ns, stddev_ns;
+    TimeBucket *buckets; /* those that are not empty, in rising order; in the profile's arena */
+    uint32_t bucket_count;
+} Times;
+
+/* All 0 unless Method.memory. */
+typedef struct Memory {
+    uint64_t allocations, bytes;
+    uint64_t live_bytes; /* not yet freed when the profile was taken */
+    uint64_t peak_bytes; /* the most that live_bytes ever was: a whole's is not its parts' sum */
+} Memory;
+
+/*
+ * What a line, a function or a module adds up to. All of it is derived from the instructions and
+ * the stacks, except memory.peak_bytes.
+ */
+typedef struct Totals {
+    Spent self;
+    Spent total;               /* with callees; recursion counts once */
+    uint64_t executed;         /* the sum of its instructions' counts */
+    uint32_t instructions_run; /* how many of its instructions have a count */
+    uint32_t instructions;
+    Memory memory;
+} Totals;
+
+/* One module's code, however often it was loaded. Modules with different code may share a name. */
+typedef struct ProfileModule {
+    const char *name; /* after `implement` */
+    const char *path;
+    bool is_program;            /* the one that was started */
+    bool has_symbols;           /* if not, its instructions have no line */
+    uint32_t first_instruction; /* derived */
+    Totals totals;
+} ProfileModule;
+
+typedef enum SourceState {
+    SOURCE_PRESENT,
+    SOURCE_MISSING, /* not found */
+    SOURCE_STALE,   /* changed since it was compiled, so its text would show wrong lines */
+} SourceState;
+
+/* A source file that gave code to a module. */
+typedef struct ProfileFile {
+    uint32_t module;
+    const char *name; /* as the compiler was given it */
+    const char *path; /* absolute, where it was found; NULL if it is missing or bundled */
+    SourceState state;
+    const char *text; /* its bytes, in any encoding; NULL unless SOURCE_PRESENT */
+    size_t length;
+} ProfileFile;
+
+/* A source line that has instructions. A file's line stands once; the order is free. */
+typedef struct ProfileLine {
+    uint32_t file, number;
+    uint64_t count;             /* how often it was entered */
+    Times times;                /* from entering it to leaving it, without its Limbo callees */
+    uint32_t first_instruction; /* derived; `next_in_line` leads to the others */
+    uint32_t function;          /* derived: that of its first instruction */
+    Totals totals;
+} ProfileLine;
+
+typedef struct ProfileFunction {
+    uint32_t module;
+    const char *name; /* "step", "Sample.add"; without symbols its exported name, or "pc120" */
+    uint64_t calls;   /* with spawns */
+    Times times;      /* of whole calls, with callees, where any were timed */
+    uint32_t first_instruction; /* derived; its instructions follow each other */
+    uint32_t first_line;        /* derived: its lowest, as an index into `lines`; or NO_INDEX */
+    Totals totals;
+} ProfileFunction;
+
+/* Every instruction of every module is listed, run or not, by module and then by pc. */
+typedef struct ProfileInstruction {
+    uint32_t function; /* which gives the module */
+    uint32_t line;     /* an index into `lines`, or NO_INDEX */
+    uint32_t pc;
+    uint32_t op;          /* an index into `opcodes` */
+    const char *operands; /* as `dis dump` prints them, or NULL */
+    const char *builtin;  /* what an mcall called, if that was no Limbo: "Sys.read"; or NULL */
+    uint64_t count;
+    Times times;
+    Spent self;
+    Memory memory;
+    Spent total;           /* derived: with its callees */
+    uint32_t next_in_line; /* derived: the line's next instruction, or NO_INDEX */
+} ProfileInstruction;
+
+/* How often an instruction called or spawned a Limbo function. A pair stands once. */
+typedef struct ProfileCall {
+    uint32_t instruction, callee;
+    uint64_t count;
+    bool spawns; /* the callee runs in a new thread */
+    Spent total; /* derived: the time in the callee and below it */
+} ProfileCall;
+
+/* A thread; or, past a bound, all further threads that began in one function. */
+typedef struct ProfileThread {
+    uint32_t id;       /* the first one's pid */
+    uint32_t function; /* where it began, or NO_INDEX */
+    uint64_t threads;  /* how many the row stands for */
+    Spent spent;       /* derived from the stacks */
+} ProfileThread;
+
+/*
+ * The sampled stacks, as a tree. A node is a frame that stood at an instruction: a call if the
+ * node has children. The `self` of all nodes at an instruction adds up to that instruction's.
+ */
+typedef struct ProfileFrame {
+    uint32_t parent;      /* an earlier node, or NO_INDEX */
+    uint32_t instruction; /* NO_INDEX stands for frames that were left out, and has no `self` */
+    uint32_t thread;      /* an index into `threads`, or NO_INDEX if that is not known */
+    Spent self;
+} ProfileFrame;
+
+typedef enum ShareSource {
+    SHARES_SAMPLED,
+    SHARES_TIMED, /* too short to sample: an instruction's `self` is from its timed executions */
+} ShareSource;
+
+/* How the run was measured. No string is NULL. */
+typedef struct Method {
+    const char *command; /* the program and its arguments, quoted for a shell */
+    const char *title;   /* the same without the arguments, which may be secrets */
+    const char *host;
+    const char *clock;
+    const char *gc; /* as --gc takes it */
+    double resolution_ns, floor_ns;
+    uint32_t hz;
+    bool exact, raw, memory;
+    ShareSource shares;
+} Method;
+
+typedef struct Profile {
+    Arena arena;      /* holds the strings and the buckets */
+    Map opcode_index; /* by a hash of the name */
+    Method method;
+    const char *partial;     /* why the run was cut short ("interrupted by SIGINT"), or NULL */
+    VEC(const char *) notes; /* what else the reader should know, a sentence each */
+    uint32_t runs;           /* 1, or how many were merged */
+    uint64_t samples;
+    double elapsed_ns;     /* by the wall clock while measuring was on, probes included */
+    double descheduled_ns; /* the part of that in which the host ran something else */
+
+    VEC(const char *) opcodes;
+    VEC(ProfileModule) modules;
+    VEC(ProfileFile) files;
+    VEC(ProfileLine) lines;
+    VEC(ProfileFunction) functions;
+    VEC(ProfileInstruction) instructions;
+    VEC(ProfileCall) calls;
+    VEC(ProfileThread) threads;
+    /* May be left empty: profile_derive then estimates stacks from `calls`, and says so here. */
+    VEC(ProfileFrame) frames;
+    bool frames_estimated;
+
+    /* Time that belongs to no instruction. */
+    struct {
+        uint64_t steps;
+        Times times;
+        double ns;
+    } collector;   /* its steps between quanta and when idle */
+    Spent machine; /* scheduling, and waiting that no instruction can be blamed for */
+
+    Memory memory; /* the whole heap's, with what no instruction allocated */
+
+    Spent spent;            /* derived: all instructions, `collector` and `machine` */
+    uint64_t executed;      /* derived */
+    Memory unplaced_memory; /* derived: what no instruction allocated */
+} Profile;
+
+/* Empty, with `runs` at 1 and the method's strings "". */
+Profile *profile_new(void);
+void profile_free(Profile *profile);
+
+/* The index of the opcode with this name, which is added if it is new. */
+uint32_t profile_opcode(Profile *profile, const char *name);
+
+static inline const char *profile_op_name(const Profile *profile, const ProfileInstruction *at)
+{
+    return profile->opcodes.at[at->op];
+}
+
+/* Computes the derived fields, afresh, and sorts `calls` by instruction and callee. */
+void profile_derive(Profile *profile);
+/* An index into the sorted `calls`, or NO_INDEX. */
+uint32_t profile_find_call(const Profile *profile, uint32_t instruction, uint32_t callee);
+
+/* Whether two profiles' modules are versions of one: of one name, from files of one name. */
+bool profile_same_module(const ProfileModule *a, const ProfileModule *b);
+
+/* The part of the run in which the host ran something else. */
+static inline double profile_busy_share(const Profile *profile)
+{
+    return profile->elapsed_ns >= 1 ? profile->descheduled_ns / profile->elapsed_ns : 0;
+}
+
+/* Stops at 0. A difference has no peak. */
+void memory_subtract(Memory *rest, const Memory *part);
+
+static inline double spent_ns(Spent spent)
+{
+    return spent.running_ns + spent.collector_ns + spent.waiting_ns;
+}
+
+static inline void spent_add(Spent *sum, Spent part)
+{
+    sum->running_ns += part.running_ns;
+    sum->collector_ns += part.collector_ns;
+    sum->waiting_ns += part.waiting_ns;
+}
