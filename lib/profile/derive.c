@@ -13,6 +13,9 @@ static void add_instruction(Totals *totals, const ProfileInstruction *instructio
     spent_add(&totals->self, instruction->self);
     totals->executed += instruction->count;
     totals->instructions++;
+    totals->self_variance += instruction->self_variance;
+    totals->work.allocated_bytes += instruction->work.allocated_bytes;
+    totals->work.moved_bytes += instruction->work.moved_bytes;
     totals->instructions_run += instruction->count > 0;
     totals->memory.allocations += instruction->memory.allocations;
     totals->memory.bytes += instruction->memory.bytes;

@@ -57,6 +57,12 @@ static double get_number(Loader *loader, const char *key)
     return value ? as_number(loader, key, value) : 0;
 }
 
+/* A square of times has no useful bound. */
+static double get_square(const Loader *loader, const char *key)
+{
+    return fmax(json_number_value(field(loader, key)), 0);
+}
+
 static uint64_t get_whole(Loader *loader, const char *key, uint64_t most)
 {
     const json_t *value = field(loader, key);
@@ -174,6 +180,10 @@ static Times get_times(Loader *loader)
 {
     Times times = {.timed = get_count(loader, "timed")};
     times.mean_ns = get_number(loader, "mean_ns");
+    times.mean_error_ns = get_number(loader, "mean_error_ns");
+    if (field(loader, "max_cause"))
+        times.max_cause = (SlowCause)get_choice(loader, "max_cause", slow_cause_names);
+    times.max_size = (uint64_t)get_number(loader, "max_size");
     times.min_ns = get_number(loader, "min_ns");
     times.max_ns = get_number(loader, "max_ns");
     times.stddev_ns = get_number(loader, "stddev_ns");
@@ -210,6 +220,7 @@ static void load_function(Loader *loader)
     ProfileFunction function = {.name = get_text(loader, "name")};
     function.module = get_index(loader, "module_index", loader->profile->modules.count);
     function.calls = get_count(loader, "calls");
+    function.run_scatter = get_square(loader, "run_scatter");
     function.times = get_times(loader);
     function.totals.memory = get_memory(loader);
     VEC_PUSH(&loader->profile->functions, function);
@@ -220,6 +231,7 @@ static void load_line(Loader *loader)
     ProfileLine line = {.file = get_index(loader, "file_index", loader->profile->files.count)};
     line.number = get_small(loader, "line");
     line.count = get_count(loader, "count");
+    line.run_scatter = get_square(loader, "run_scatter");
     line.times = get_times(loader);
     line.totals.memory = get_memory(loader);
     VEC_PUSH(&loader->profile->lines, line);
@@ -255,6 +267,10 @@ static void load_instruction(Loader *loader)
     instruction.op = profile_opcode(profile, get_text(loader, "op"));
     instruction.operands = get_text_or(loader, "operands", NULL);
     instruction.builtin = get_text_or(loader, "builtin", NULL);
+    instruction.names = get_text_or(loader, "names", NULL);
+    instruction.self_variance = get_square(loader, "self_variance");
+    instruction.work.allocated_bytes = (uint64_t)get_number(loader, "allocated_bytes");
+    instruction.work.moved_bytes = (uint64_t)get_number(loader, "moved_bytes");
     instruction.count = get_count(loader, "count");
     instruction.times = get_times(loader);
     instruction.self = get_spent(loader);
@@ -373,6 +389,8 @@ static void load_whole(Loader *loader, const json_t *document)
     const json_t *notes = get_array(loader, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++)
         VEC_PUSH(&profile->notes, as_text(loader, "notes", json_array_get(notes, i)));
+    method->timed_means = !field(loader, "timed_means") || get_flag(loader, "timed_means");
+    profile->run_scatter = get_square(loader, "run_scatter");
     profile->runs = get_small(loader, "runs");
     profile->samples = get_count(loader, "samples");
     profile->elapsed_ns = get_number(loader, "elapsed_ns");

@@ -155,10 +155,24 @@ static void add_module(Merge *merge, ProfileModule *module, const ProfileModule 
         times_merge(&into->arena, &own->times, own->count, &from->times, from->count);
         own->count += from->count;
         spent_add(&own->self, from->self);
+        own->self_variance += from->self_variance;
+        own->work.allocated_bytes += from->work.allocated_bytes;
+        own->work.moved_bytes += from->work.moved_bytes;
+        if (!own->names)
+            own->names = copy_text(into, from->names);
         add_memory(&own->memory, &from->memory);
         if (!own->builtin)
             own->builtin = copy_text(into, from->builtin);
     }
+}
+
+/* What the distance between the two sides' mean runs adds to the scatter of all runs. */
+static double scatter_between(const Merge *merge, Spent own, Spent other)
+{
+    double own_runs = merge->into->runs;
+    double other_runs = merge->from->runs;
+    double distance = spent_ns(own) / own_runs - spent_ns(other) / other_runs;
+    return distance * distance * own_runs * other_runs / (own_runs + other_runs);
 }
 
 static void add_lines_and_functions(Merge *merge)
@@ -171,6 +185,8 @@ static void add_lines_and_functions(Merge *merge)
         ProfileLine *own = &into->lines.at[merge->lines[i]];
         times_merge(&into->arena, &own->times, own->count, &from->times, from->count);
         own->count += from->count;
+        own->run_scatter +=
+            from->run_scatter + scatter_between(merge, own->totals.self, from->totals.self);
         add_memory(&own->totals.memory, &from->totals.memory);
         if (!into->files.at[own->file].text && merge->from->files.at[from->file].text)
             copy_source(into, &into->files.at[own->file], &merge->from->files.at[from->file]);
@@ -180,6 +196,8 @@ static void add_lines_and_functions(Merge *merge)
         ProfileFunction *own = &into->functions.at[merge->functions[i]];
         times_merge(&into->arena, &own->times, own->calls, &from->times, from->calls);
         own->calls += from->calls;
+        own->run_scatter +=
+            from->run_scatter + scatter_between(merge, own->totals.self, from->totals.self);
         add_memory(&own->totals.memory, &from->totals.memory);
     }
 }
@@ -301,6 +319,7 @@ static void add_method(Profile *into, const Method *from)
     if (from->resolution_ns > own->resolution_ns)
         own->resolution_ns = from->resolution_ns;
     own->exact &= from->exact;
+    own->timed_means |= from->timed_means;
 }
 
 static void add_whole(Profile *into, const Profile *from)
@@ -334,6 +353,8 @@ static void add_all(Merge *merge)
     add_calls(merge);
     add_threads(merge);
     add_frames(merge);
+    merge->into->run_scatter +=
+        merge->from->run_scatter + scatter_between(merge, merge->into->spent, merge->from->spent);
     add_whole(merge->into, merge->from);
     profile_derive(merge->into);
 }

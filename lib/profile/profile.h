@@ -34,13 +34,37 @@ typedef struct TimeBucket {
     double weight; /* how many executions it stands for */
 } TimeBucket;
 
-/* How long single executions took: weighted to describe the whole run, and net unless `raw`. */
+/* Why an execution was slow. */
+typedef enum SlowCause {
+    SLOW_UNKNOWN, /* or it was not slow */
+    SLOW_GC,      /* a step of the collector */
+    SLOW_FREE,    /* a cascade of frees */
+    SLOW_FAULT,   /* page faults */
+    SLOW_BLOCKED, /* a wait */
+    SLOW_SIZE,    /* much work: `max_size` bytes or elements */
+    SLOW_LOAD,    /* loading a module */
+    SLOW_BUILTIN, /* the body of a builtin or C function */
+    SLOW_RAISE,   /* unwinding for an exception */
+    SLOW_HOST,    /* the host ran something else; only with Method.raw */
+} SlowCause;
+
+/* How long single executions took. */
 typedef struct Times {
-    uint64_t timed; /* executions that were timed; if 0, the rest is 0 */
-    double mean_ns, min_ns, max_ns, stddev_ns;
+    uint64_t timed;       /* executions that were timed; if 0, min and max are the mean */
+    double mean_ns;       /* the time that all of them took, over their count */
+    double mean_error_ns; /* its standard error; 0 with Method.timed_means */
+    double min_ns, max_ns, stddev_ns;
+    SlowCause max_cause;
+    uint64_t max_size;   /* of the work that the slowest did, or 0 */
     TimeBucket *buckets; /* those that are not empty, in rising order; in the profile's arena */
     uint32_t bucket_count;
 } Times;
+
+/* What every run counts exactly, besides instructions. All 0 with Method.timed_means. */
+typedef struct Work {
+    uint64_t allocated_bytes;
+    uint64_t moved_bytes; /* copied, compared or scanned */
+} Work;
 
 /* All 0 unless Method.memory. */
 typedef struct Memory {
@@ -59,6 +83,8 @@ typedef struct Totals {
     uint64_t executed;         /* the sum of its instructions' counts */
     uint32_t instructions_run; /* how many of its instructions have a count */
     uint32_t instructions;
+    double self_variance;
+    Work work;
     Memory memory;
 } Totals;
 
@@ -92,6 +118,7 @@ typedef struct ProfileFile {
 typedef struct ProfileLine {
     uint32_t file, number;
     uint64_t count;             /* how often it was entered */
+    double run_scatter;         /* see Profile */
     Times times;                /* from entering it to leaving it, without its Limbo callees */
     uint32_t first_instruction; /* derived; `next_in_line` leads to the others */
     uint32_t function;          /* derived: that of its first instruction */
@@ -100,9 +127,10 @@ typedef struct ProfileLine {
 
 typedef struct ProfileFunction {
     uint32_t module;
-    const char *name; /* "step", "Sample.add"; without symbols its exported name, or "pc120" */
-    uint64_t calls;   /* with spawns */
-    Times times;      /* of whole calls, with callees, where any were timed */
+    const char *name;   /* "step", "Sample.add"; without symbols its exported name, or "pc120" */
+    uint64_t calls;     /* with spawns */
+    Times times;        /* of whole calls, with callees, where any were timed */
+    double run_scatter; /* see Profile */
     uint32_t first_instruction; /* derived; its instructions follow each other */
     uint32_t first_line;        /* derived: its lowest, as an index into `lines`; or NO_INDEX */
     Totals totals;
@@ -115,10 +143,13 @@ typedef struct ProfileInstruction {
     uint32_t pc;
     uint32_t op;          /* an index into `opcodes` */
     const char *operands; /* as `dis dump` prints them, or NULL */
+    const char *names;    /* the operands by their variables' names, or the callee; or NULL */
     const char *builtin;  /* what an mcall called, if that was no Limbo: "Sys.read"; or NULL */
     uint64_t count;
     Times times;
     Spent self;
+    double self_variance; /* from sampling, in square nanoseconds; it adds up over any places */
+    Work work;
     Memory memory;
     Spent total;           /* derived: with its callees */
     uint32_t next_in_line; /* derived: the line's next instruction, or NO_INDEX */
@@ -166,6 +197,7 @@ typedef struct Method {
     double resolution_ns, floor_ns;
     uint32_t hz;
     bool exact, raw, memory;
+    bool timed_means; /* from format version 1: means are of timed executions, and do not add up */
     ShareSource shares;
 } Method;
 
@@ -176,6 +208,9 @@ typedef struct Profile {
     const char *partial;     /* why the run was cut short ("interrupted by SIGINT"), or NULL */
     VEC(const char *) notes; /* what else the reader should know, a sentence each */
     uint32_t runs;           /* 1, or how many were merged */
+    /* The sum over the runs of the squared distance of a run's time from their mean; 0 if unknown.
+     */
+    double run_scatter;
     uint64_t samples;
     double elapsed_ns;     /* by the wall clock while measuring was on, probes included */
     double descheduled_ns; /* the part of that in which the host ran something else */

@@ -4,6 +4,8 @@
 
 const char *const source_state_names[] = {"present", "missing", "stale", NULL};
 const char *const share_source_names[] = {"sampled", "timed", NULL};
+const char *const slow_cause_names[] = {"",     "gc",      "free",  "fault", "blocked", "size",
+                                        "load", "builtin", "raise", "host",  NULL};
 
 static void set_count(json_t *object, const char *key, uint64_t count)
 {
@@ -43,9 +45,14 @@ static void set_times(json_t *object, const Times *times)
 {
     set_count(object, "timed", times->timed);
     document_set_number(object, "mean_ns", times->mean_ns);
+    document_set_number(object, "mean_error_ns", times->mean_error_ns);
     document_set_number(object, "min_ns", times->min_ns);
     document_set_number(object, "max_ns", times->max_ns);
     document_set_number(object, "stddev_ns", times->stddev_ns);
+    if (times->max_cause != SLOW_UNKNOWN)
+        document_set_text(object, "max_cause", slow_cause_names[times->max_cause]);
+    if (times->max_size > 0)
+        set_count(object, "max_size", times->max_size);
     if (times->bucket_count == 0)
         return;
     document_set_number(object, "p50_ns", times_percentile(times, 0.5));
@@ -109,6 +116,7 @@ static void save_functions(json_t *table, const Profile *profile)
         document_set_text(row, "module", profile->modules.at[function->module].name);
         document_set_text(row, "name", function->name);
         set_count(row, "calls", function->calls);
+        document_set_number(row, "run_scatter", function->run_scatter);
         set_totals(row, profile, &function->totals);
         set_index(row, "module_index", function->module);
         set_times(row, &function->times);
@@ -125,6 +133,7 @@ static void save_lines(json_t *table, const Profile *profile)
         set_count(row, "line", line->number);
         document_set_text(row, "function", function->name);
         set_count(row, "count", line->count);
+        document_set_number(row, "run_scatter", line->run_scatter);
         set_totals(row, profile, &line->totals);
         set_index(row, "file_index", line->file);
         set_times(row, &line->times);
@@ -150,6 +159,11 @@ static void save_instructions(json_t *table, const Profile *profile)
         set_memory(row, profile, &instruction->memory);
         if (instruction->operands)
             document_set_text(row, "operands", instruction->operands);
+        document_set_number(row, "self_variance", instruction->self_variance);
+        set_count(row, "allocated_bytes", instruction->work.allocated_bytes);
+        set_count(row, "moved_bytes", instruction->work.moved_bytes);
+        if (instruction->names)
+            document_set_text(row, "names", instruction->names);
         if (instruction->builtin)
             document_set_text(row, "builtin", instruction->builtin);
         set_index(row, "function_index", instruction->function);
@@ -205,7 +219,9 @@ static void save_whole(json_t *document, const Profile *profile)
     json_t *notes = add_child(document, "notes", json_array());
     VEC_EACH (note, &profile->notes)
         json_array_append_new(notes, document_text(*note));
+    document_set_flag(document, "timed_means", profile->method.timed_means);
     set_count(document, "runs", profile->runs);
+    document_set_number(document, "run_scatter", profile->run_scatter);
     set_count(document, "samples", profile->samples);
     document_set_number(document, "elapsed_ns", profile->elapsed_ns);
     document_set_number(document, "descheduled_ns", profile->descheduled_ns);

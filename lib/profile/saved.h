@@ -8,11 +8,12 @@
 #include <stdio.h>
 
 #define PROFILE_FORMAT "devbench-cost"
-enum { PROFILE_VERSION = 1, PROFILE_MOST_BYTES = 1 << 30 };
+enum { PROFILE_VERSION = 2, PROFILE_MOST_BYTES = 1 << 30 };
 
-/* By SourceState and by ShareSource; each ends with NULL. */
+/* By SourceState, ShareSource and SlowCause; each ends with NULL. */
 extern const char *const source_state_names[];
 extern const char *const share_source_names[];
+extern const char *const slow_cause_names[];
 
 /* How it was measured, for a JSON document. */
 DocumentHeader profile_header(const Profile *profile);

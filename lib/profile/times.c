@@ -45,20 +45,27 @@ static void merge_buckets(Arena *arena, Times *into, const Times *from)
 
 static Stats as_stats(const Times *times, uint64_t count)
 {
-    double weight = times->timed ? fmax((double)count, (double)times->timed) : 0;
-    return stats_from_summary(times->timed, weight, times->mean_ns, times->min_ns, times->max_ns,
-                              times->stddev_ns);
+    bool known = times->timed > 0 || times->mean_ns > 0;
+    return stats_from_summary(known ? count : 0, known ? (double)count : 0, times->mean_ns,
+                              times->min_ns, times->max_ns, times->stddev_ns);
 }
 
 void times_merge(Arena *arena, Times *into, uint64_t into_count, const Times *from,
                  uint64_t from_count)
 {
-    if (from->timed == 0)
+    if (from_count == 0 || (from->timed == 0 && from->mean_ns == 0))
         return;
+    if (from->max_ns > into->max_ns) {
+        into->max_cause = from->max_cause;
+        into->max_size = from->max_size;
+    }
+    into->mean_error_ns =
+        hypot(into->mean_error_ns * (double)into_count, from->mean_error_ns * (double)from_count) /
+        (double)(into_count + from_count);
     Stats sum = as_stats(into, into_count);
     Stats more = as_stats(from, from_count);
     stats_merge(&sum, &more);
-    into->timed = sum.count;
+    into->timed += from->timed;
     into->mean_ns = sum.mean;
     into->min_ns = sum.min;
     into->max_ns = sum.max;

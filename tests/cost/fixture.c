@@ -93,16 +93,22 @@ static void add_demo_times(Profile *profile, uint32_t branch, uint32_t cons, uin
     static const TimeBucket fast[] = {{0, 10, 900}, {10, 20, 100}};
     static const TimeBucket stalled[] = {{100, 200, 99}, {40e6, 41e6, 1}};
     ProfileInstruction *code = profile->instructions.at;
-    code[branch].times =
-        (Times){50, 2.5, 0, 20, 4, arena_copy(&profile->arena, fast, sizeof fast), COUNT_OF(fast)};
-    code[cons].times = (Times){20,
-                               400150,
-                               100,
-                               40 * MS,
-                               3980000,
-                               arena_copy(&profile->arena, stalled, sizeof stalled),
-                               COUNT_OF(stalled)};
-    code[sleep].times = (Times){.timed = 1, 200 * MS, 200 * MS, 200 * MS};
+    code[branch].times = (Times){.timed = 50,
+                                 .mean_ns = 2.5,
+                                 .min_ns = 0,
+                                 .max_ns = 20,
+                                 .stddev_ns = 4,
+                                 .buckets = arena_copy(&profile->arena, fast, sizeof fast),
+                                 .bucket_count = COUNT_OF(fast)};
+    code[cons].times = (Times){.timed = 20,
+                               .mean_ns = 400150,
+                               .min_ns = 100,
+                               .max_ns = 40 * MS,
+                               .stddev_ns = 3980000,
+                               .buckets = arena_copy(&profile->arena, stalled, sizeof stalled),
+                               .bucket_count = COUNT_OF(stalled)};
+    code[sleep].times =
+        (Times){.timed = 1, .mean_ns = 200 * MS, .min_ns = 200 * MS, .max_ns = 200 * MS};
     code[sleep].builtin = "Sys.sleep";
     code[sleep].operands = "48(fp), $1, 8(mp)";
     times_merge(&profile->arena, &profile->lines.at[code[cons].line].times, 0, &code[cons].times,
@@ -161,7 +167,8 @@ Profile *fixture_demo(void)
     fixture_frame(profile, frame, leave, (Spent){.running_ns = 80 * MS});
     profile->collector.ns = 60 * MS;
     profile->collector.steps = 600;
-    profile->collector.times = (Times){.timed = 600, 1e5, 5e4, 2e5, 1e4};
+    profile->collector.times =
+        (Times){.timed = 600, .mean_ns = 1e5, .min_ns = 5e4, .max_ns = 2e5, .stddev_ns = 1e4};
     profile->machine.running_ns = 10 * MS;
     add_demo_times(profile, branch, cons, sleep);
     profile_derive(profile);

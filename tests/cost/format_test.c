@@ -121,7 +121,8 @@ TEST(a_short_run_says_so_and_marks_its_totals)
 static Profile *demo_with_slow_put(double longest_ns)
 {
     Profile *profile = fixture_demo();
-    VEC_LAST(&profile->instructions).times = (Times){.timed = 100, 8e5, 1e5, longest_ns, 1e5};
+    VEC_LAST(&profile->instructions).times = (Times){
+        .timed = 100, .mean_ns = 8e5, .min_ns = 1e5, .max_ns = longest_ns, .stddev_ns = 1e5};
     return profile;
 }
 

@@ -123,7 +123,13 @@ TEST(estimated_stacks_lose_and_invent_no_time)
 TEST(percentiles_come_from_the_buckets)
 {
     TimeBucket buckets[] = {{10, 20, 80}, {100, 200, 19}, {5000, 6000, 1}};
-    Times times = {100, 0, 12, 5200, 0, buckets, COUNT_OF(buckets)};
+    Times times = {.timed = 100,
+                   .mean_ns = 0,
+                   .min_ns = 12,
+                   .max_ns = 5200,
+                   .stddev_ns = 0,
+                   .buckets = buckets,
+                   .bucket_count = COUNT_OF(buckets)};
     assert_near(times_percentile(&times, 0.4), 15);
     assert_near(times_percentile(&times, 0.99), 200);
     assert_near(times_percentile(&times, 0), 12);
@@ -135,8 +141,22 @@ TEST(merged_times_are_weighted_by_executions)
     Arena arena = {0};
     TimeBucket low[] = {{8, 12, 300}};
     TimeBucket high[] = {{9, 13, 1}, {48, 52, 99}};
-    Times sum = {3, 10, 10, 10, 0, low, COUNT_OF(low)};
-    times_merge(&arena, &sum, 300, &(Times){100, 50, 9, 51, 0, high, COUNT_OF(high)}, 100);
+    Times sum = {.timed = 3,
+                 .mean_ns = 10,
+                 .min_ns = 10,
+                 .max_ns = 10,
+                 .stddev_ns = 0,
+                 .buckets = low,
+                 .bucket_count = COUNT_OF(low)};
+    times_merge(&arena, &sum, 300,
+                &(Times){.timed = 100,
+                         .mean_ns = 50,
+                         .min_ns = 9,
+                         .max_ns = 51,
+                         .stddev_ns = 0,
+                         .buckets = high,
+                         .bucket_count = COUNT_OF(high)},
+                100);
     assert_int_equal(sum.timed, 103);
     assert_near(sum.mean_ns, 20);
     assert_near(sum.stddev_ns, sqrt(0.75 * 10 * 10 + 0.25 * 30 * 30));

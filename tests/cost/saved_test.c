@@ -38,7 +38,7 @@ TEST(damage_is_refused_with_its_place)
     static const struct {
         const char *find, *put, *message;
     } cases[] = {
-        {"\"version\": 1", "\"version\": 2", "newer"},
+        {"\"version\": 2", "\"version\": 3", "newer"},
         {"devbench-cost", "devbench-noise", "devbench-noise"},
         {"\"exact\": false", "\"exact\": 0", "p.json: exact must be true or false"},
         {"\"sampled\"", "\"guessed\"", "shares has an unknown value"},
