@@ -25,6 +25,8 @@ void profile_free(Profile *profile)
     VEC_FREE(&profile->calls);
     VEC_FREE(&profile->threads);
     VEC_FREE(&profile->frames);
+    threading_free(&profile->threading);
+    profile_heap_free(&profile->heap);
     arena_free(&profile->arena);
     free(profile);
 }

@@ -10,6 +10,8 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "base/vec.h"
+#include "profile/heap.h"
+#include "profile/threads.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -226,6 +228,8 @@ typedef struct Profile {
     /* May be left empty: profile_derive then estimates stacks from `calls`, and says so here. */
     VEC(ProfileFrame) frames;
     bool frames_estimated;
+    ProfileThreading threading;
+    ProfileHeap heap;
 
     /* Time that belongs to no instruction. */
     struct {
