@@ -59,7 +59,7 @@ static void warn_if_changed(const ProfileFile *file)
         return;
     Buffer now = {0};
     Error error;
-    if (file_read(file->path, PROFILE_MOST_BYTES, &now, &error) &&
+    if (file_read(file->path, (size_t)status.st_size, &now, &error) &&
         !source_same_text(file, buffer_text(&now), now.length))
         cli_warn(command,
                  "%s has changed since it was profiled; line numbers are those of the "

@@ -3,6 +3,7 @@
 #include "profile/export.h"
 #include "profile/format/formats.h"
 #include "profile/format/prose.h"
+#include "profile/saved.h"
 
 #include <unistd.h>
 
@@ -34,9 +35,15 @@ static bool write_files(const char *command, const View *view, const ReportOptio
     VEC_EACH (output, &options->outputs) {
         if (destination_is_standard(output))
             continue;
-        OutputFile file;
-        write_format(output->format, view, destination_begin(output, &file));
-        written &= destination_commit(output, command, &file);
+        Error error;
+        if (output->format != FORMAT_JSON) {
+            OutputFile file;
+            write_format(output->format, view, destination_begin(output, &file));
+            written &= destination_commit(output, command, &file);
+        } else if (!profile_save_file(view->profile, output->path, &error)) {
+            cli_fail(command, "%s", error.text);
+            written = false;
+        }
     }
     return written;
 }

@@ -88,6 +88,17 @@ bool file_read_operand(const char *path, size_t limit, Buffer *contents, Error *
     return file_read_descriptor(STDIN_FILENO, file_operand_name(path), limit, contents, error);
 }
 
+FILE *file_open_operand(const char *path, Error *error)
+{
+    FILE *in = strcmp(path, "-") == 0 ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re");
+    struct stat status;
+    if (!in)
+        cannot("read", file_operand_name(path), errno, error);
+    else if (fstat(fileno(in), &status) == 0 && S_ISREG(status.st_mode))
+        overwrite_protect(&status);
+    return in;
+}
+
 static bool is_one_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
@@ -172,9 +183,35 @@ static int write_all(int descriptor, const char *bytes, size_t length)
     return 0;
 }
 
-static int write_and_close(int descriptor, const char *bytes, size_t length)
+typedef struct Sink {
+    int descriptor;
+    int cause; /* of the first failure, or 0 */
+} Sink;
+
+static ssize_t write_to_sink(void *cookie, const char *bytes, size_t length)
 {
-    int cause = write_all(descriptor, bytes, length);
+    Sink *sink = cookie;
+    if (!sink->cause)
+        sink->cause = write_all(sink->descriptor, bytes, length);
+    return sink->cause ? 0 : (ssize_t)length;
+}
+
+static int write_contents(int descriptor, const FileContents *contents)
+{
+    if (!contents->print)
+        return write_all(descriptor, contents->source, contents->length);
+    Sink sink = {.descriptor = descriptor};
+    FILE *out = fopencookie(&sink, "w", (cookie_io_functions_t){.write = write_to_sink});
+    if (!out)
+        return errno;
+    contents->print(contents->source, out);
+    fclose(out);
+    return sink.cause;
+}
+
+static int write_and_close(int descriptor, const FileContents *contents)
+{
+    int cause = write_contents(descriptor, contents);
     return close(descriptor) == 0 || cause ? cause : errno;
 }
 
@@ -200,7 +237,7 @@ static void drop_pending(int number)
 }
 
 /* Signals wait while the temporary file exists, so that none leaves it behind. */
-static int replace(const char *path, const Target *target, const char *bytes, size_t length,
+static int replace(const char *path, const Target *target, const FileContents *contents,
                    bool rehearsal)
 {
     sigset_t all;
@@ -214,7 +251,7 @@ static int replace(const char *path, const Target *target, const char *bytes, si
     if (descriptor >= 0) {
         if (target->exists)
             fchmod(descriptor, target->mode);
-        cause = write_and_close(descriptor, bytes, length);
+        cause = write_and_close(descriptor, contents);
         if (!cause && !rehearsal && rename(temporary, real) != 0)
             cause = errno;
         if (cause || rehearsal)
@@ -236,29 +273,29 @@ bool file_check_writable(const char *path, Error *error)
         overwrite_plan(path);
         if (!overwrite_check(path, error))
             return false;
-        cause = replace(path, &target, "", 0, true);
+        cause = replace(path, &target, &(FileContents){0}, true);
     }
     return cause == 0 || cannot("write", path, cause, error);
 }
 
-static int write_target(const char *path, const Target *target, const char *bytes, size_t length)
+static int write_target(const char *path, const Target *target, const FileContents *contents)
 {
     if (target->standard >= 0) {
         fflush(stdout);
-        int cause = write_all(target->standard, bytes, length);
+        int cause = write_contents(target->standard, contents);
         return cause == EPIPE ? 0 : cause;
     }
     if (!target->in_place)
-        return replace(path, target, bytes, length, false);
+        return replace(path, target, contents, false);
     int descriptor;
     do {
         descriptor = open(path, O_WRONLY | O_CLOEXEC | O_NONBLOCK);
     } while (descriptor < 0 && errno == ENXIO && target->is_pipe && wait_for_reader(-1));
-    return descriptor < 0 ? errno : write_and_close(descriptor, bytes, length);
+    return descriptor < 0 ? errno : write_and_close(descriptor, contents);
 }
 
 /* The conflict showed only after the work was done, so the result is kept under another name. */
-static bool write_beside(const char *path, const char *bytes, size_t length, Error *error)
+static bool write_beside(const char *path, const FileContents *contents, Error *error)
 {
     char *other = NULL;
     struct stat unused;
@@ -266,23 +303,28 @@ static bool write_beside(const char *path, const char *bytes, size_t length, Err
         free(other);
         other = xsprintf("%.*s%u-%s", (int)(path_base(path) - path), path, number, path_base(path));
     }
-    if (replace(other, &(Target){.standard = -1}, bytes, length, false) == 0)
+    if (replace(other, &(Target){.standard = -1}, contents, false) == 0)
         error_set(error, "%s, so it is in %s", error->text, other);
     free(other);
     return false;
 }
 
-bool file_write(const char *path, const void *bytes, size_t length, Error *error)
+bool file_write_contents(const char *path, const FileContents *contents, Error *error)
 {
     Target target;
     int cause = find_target(path, &target);
     if (!cause && target.standard < 0 && !overwrite_check(path, error))
-        return write_beside(path, bytes, length, error);
+        return write_beside(path, contents, error);
     if (!cause)
-        cause = write_target(path, &target, bytes, length);
+        cause = write_target(path, &target, contents);
     if (!cause && target.standard < 0)
         overwrite_allow(path);
     return cause == 0 || cannot("write", path, cause, error);
+}
+
+bool file_write(const char *path, const void *bytes, size_t length, Error *error)
+{
+    return file_write_contents(path, &(FileContents){bytes, length, NULL}, error);
 }
 
 FILE *output_begin(OutputFile *output)

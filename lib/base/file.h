@@ -17,6 +17,8 @@ bool file_read_descriptor(int descriptor, const char *name, size_t limit, Buffer
 /* The same for a command's operand, where "-" is standard input; and its name in messages. */
 bool file_read_operand(const char *path, size_t limit, Buffer *contents, Error *error);
 const char *file_operand_name(const char *path);
+/* For an operand that is too large to hold. The caller closes it. */
+FILE *file_open_operand(const char *path, Error *error);
 
 /* False if either does not exist. */
 bool file_is_same(const char *path, const char *other);
@@ -29,6 +31,17 @@ bool file_check_writable(const char *path, Error *error);
  * base/overwrite.h protects is left alone: that is an error, which says where the bytes went.
  */
 bool file_write(const char *path, const void *bytes, size_t length, Error *error);
+
+/* The `length` bytes at `source`; or, for more than memory should hold, what `print` makes of it.
+ */
+typedef struct FileContents {
+    const void *source;
+    size_t length;
+    void (*print)(const void *source, FILE *out);
+} FileContents;
+
+/* As file_write. Signals wait while `print` runs. */
+bool file_write_contents(const char *path, const FileContents *contents, Error *error);
 
 /* A stream whose contents reach file_write when it is committed. Do not copy or move it. */
 typedef struct OutputFile {

@@ -5,7 +5,7 @@
  */
 #include "profile/match.h"
 
-#include "base/buffer.h"
+#include "base/file.h"
 #include "profile/source.h"
 
 #include <string.h>
@@ -112,39 +112,134 @@ static void gather_pairs(Pairs *pairs, const Items *items)
     }
 }
 
-/* The old module that a new one stands for; or a number that no old one has. */
-static uint32_t common_module(const Profile *old, const Profile *new, uint32_t index)
+/* What two modules may have in common. */
+typedef enum Trait {
+    SAME_NAME,
+    SAME_CODE,
+    SAME_SOURCE,
+    SAME_PATH,
+    SAME_STEM,
+    SAME_ROLE,
+    TRAITS
+} Trait;
+
+typedef struct Traits {
+    uint64_t hashes[TRAITS];
+} Traits;
+
+static uint64_t hash_more(uint64_t hash, const char *text, size_t length)
 {
-    const ProfileModule *module = &new->modules.at[index];
-    uint32_t namesake = NO_INDEX;
-    uint32_t program = NO_INDEX;
-    for (uint32_t i = 0; i < old->modules.count; i++) {
-        const ProfileModule *candidate = &old->modules.at[i];
-        if (profile_same_module(candidate, module))
-            return i;
-        if (strcmp(candidate->name, module->name) == 0)
-            namesake = i;
-        if (candidate->is_program && module->is_program)
-            program = i;
+    return ((hash << 5 | hash >> 59) ^ map_text_key(text, length)) * UINT64_C(0x9E3779B97F4A7C15);
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return hash_more(hash, text, text ? strlen(text) : 0);
+}
+
+/* x.b and x.dis are the same module, and ./x.b is too. */
+static uint64_t hash_path(const char *path)
+{
+    while (strncmp(path, "./", 2) == 0)
+        path += 2;
+    return hash_more(0, path, (size_t)(path_ending(path) - path));
+}
+
+static Traits *traits_of(const Profile *profile)
+{
+    Traits *all = NEW_ARRAY(Traits, profile->modules.count);
+    VEC_EACH (module, &profile->modules) {
+        uint64_t *hashes = all[module - profile->modules.at].hashes;
+        hashes[SAME_NAME] = hash_text(0, module->name);
+        hashes[SAME_SOURCE] = hashes[SAME_PATH] = hash_path(module->path);
+        hashes[SAME_STEM] = hash_path(path_base(module->path));
+        hashes[SAME_ROLE] = module->is_program ? 0 : (uintptr_t)module;
     }
-    if (program != NO_INDEX)
-        return program;
-    return namesake != NO_INDEX ? namesake : (uint32_t)old->modules.count + index;
+    for (size_t i = profile->files.count; i-- > 0;)
+        if (profile->files.at[i].path)
+            all[profile->files.at[i].module].hashes[SAME_SOURCE] =
+                hash_path(profile->files.at[i].path);
+    VEC_EACH (at, &profile->instructions) {
+        const ProfileFunction *function = &profile->functions.at[at->function];
+        uint64_t *code = &all[function->module].hashes[SAME_CODE];
+        *code += at->line == NO_INDEX ? 0 : 1 + (uint64_t)profile->lines.at[at->line].number;
+        *code = hash_text(hash_text(*code, profile_op_name(profile, at)), at->operands);
+        if (at == &profile->instructions.at[function->first_instruction])
+            *code = hash_text(*code, function->name);
+    }
+    return all;
+}
+
+static uint64_t hash_traits(const Traits *traits, unsigned chosen)
+{
+    uint64_t hash = 0;
+    for (Trait trait = 0; trait < TRAITS; trait++)
+        if (chosen & 1U << trait)
+            hash = hash_more(hash, (const char *)&traits->hashes[trait], sizeof hash);
+    return hash;
+}
+
+ModuleMatch *match_modules(const Profile *old, const Profile *new)
+{
+    enum { NAME = 1 << SAME_NAME, CODE = NAME | 1 << SAME_CODE };
+    /* The surest likeness comes first. Among modules that are alike, the order of loading decides.
+     */
+    static const unsigned rounds[] = {CODE | 1 << SAME_SOURCE, CODE | 1 << SAME_PATH,
+                                      NAME | 1 << SAME_SOURCE, NAME | 1 << SAME_PATH,
+                                      CODE | 1 << SAME_STEM,   NAME | 1 << SAME_STEM,
+                                      1 << SAME_ROLE,          NAME};
+    Traits *before = traits_of(old), *after = traits_of(new);
+    ModuleMatch *matches = NEW_ARRAY(ModuleMatch, new->modules.count);
+    bool *taken = NEW_ARRAY(bool, old->modules.count);
+    uint32_t *next_alike = NEW_ARRAY(uint32_t, old->modules.count);
+    for (size_t i = 0; i < new->modules.count; i++)
+        matches[i].old = NO_INDEX;
+    for (size_t round = 0; round < COUNT_OF(rounds); round++) {
+        Map first = {0};
+        for (uint32_t i = (uint32_t)old->modules.count; i-- > 0;) {
+            uint64_t key = hash_traits(&before[i], rounds[round]);
+            next_alike[i] = map_get(&first, key);
+            if (!taken[i])
+                map_put(&first, key, i);
+        }
+        for (uint32_t i = 0; i < new->modules.count; i++) {
+            uint64_t key = hash_traits(&after[i], rounds[round]);
+            uint32_t found = map_get(&first, key);
+            if (matches[i].old != NO_INDEX || found == MAP_ABSENT || taken[found])
+                continue;
+            taken[found] = true;
+            if (next_alike[found] != MAP_ABSENT)
+                map_put(&first, key, next_alike[found]);
+            bool same_code =
+                (rounds[round] & CODE) == CODE && old->modules.at[found].totals.instructions ==
+                                                      new->modules.at[i].totals.instructions;
+            matches[i] = (ModuleMatch){found, same_code,
+                                       rounds[round] & (1 << SAME_SOURCE | 1 << SAME_PATH)};
+        }
+        map_free(&first);
+    }
+    free(next_alike);
+    free(taken);
+    free(after);
+    free(before);
+    return matches;
 }
 
 static void list_functions(Items *items, const Profile *const profiles[SIDES])
 {
-    uint32_t *modules = NEW_ARRAY(uint32_t, profiles[AFTER]->modules.count);
-    for (uint32_t i = 0; i < profiles[AFTER]->modules.count; i++)
-        modules[i] = common_module(profiles[BEFORE], profiles[AFTER], i);
+    ModuleMatch *matches = match_modules(profiles[BEFORE], profiles[AFTER]);
     for (Side side = BEFORE; side < SIDES; side++) {
         for (uint32_t i = 0; i < profiles[side]->functions.count; i++) {
             const ProfileFunction *function = &profiles[side]->functions.at[i];
-            uint32_t module = side == BEFORE ? function->module : modules[function->module];
+            uint32_t module = function->module;
+            if (side == AFTER)
+                module = matches[module].old != NO_INDEX
+                             ? matches[module].old
+                             : (uint32_t)profiles[BEFORE]->modules.count + module;
             VEC_PUSH(items, (Item){side, i, module, .text = function->name});
         }
     }
-    free(modules);
+    free(matches);
 }
 
 static int compare_places(const void *left, const void *right)

@@ -1,70 +1,66 @@
+/* Code is matched by its place in its module, and every other row by its keys in the schema. */
 #include "profile/merge.h"
 
-#include "base/random.h"
+#include "base/buffer.h"
+#include "profile/match.h"
+#include "profile/schema.h"
 #include "profile/times.h"
 
 #include <string.h>
 
-/* Where each of `from`'s things stands in `into`. */
 typedef struct Merge {
     Profile *into;
     const Profile *from;
-    uint32_t *modules, *files, *lines, *functions, *instructions, *threads;
+    uint32_t *places[TABLE_IDS]; /* where each of `from`'s rows stands in `into`, or NO_INDEX */
 } Merge;
 
-static const char *copy_text(Profile *into, const char *text)
+static void place_code(Merge *merge, const ProfileModule *own, const ProfileModule *other)
 {
-    return text ? arena_strdup(&into->arena, text) : NULL;
-}
-
-static bool same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
-static uint32_t line_number(const Profile *profile, const ProfileInstruction *instruction)
-{
-    return instruction->line == NO_INDEX ? 0 : profile->lines.at[instruction->line].number;
-}
-
-static bool same_code(const Merge *merge, const ProfileModule *own, const ProfileModule *other)
-{
-    if (own->totals.instructions != other->totals.instructions)
-        return false;
-    for (uint32_t i = 0; i < own->totals.instructions; i++) {
-        const ProfileInstruction *a = &merge->into->instructions.at[own->first_instruction + i];
-        const ProfileInstruction *b = &merge->from->instructions.at[other->first_instruction + i];
-        if (!same_text(profile_op_name(merge->into, a), profile_op_name(merge->from, b)) ||
-            !same_text(a->operands, b->operands) ||
-            line_number(merge->into, a) != line_number(merge->from, b) ||
-            !same_text(merge->into->functions.at[a->function].name,
-                       merge->from->functions.at[b->function].name))
-            return false;
-    }
-    return true;
-}
-
-static bool match_module(Merge *merge, uint32_t index, Error *error)
-{
-    const ProfileModule *other = &merge->from->modules.at[index];
-    bool changed = false;
-    merge->modules[index] = NO_INDEX;
-    for (uint32_t i = 0; i < merge->into->modules.count; i++) {
-        const ProfileModule *own = &merge->into->modules.at[i];
-        if (!profile_same_module(own, other))
+    for (uint32_t i = 0; i < other->totals.instructions; i++) {
+        const ProfileInstruction *to = &merge->into->instructions.at[own->first_instruction + i];
+        const ProfileInstruction *at = &merge->from->instructions.at[other->first_instruction + i];
+        merge->places[TABLE_INSTRUCTIONS][other->first_instruction + i] =
+            own->first_instruction + i;
+        merge->places[TABLE_FUNCTIONS][at->function] = to->function;
+        if (at->line == NO_INDEX || to->line == NO_INDEX)
             continue;
-        if (same_code(merge, own, other)) {
-            merge->modules[index] = i;
-            return true;
-        }
-        changed = true;
+        merge->places[TABLE_LINES][at->line] = to->line;
+        merge->places[TABLE_FILES][merge->from->lines.at[at->line].file] =
+            merge->into->lines.at[to->line].file;
     }
-    if (changed)
-        return error_set(error,
-                         "the code of module %s (%s) is not the same in both; "
-                         "`cost diff` compares two versions",
-                         other->name, other->path);
-    return true;
+}
+
+/* Whether the run loaded other code from the same file too, as a program that rewrites it does. */
+static bool has_versions(const Profile *profile, const ProfileModule *module)
+{
+    VEC_EACH (other, &profile->modules)
+        if (other != module && strcmp(other->path, module->path) == 0)
+            return true;
+    return false;
+}
+
+static bool place_modules(Merge *merge, Error *error)
+{
+    ModuleMatch *matches = match_modules(merge->into, merge->from);
+    bool possible = true;
+    for (uint32_t i = 0; possible && i < merge->from->modules.count; i++) {
+        if (matches[i].old == NO_INDEX)
+            continue;
+        const ProfileModule *own = &merge->into->modules.at[matches[i].old];
+        const ProfileModule *other = &merge->from->modules.at[i];
+        if (matches[i].same_code) {
+            merge->places[TABLE_MODULES][i] = matches[i].old;
+            place_code(merge, own, other);
+        } else if (matches[i].same_file && !has_versions(merge->into, own) &&
+                   !has_versions(merge->from, other)) {
+            possible = error_set(error,
+                                 "the code of module %s (%s) is not the same in both; "
+                                 "`cost diff` compares two versions",
+                                 other->name, other->path);
+        }
+    }
+    free(matches);
+    return possible;
 }
 
 static bool check_methods(const Method *a, const Method *b, Error *error)
@@ -76,232 +72,193 @@ static bool check_methods(const Method *a, const Method *b, Error *error)
     return true;
 }
 
-static void add_memory(Memory *into, const Memory *from)
-{
-    into->allocations += from->allocations;
-    into->bytes += from->bytes;
-    into->live_bytes += from->live_bytes;
-    if (from->peak_bytes > into->peak_bytes)
-        into->peak_bytes = from->peak_bytes;
-}
-
-static void copy_source(Profile *into, ProfileFile *file, const ProfileFile *from)
-{
-    file->path = copy_text(into, from->path);
-    file->state = from->state;
-    file->text = from->text ? arena_strndup(&into->arena, from->text, from->length) : NULL;
-    file->length = from->length;
-}
-
-/* Appends the line and its file if they are new, with nothing measured. */
-static uint32_t adopt_line(Merge *merge, uint32_t index, uint32_t module)
-{
-    if (index == NO_INDEX || merge->lines[index] != NO_INDEX)
-        return index == NO_INDEX ? NO_INDEX : merge->lines[index];
-    Profile *into = merge->into;
-    const ProfileLine *line = &merge->from->lines.at[index];
-    if (merge->files[line->file] == NO_INDEX) {
-        const ProfileFile *file = &merge->from->files.at[line->file];
-        merge->files[line->file] = (uint32_t)into->files.count;
-        VEC_PUSH(&into->files,
-                 (ProfileFile){.module = module, .name = copy_text(into, file->name)});
-        copy_source(into, &VEC_LAST(&into->files), file);
-    }
-    VEC_PUSH(&into->lines, (ProfileLine){.file = merge->files[line->file], .number = line->number});
-    return merge->lines[index] = (uint32_t)into->lines.count - 1;
-}
-
-/* Appends a module that only `from` has, with nothing measured. */
-static uint32_t adopt_module(Merge *merge, const ProfileModule *module)
-{
-    Profile *into = merge->into;
-    uint32_t index = (uint32_t)into->modules.count;
-    VEC_PUSH(&into->modules,
-             (ProfileModule){.name = copy_text(into, module->name),
-                             .path = copy_text(into, module->path),
-                             .has_symbols = module->has_symbols,
-                             .first_instruction = (uint32_t)into->instructions.count});
-    for (uint32_t i = 0; i < module->totals.instructions; i++) {
-        const ProfileInstruction *from =
-            &merge->from->instructions.at[module->first_instruction + i];
-        if (i == 0 || from->function != from[-1].function) {
-            const char *name = copy_text(into, merge->from->functions.at[from->function].name);
-            VEC_PUSH(&into->functions, (ProfileFunction){.module = index, .name = name});
-        }
-        VEC_PUSH(
-            &into->instructions,
-            (ProfileInstruction){.function = (uint32_t)into->functions.count - 1,
-                                 .line = adopt_line(merge, from->line, index),
-                                 .pc = from->pc,
-                                 .op = profile_opcode(into, profile_op_name(merge->from, from)),
-                                 .operands = copy_text(into, from->operands)});
-    }
-    return index;
-}
-
-static void add_module(Merge *merge, ProfileModule *module, const ProfileModule *other)
-{
-    Profile *into = merge->into;
-    module->is_program |= other->is_program;
-    add_memory(&module->totals.memory, &other->totals.memory);
-    for (uint32_t i = 0; i < other->totals.instructions; i++) {
-        ProfileInstruction *own = &into->instructions.at[module->first_instruction + i];
-        const ProfileInstruction *from =
-            &merge->from->instructions.at[other->first_instruction + i];
-        merge->instructions[other->first_instruction + i] = module->first_instruction + i;
-        merge->functions[from->function] = own->function;
-        if (from->line != NO_INDEX)
-            merge->lines[from->line] = own->line;
-        times_merge(&into->arena, &own->times, own->count, &from->times, from->count);
-        own->count += from->count;
-        spent_add(&own->self, from->self);
-        own->self_variance += from->self_variance;
-        own->work.allocated_bytes += from->work.allocated_bytes;
-        own->work.moved_bytes += from->work.moved_bytes;
-        if (!own->names)
-            own->names = copy_text(into, from->names);
-        add_memory(&own->memory, &from->memory);
-        if (!own->builtin)
-            own->builtin = copy_text(into, from->builtin);
-    }
-}
-
-/* What the distance between the two sides' mean runs adds to the scatter of all runs. */
-static double scatter_between(const Merge *merge, Spent own, Spent other)
-{
-    double own_runs = merge->into->runs;
-    double other_runs = merge->from->runs;
-    double distance = spent_ns(own) / own_runs - spent_ns(other) / other_runs;
-    return distance * distance * own_runs * other_runs / (own_runs + other_runs);
-}
-
-static void add_lines_and_functions(Merge *merge)
-{
-    Profile *into = merge->into;
-    for (size_t i = 0; i < merge->from->lines.count; i++) {
-        const ProfileLine *from = &merge->from->lines.at[i];
-        if (merge->lines[i] == NO_INDEX)
-            continue;
-        ProfileLine *own = &into->lines.at[merge->lines[i]];
-        times_merge(&into->arena, &own->times, own->count, &from->times, from->count);
-        own->count += from->count;
-        own->run_scatter +=
-            from->run_scatter + scatter_between(merge, own->totals.self, from->totals.self);
-        add_memory(&own->totals.memory, &from->totals.memory);
-        if (!into->files.at[own->file].text && merge->from->files.at[from->file].text)
-            copy_source(into, &into->files.at[own->file], &merge->from->files.at[from->file]);
-    }
-    for (size_t i = 0; i < merge->from->functions.count; i++) {
-        const ProfileFunction *from = &merge->from->functions.at[i];
-        ProfileFunction *own = &into->functions.at[merge->functions[i]];
-        times_merge(&into->arena, &own->times, own->calls, &from->times, from->calls);
-        own->calls += from->calls;
-        own->run_scatter +=
-            from->run_scatter + scatter_between(merge, own->totals.self, from->totals.self);
-        add_memory(&own->totals.memory, &from->totals.memory);
-    }
-}
-
-static uint32_t translate(const uint32_t *places, uint32_t index)
-{
-    return index == NO_INDEX ? NO_INDEX : places[index];
-}
-
-static void add_calls(Merge *merge)
-{
-    /* The new ones wait, since the search needs the old ones in order. */
-    VEC(ProfileCall) added = {0};
-    VEC_EACH (from, &merge->from->calls) {
-        ProfileCall call = {.instruction = merge->instructions[from->instruction],
-                            .callee = merge->functions[from->callee],
-                            .count = from->count,
-                            .spawns = from->spawns};
-        uint32_t own = profile_find_call(merge->into, call.instruction, call.callee);
-        if (own == NO_INDEX)
-            VEC_PUSH(&added, call);
-        else
-            merge->into->calls.at[own].count += call.count;
-    }
-    VEC_EACH (call, &added)
-        VEC_PUSH(&merge->into->calls, *call);
-    VEC_FREE(&added);
-}
-
-static void add_threads(Merge *merge)
-{
-    Profile *into = merge->into;
-    for (size_t i = 0; i < merge->from->threads.count; i++) {
-        const ProfileThread *from = &merge->from->threads.at[i];
-        uint32_t function = translate(merge->functions, from->function);
-        uint32_t own = 0;
-        while (own < into->threads.count &&
-               (into->threads.at[own].id != from->id || into->threads.at[own].function != function))
-            own++;
-        if (own == into->threads.count)
-            VEC_PUSH(&into->threads, (ProfileThread){.id = from->id, .function = function});
-        into->threads.at[own].threads += from->threads;
-        merge->threads[i] = own;
-    }
-}
-
-static uint32_t *new_places(size_t count)
-{
-    uint32_t *places = NEW_ARRAY(uint32_t, count);
-    for (size_t i = 0; i < count; i++)
-        places[i] = NO_INDEX;
-    return places;
-}
-
-/* The slot of an open hash table of frames that holds this frame's like, or is free for it. */
-static uint32_t *slot_of(const Profile *profile, uint32_t *slots, size_t size,
-                         const ProfileFrame *frame)
-{
-    Random hash = {((uint64_t)frame->parent << 32 | frame->instruction) * 31 + frame->thread};
-    for (size_t i = random_next(&hash) % size;; i = (i + 1) % size) {
-        if (slots[i] == NO_INDEX)
-            return &slots[i];
-        const ProfileFrame *own = &profile->frames.at[slots[i]];
-        if (own->parent == frame->parent && own->instruction == frame->instruction &&
-            own->thread == frame->thread)
-            return &slots[i];
-    }
-}
-
-static void add_frames(Merge *merge)
-{
-    Profile *into = merge->into;
-    size_t size = 2 * (into->frames.count + merge->from->frames.count) + 1;
-    uint32_t *slots = new_places(size);
-    uint32_t *places = new_places(merge->from->frames.count);
-    for (uint32_t i = 0; i < into->frames.count; i++)
-        *slot_of(into, slots, size, &into->frames.at[i]) = i;
-    for (size_t i = 0; i < merge->from->frames.count; i++) {
-        const ProfileFrame *from = &merge->from->frames.at[i];
-        ProfileFrame frame = {.parent = translate(places, from->parent),
-                              .instruction = translate(merge->instructions, from->instruction),
-                              .thread = translate(merge->threads, from->thread)};
-        uint32_t *slot = slot_of(into, slots, size, &frame);
-        if (*slot == NO_INDEX) {
-            *slot = (uint32_t)into->frames.count;
-            VEC_PUSH(&into->frames, frame);
-        }
-        places[i] = *slot;
-        spent_add(&into->frames.at[*slot].self, from->self);
-    }
-    into->frames_estimated |= merge->from->frames_estimated;
-    free(places);
-    free(slots);
-}
-
 static void add_note(Profile *profile, const char *note)
 {
     VEC_EACH (own, &profile->notes)
         if (strcmp(*own, note) == 0)
             return;
-    VEC_PUSH(&profile->notes, copy_text(profile, note));
+    VEC_PUSH(&profile->notes, arena_strdup(&profile->arena, note));
 }
 
-static void add_method(Profile *into, const Method *from)
+/* A field of 32 bits in one of `from`'s records, as `into` would have it. */
+static uint32_t translated(Merge *merge, const SchemaField *field, const char *record)
+{
+    uint32_t value = SCHEMA_MEMBER(const uint32_t, record, field);
+    if (field->type == FIELD_OPCODE)
+        return profile_opcode(merge->into, merge->from->opcodes.at[value]);
+    return field->type == FIELD_INDEX && value != NO_INDEX ? merge->places[field->table][value]
+                                                           : value;
+}
+
+#define COMBINE(Type, value)                                                                       \
+    do {                                                                                           \
+        Type *own_ = &SCHEMA_MEMBER(Type, own, field), other_ = (value);                           \
+        if (is_new || (field->merge == MERGE_MAX && other_ > *own_) ||                             \
+            (field->merge == MERGE_ALL && other_ < *own_))                                         \
+            *own_ = other_;                                                                        \
+        else if (field->merge == MERGE_SUM || field->merge == MERGE_TIMED)                         \
+            *own_ += other_;                                                                       \
+    } while (0)
+
+static void add_source(Profile *into, ProfileFile *own, const ProfileFile *other)
+{
+    if (own->text || !other->text)
+        return;
+    own->state = SOURCE_PRESENT;
+    own->text = arena_strndup(&into->arena, other->text, other->length);
+    own->length = other->length;
+}
+
+static void add_record(Merge *merge, const SchemaField *fields, char *own, const char *other,
+                       bool is_new)
+{
+    Profile *into = merge->into;
+    for (const SchemaField *field = fields; field->key; field++) {
+        if (field->merge == MERGE_NONE)
+            continue;
+        switch (field->type) {
+        case FIELD_COUNT:
+            if (field->merge == MERGE_TIMED)
+                times_merge(&into->arena, (Times *)(own + field->times),
+                            SCHEMA_MEMBER(uint64_t, own, field),
+                            (const Times *)(other + field->times),
+                            SCHEMA_MEMBER(const uint64_t, other, field));
+            COMBINE(uint64_t, SCHEMA_MEMBER(const uint64_t, other, field));
+            break;
+        case FIELD_SMALL:
+        case FIELD_CHOICE:
+        case FIELD_INDEX:
+        case FIELD_OPCODE:
+            if (is_new || field->merge != MERGE_FIRST)
+                COMBINE(uint32_t, translated(merge, field, other));
+            break;
+        case FIELD_NUMBER:
+        case FIELD_SQUARE:
+            COMBINE(double, SCHEMA_MEMBER(const double, other, field));
+            break;
+        case FIELD_FLAG:
+            COMBINE(bool, SCHEMA_MEMBER(const bool, other, field));
+            break;
+        case FIELD_TEXT: {
+            const char *text = SCHEMA_MEMBER(const char *const, other, field);
+            if (text && !SCHEMA_MEMBER(const char *, own, field))
+                SCHEMA_MEMBER(const char *, own, field) = arena_strdup(&into->arena, text);
+            break;
+        }
+        case FIELD_SOURCE:
+            add_source(into, (ProfileFile *)own, (const ProfileFile *)other);
+            break;
+        case FIELD_NOTES:
+            VEC_EACH (note, &merge->from->notes)
+                add_note(into, *note);
+            break;
+        case FIELD_OBJECT:
+            add_record(merge, field->fields, own, other, is_new);
+            break;
+        case FIELD_HISTOGRAM:
+        case FIELD_COMPUTED:
+            break;
+        }
+    }
+}
+
+/* The keys of a row, as bytes that are alike in both profiles. It stays empty if there are none. */
+static void spell_keys(Merge *merge, TableId table, const char *row, bool is_own, Buffer *keys)
+{
+    buffer_clear(keys);
+    for (const SchemaField *field = schema_tables[table].fields; field->key; field++) {
+        if (field->merge != MERGE_KEY)
+            continue;
+        if (field->type == FIELD_TEXT) {
+            const char *text = SCHEMA_MEMBER(const char *const, row, field);
+            buffer_add(keys, text ? text : "", text ? strlen(text) + 1 : 1);
+        } else if (field->type == FIELD_COUNT || field->type == FIELD_FLAG) {
+            buffer_add(keys, row + field->offset, field->type == FIELD_FLAG ? 1 : sizeof(uint64_t));
+        } else {
+            uint32_t value =
+                is_own ? SCHEMA_MEMBER(const uint32_t, row, field) : translated(merge, field, row);
+            buffer_add(keys, &value, sizeof value);
+        }
+    }
+}
+
+/* Gives the row of `into` that has these keys; or notes that row `next` will, and gives that. */
+static uint32_t find_row(Merge *merge, TableId table, Map *rows, const Buffer *keys, uint32_t next)
+{
+    Buffer others = {0};
+    uint64_t hash = map_text_key(keys->bytes, keys->length);
+    uint32_t index;
+    for (; (index = map_get(rows, hash)) != MAP_ABSENT; hash++) {
+        spell_keys(merge, table, schema_row(merge->into, table, index), true, &others);
+        if (others.length == keys->length && memcmp(others.bytes, keys->bytes, keys->length) == 0)
+            break;
+    }
+    buffer_free(&others);
+    if (index == MAP_ABSENT)
+        map_put(rows, hash, index = next);
+    return index;
+}
+
+static void add_table(Merge *merge, TableId table)
+{
+    const SchemaRows *own = schema_rows(merge->into, table);
+    Map by_keys = {0};
+    Buffer keys = {0};
+    uint32_t mapped = 0;
+    for (size_t i = 0; i < schema_rows(merge->from, table)->count; i++) {
+        const char *other = schema_row(merge->from, table, i);
+        uint32_t *place = &merge->places[table][i];
+        if (*place == NO_INDEX) {
+            spell_keys(merge, table, other, false, &keys);
+            for (; keys.length > 0 && mapped < own->count; mapped++) {
+                spell_keys(merge, table, schema_row(merge->into, table, mapped), true, &keys);
+                find_row(merge, table, &by_keys, &keys, mapped);
+                spell_keys(merge, table, other, false, &keys);
+            }
+            *place = (uint32_t)own->count;
+            if (keys.length > 0)
+                *place = find_row(merge, table, &by_keys, &keys, *place);
+        }
+        bool is_new = *place == own->count;
+        char *row =
+            is_new ? schema_add_row(merge->into, table) : schema_row(merge->into, table, *place);
+        add_record(merge, schema_tables[table].fields, row, other, is_new);
+    }
+    buffer_free(&keys);
+    map_free(&by_keys);
+}
+
+/* What the distance between the two sides' mean runs adds to the scatter of all runs. */
+static double scatter_between(const Merge *merge, Spent own, double other_ns)
+{
+    double own_runs = merge->into->runs;
+    double other_runs = merge->from->runs;
+    double distance = spent_ns(own) / own_runs - other_ns / other_runs;
+    return distance * distance * own_runs * other_runs / (own_runs + other_runs);
+}
+
+/* It needs `into`'s totals and runs as they were. Code that one side lacks took no time there. */
+static void add_scatter(Merge *merge)
+{
+    Profile *into = merge->into;
+    const Profile *from = merge->from;
+    double *functions = NEW_ARRAY(double, into->functions.count);
+    double *lines = NEW_ARRAY(double, into->lines.count);
+    for (size_t i = 0; i < from->functions.count; i++)
+        functions[merge->places[TABLE_FUNCTIONS][i]] += spent_ns(from->functions.at[i].totals.self);
+    for (size_t i = 0; i < from->lines.count; i++)
+        lines[merge->places[TABLE_LINES][i]] += spent_ns(from->lines.at[i].totals.self);
+    VEC_EACH (own, &into->functions)
+        own->run_scatter +=
+            scatter_between(merge, own->totals.self, functions[own - into->functions.at]);
+    VEC_EACH (own, &into->lines)
+        own->run_scatter += scatter_between(merge, own->totals.self, lines[own - into->lines.at]);
+    into->run_scatter += scatter_between(merge, into->spent, spent_ns(from->spent));
+    free(lines);
+    free(functions);
+}
+
+static void note_differences(Profile *into, const Method *from)
 {
     Method *own = &into->method;
     if (strcmp(own->command, from->command) != 0)
@@ -316,69 +273,26 @@ static void add_method(Profile *into, const Method *from)
         add_note(into, "Some merged runs were too short to sample, and gave timed executions.");
         own->shares = SHARES_SAMPLED;
     }
-    if (from->resolution_ns > own->resolution_ns)
-        own->resolution_ns = from->resolution_ns;
-    own->exact &= from->exact;
-    own->timed_means |= from->timed_means;
-}
-
-static void add_whole(Profile *into, const Profile *from)
-{
-    add_method(into, &from->method);
-    VEC_EACH (note, &from->notes)
-        add_note(into, *note);
-    if (!into->partial)
-        into->partial = copy_text(into, from->partial);
-    into->runs += from->runs;
-    into->samples += from->samples;
-    into->elapsed_ns += from->elapsed_ns;
-    into->descheduled_ns += from->descheduled_ns;
-    times_merge(&into->arena, &into->collector.times, into->collector.steps, &from->collector.times,
-                from->collector.steps);
-    into->collector.steps += from->collector.steps;
-    into->collector.ns += from->collector.ns;
-    spent_add(&into->machine, from->machine);
-    add_memory(&into->memory, &from->memory);
-}
-
-static void add_all(Merge *merge)
-{
-    for (size_t i = 0; i < merge->from->modules.count; i++) {
-        const ProfileModule *other = &merge->from->modules.at[i];
-        if (merge->modules[i] == NO_INDEX)
-            merge->modules[i] = adopt_module(merge, other);
-        add_module(merge, &merge->into->modules.at[merge->modules[i]], other);
-    }
-    add_lines_and_functions(merge);
-    add_calls(merge);
-    add_threads(merge);
-    add_frames(merge);
-    merge->into->run_scatter +=
-        merge->from->run_scatter + scatter_between(merge, merge->into->spent, merge->from->spent);
-    add_whole(merge->into, merge->from);
-    profile_derive(merge->into);
 }
 
 bool profile_merge(Profile *into, const Profile *from, Error *error)
 {
-    Merge merge = {.into = into,
-                   .from = from,
-                   .modules = new_places(from->modules.count),
-                   .files = new_places(from->files.count),
-                   .lines = new_places(from->lines.count),
-                   .functions = new_places(from->functions.count),
-                   .instructions = new_places(from->instructions.count),
-                   .threads = new_places(from->threads.count)};
-    bool possible = check_methods(&into->method, &from->method, error);
-    for (uint32_t i = 0; possible && i < from->modules.count; i++)
-        possible = match_module(&merge, i, error);
-    if (possible)
-        add_all(&merge);
-    free(merge.modules);
-    free(merge.files);
-    free(merge.lines);
-    free(merge.functions);
-    free(merge.instructions);
-    free(merge.threads);
+    Merge merge = {.into = into, .from = from};
+    for (TableId table = 0; table < TABLE_IDS; table++) {
+        size_t size = schema_rows(from, table)->count * sizeof(uint32_t);
+        merge.places[table] = memset(xmalloc(size), 0xFF, size);
+    }
+    bool possible =
+        check_methods(&into->method, &from->method, error) && place_modules(&merge, error);
+    if (possible) {
+        for (TableId table = 0; table < TABLE_IDS; table++)
+            add_table(&merge, table);
+        add_scatter(&merge);
+        note_differences(into, &from->method);
+        add_record(&merge, schema_whole, (char *)into, (const char *)from, false);
+        profile_derive(into);
+    }
+    for (TableId table = 0; table < TABLE_IDS; table++)
+        free(merge.places[table]);
     return possible;
 }

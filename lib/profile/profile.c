@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include "profile/schema.h"
+
 #include <string.h>
 
 Profile *profile_new(void)
@@ -17,14 +19,8 @@ void profile_free(Profile *profile)
     VEC_FREE(&profile->notes);
     VEC_FREE(&profile->opcodes);
     map_free(&profile->opcode_index);
-    VEC_FREE(&profile->modules);
-    VEC_FREE(&profile->files);
-    VEC_FREE(&profile->lines);
-    VEC_FREE(&profile->functions);
-    VEC_FREE(&profile->instructions);
-    VEC_FREE(&profile->calls);
-    VEC_FREE(&profile->threads);
-    VEC_FREE(&profile->frames);
+    for (TableId table = 0; table < TABLE_IDS; table++)
+        VEC_FREE(schema_rows(profile, table));
     threading_free(&profile->threading);
     profile_heap_free(&profile->heap);
     arena_free(&profile->arena);
@@ -43,13 +39,4 @@ uint32_t profile_opcode(Profile *profile, const char *name)
     map_put(&profile->opcode_index, key, (uint32_t)profile->opcodes.count);
     VEC_PUSH(&profile->opcodes, arena_strdup(&profile->arena, name));
     return (uint32_t)profile->opcodes.count - 1;
-}
-
-bool profile_same_module(const ProfileModule *a, const ProfileModule *b)
-{
-    const char *a_file = basename(a->path);
-    const char *b_file = basename(b->path);
-    size_t stem = strcspn(a_file, ".");
-    return strcmp(a->name, b->name) == 0 && stem == strcspn(b_file, ".") &&
-           memcmp(a_file, b_file, stem) == 0;
 }

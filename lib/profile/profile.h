@@ -263,9 +263,6 @@ void profile_derive(Profile *profile);
 /* An index into the sorted `calls`, or NO_INDEX. */
 uint32_t profile_find_call(const Profile *profile, uint32_t instruction, uint32_t callee);
 
-/* Whether two profiles' modules are versions of one: of one name, from files of one name. */
-bool profile_same_module(const ProfileModule *a, const ProfileModule *b);
-
 /* The part of the run in which the host ran something else. */
 static inline double profile_busy_share(const Profile *profile)
 {

@@ -1,271 +1,284 @@
+/* Writes a profile as JSON, a row at a time, so that the file is never in memory. */
+#include "base/file.h"
+#include "base/number.h"
+#include "config.h"
 #include "profile/saved.h"
+#include "profile/schema.h"
+#include "report/document.h"
+#include "report/escape.h"
 
-#include "profile/times.h"
+#include <math.h>
+#include <string.h>
 
-const char *const source_state_names[] = {"present", "missing", "stale", NULL};
-const char *const share_source_names[] = {"sampled", "timed", NULL};
-const char *const slow_cause_names[] = {"",     "gc",      "free",  "fault", "blocked", "size",
-                                        "load", "builtin", "raise", "host",  NULL};
+enum { FLUSH_BYTES = 64 << 10, SIGNIFICANT_DIGITS = 15 };
 
-static void set_count(json_t *object, const char *key, uint64_t count)
+typedef struct Saver {
+    const Profile *profile;
+    FILE *out;
+    Buffer text, mended;
+} Saver;
+
+static inline void put(Saver *saver, const char *text)
 {
-    json_object_set_new(object, key, json_integer((json_int_t)count));
+    buffer_add(&saver->text, text, strlen(text));
 }
 
-static void set_index(json_t *object, const char *key, uint32_t index)
+static void flush(Saver *saver)
 {
-    json_object_set_new(object, key, index == NO_INDEX ? json_null() : json_integer(index));
+    fwrite(buffer_text(&saver->text), 1, saver->text.length, saver->out);
+    buffer_clear(&saver->text);
 }
 
-static json_t *add_child(json_t *object, const char *key, json_t *child)
+static void put_whole(Saver *saver, uint64_t value)
 {
-    json_object_set_new(object, key, child);
-    return child;
+    char *end = buffer_reserve(&saver->text, NUMBER_TEXT_MAX);
+    saver->text.length += number_format_integer(end, (int64_t)LEAST(value, INT64_MAX));
 }
 
-static json_t *add_row(json_t *table)
+/* With whole numbers alone, since printf is slow and takes its point from the host's locale. */
+static void put_number(Saver *saver, double value)
 {
-    json_t *row = json_object();
-    json_array_append_new(table, row);
-    return row;
-}
-
-/* Most places have only some of the kinds, and many have none. */
-static void set_spent(json_t *object, Spent spent)
-{
-    if (spent.running_ns > 0)
-        document_set_number(object, "running_ns", spent.running_ns);
-    if (spent.collector_ns > 0)
-        document_set_number(object, "collector_ns", spent.collector_ns);
-    if (spent.waiting_ns > 0)
-        document_set_number(object, "waiting_ns", spent.waiting_ns);
-}
-
-static void set_times(json_t *object, const Times *times)
-{
-    set_count(object, "timed", times->timed);
-    document_set_number(object, "mean_ns", times->mean_ns);
-    document_set_number(object, "mean_error_ns", times->mean_error_ns);
-    document_set_number(object, "min_ns", times->min_ns);
-    document_set_number(object, "max_ns", times->max_ns);
-    document_set_number(object, "stddev_ns", times->stddev_ns);
-    if (times->max_cause != SLOW_UNKNOWN)
-        document_set_text(object, "max_cause", slow_cause_names[times->max_cause]);
-    if (times->max_size > 0)
-        set_count(object, "max_size", times->max_size);
-    if (times->bucket_count == 0)
+    if (!isfinite(value)) {
+        put(saver, "null");
         return;
-    document_set_number(object, "p50_ns", times_percentile(times, 0.5));
-    document_set_number(object, "p99_ns", times_percentile(times, 0.99));
-    json_t *histogram = add_child(object, "histogram", json_array());
+    }
+    if (value < 0)
+        put(saver, "-");
+    value = fabs(value);
+    if (value >= 0x1p63) {
+        buffer_printf(&saver->text, "%.0f", value);
+        return;
+    }
+    uint64_t whole = (uint64_t)value, scale = 1;
+    if ((double)whole == value) {
+        put_whole(saver, whole);
+        return;
+    }
+    for (int i = 0; i < SIGNIFICANT_DIGITS && (double)(whole * scale) < 1e14; i++)
+        scale *= 10;
+    uint64_t digits = (uint64_t)llround(value * (double)scale);
+    for (; scale > 1 && digits % 10 == 0; digits /= 10)
+        scale /= 10;
+    put_whole(saver, digits / scale);
+    if (scale == 1)
+        return;
+    /* A leading 1 keeps the fraction's zeros, and the point takes its place. */
+    size_t point = saver->text.length;
+    put_whole(saver, scale + digits % scale);
+    saver->text.bytes[point] = '.';
+}
+
+static void put_bytes(Saver *saver, const char *text, size_t length)
+{
+    static const char *const escapes[] = {
+        ['\t'] = "\\t", ['\n'] = "\\n", ['\r'] = "\\r", ['"'] = "\\\"", ['\\'] = "\\\\"};
+    uint8_t all_bits = 0;
+    for (size_t i = 0; i < length; i++)
+        all_bits |= (uint8_t)text[i];
+    if (all_bits >= 0x80) {
+        buffer_clear(&saver->mended);
+        escape_add(&saver->mended, ESCAPE_UTF8, text, length);
+        text = saver->mended.bytes;
+        length = saver->mended.length;
+    }
+    put(saver, "\"");
+    size_t start = 0;
+    for (size_t i = 0; i < length; i++) {
+        uint8_t byte = (uint8_t)text[i];
+        if (byte >= ' ' && byte != '"' && byte != '\\')
+            continue;
+        buffer_add(&saver->text, text + start, i - start);
+        start = i + 1;
+        if (escapes[byte])
+            put(saver, escapes[byte]);
+        else
+            buffer_printf(&saver->text, "\\u%04X", byte);
+    }
+    buffer_add(&saver->text, text + start, length - start);
+    put(saver, "\"");
+}
+
+static void put_text(Saver *saver, const char *text)
+{
+    if (text)
+        put_bytes(saver, text, strlen(text));
+    else
+        put(saver, "null");
+}
+
+static void put_histogram(Saver *saver, const Times *times)
+{
     for (uint32_t i = 0; i < times->bucket_count; i++) {
-        const TimeBucket *bucket = &times->buckets[i];
-        json_array_append_new(histogram, json_pack("[ooo]", document_number(bucket->low_ns),
-                                                   document_number(bucket->high_ns),
-                                                   document_number(bucket->weight)));
+        put(saver, i ? "], [" : "[[");
+        put_number(saver, times->buckets[i].low_ns);
+        put(saver, ", ");
+        put_number(saver, times->buckets[i].high_ns);
+        put(saver, ", ");
+        put_number(saver, times->buckets[i].weight);
+    }
+    put(saver, "]]");
+}
+
+static void put_notes(Saver *saver)
+{
+    put(saver, "[");
+    for (size_t i = 0; i < saver->profile->notes.count; i++) {
+        put(saver, i ? ", " : "");
+        put_text(saver, saver->profile->notes.at[i]);
+    }
+    put(saver, "]");
+}
+
+static void put_object(Saver *saver, const SchemaField *fields, const char *record);
+
+static void put_value(Saver *saver, const SchemaField *field, const char *record, Computed computed)
+{
+    const ProfileFile *file = (const ProfileFile *)record;
+    switch (field->type) {
+    case FIELD_COUNT:
+        put_whole(saver, SCHEMA_MEMBER(const uint64_t, record, field));
+        break;
+    case FIELD_INDEX:
+    case FIELD_SMALL:
+        if (field->type == FIELD_INDEX && SCHEMA_MEMBER(const uint32_t, record, field) == NO_INDEX)
+            put(saver, "null");
+        else
+            put_whole(saver, SCHEMA_MEMBER(const uint32_t, record, field));
+        break;
+    case FIELD_NUMBER:
+    case FIELD_SQUARE:
+        put_number(saver, SCHEMA_MEMBER(const double, record, field));
+        break;
+    case FIELD_FLAG:
+        put(saver, SCHEMA_MEMBER(const bool, record, field) ? "true" : "false");
+        break;
+    case FIELD_TEXT:
+        put_text(saver, SCHEMA_MEMBER(const char *const, record, field));
+        break;
+    case FIELD_CHOICE:
+        put_text(saver, field->names[SCHEMA_MEMBER(const uint32_t, record, field)]);
+        break;
+    case FIELD_OPCODE:
+        put_text(saver, saver->profile->opcodes.at[SCHEMA_MEMBER(const uint32_t, record, field)]);
+        break;
+    case FIELD_SOURCE:
+        if (file->text)
+            put_bytes(saver, file->text, file->length);
+        else
+            put(saver, "null");
+        break;
+    case FIELD_HISTOGRAM:
+        put_histogram(saver, &SCHEMA_MEMBER(const Times, record, field));
+        break;
+    case FIELD_NOTES:
+        put_notes(saver);
+        break;
+    case FIELD_OBJECT:
+        put_object(saver, field->fields, record);
+        break;
+    case FIELD_COMPUTED:
+        if (computed.kind == COMPUTED_TEXT)
+            put_text(saver, computed.text);
+        else if (computed.kind == COMPUTED_NUMBER)
+            put_number(saver, computed.number);
+        else
+            put(saver, computed.number != 0 ? "true" : "false");
+        break;
     }
 }
 
-static void set_memory(json_t *object, const Profile *profile, const Memory *memory)
+static bool is_zero(const SchemaField *field, const char *record)
 {
-    if (!profile->method.memory)
+    switch (field->type) {
+    case FIELD_COUNT:
+        return SCHEMA_MEMBER(const uint64_t, record, field) == 0;
+    case FIELD_SMALL:
+    case FIELD_CHOICE:
+        return SCHEMA_MEMBER(const uint32_t, record, field) == 0;
+    case FIELD_INDEX:
+        return SCHEMA_MEMBER(const uint32_t, record, field) == NO_INDEX;
+    case FIELD_NUMBER:
+    case FIELD_SQUARE:
+        return SCHEMA_MEMBER(const double, record, field) <= 0;
+    case FIELD_FLAG:
+        return !SCHEMA_MEMBER(const bool, record, field);
+    case FIELD_TEXT:
+        return !SCHEMA_MEMBER(const char *const, record, field);
+    case FIELD_HISTOGRAM:
+        return SCHEMA_MEMBER(const Times, record, field).bucket_count == 0;
+    default:
+        return false;
+    }
+}
+
+static void put_fields(Saver *saver, const SchemaField *fields, const char *record,
+                       const char *separator)
+{
+    const char *before = "\"";
+    for (const SchemaField *field = fields; field->key; field++) {
+        Computed computed = {0};
+        if (field->type == FIELD_COMPUTED)
+            computed = field->compute(saver->profile, record + field->offset);
+        if ((field->type == FIELD_COMPUTED && computed.kind == COMPUTED_NOTHING) ||
+            (field->presence == PRESENT_UNLESS_ZERO && is_zero(field, record)) ||
+            (field->presence == PRESENT_WITH_MEMORY && !saver->profile->method.memory))
+            continue;
+        put(saver, before);
+        buffer_add(&saver->text, field->key, field->key_length);
+        put(saver, "\": ");
+        if (field->presence == PRESENT_NULL_IF_ZERO && is_zero(field, record))
+            put(saver, "null");
+        else
+            put_value(saver, field, record, computed);
+        before = separator;
+    }
+}
+
+static void put_object(Saver *saver, const SchemaField *fields, const char *record)
+{
+    put(saver, "{");
+    put_fields(saver, fields, record, ", \"");
+    put(saver, "}");
+}
+
+static void put_table(Saver *saver, TableId id)
+{
+    const SchemaTable *table = &schema_tables[id];
+    size_t count = schema_rows(saver->profile, id)->count;
+    if (count == 0 && table->presence == PRESENT_UNLESS_ZERO)
         return;
-    set_count(object, "allocations", memory->allocations);
-    set_count(object, "bytes", memory->bytes);
-    set_count(object, "live_bytes", memory->live_bytes);
-    set_count(object, "peak_bytes", memory->peak_bytes);
-}
-
-static void set_totals(json_t *object, const Profile *profile, const Totals *totals)
-{
-    document_set_number(object, "self_ns", spent_ns(totals->self));
-    document_set_number(object, "total_ns", spent_ns(totals->total));
-    set_spent(object, totals->self);
-    set_count(object, "executed", totals->executed);
-    set_memory(object, profile, &totals->memory);
-}
-
-static void save_modules(json_t *table, const Profile *profile)
-{
-    VEC_EACH (module, &profile->modules) {
-        json_t *row = add_row(table);
-        document_set_text(row, "name", module->name);
-        document_set_text(row, "path", module->path);
-        document_set_flag(row, "is_program", module->is_program);
-        document_set_flag(row, "has_symbols", module->has_symbols);
-        set_totals(row, profile, &module->totals);
+    buffer_printf(&saver->text, ",\n  \"%s\": [", table->key);
+    for (size_t i = 0; i < count && !ferror(saver->out); i++) {
+        put(saver, i ? ",\n    " : "\n    ");
+        put_object(saver, table->fields, schema_row(saver->profile, id, i));
+        if (saver->text.length >= FLUSH_BYTES)
+            flush(saver);
     }
-}
-
-static void save_files(json_t *table, const Profile *profile)
-{
-    VEC_EACH (file, &profile->files) {
-        json_t *row = add_row(table);
-        document_set_text(row, "name", file->name);
-        document_set_text(row, "path", file->path);
-        set_index(row, "module_index", file->module);
-        document_set_text(row, "state", source_state_names[file->state]);
-        add_child(row, "text", file->text ? document_bytes(file->text, file->length) : json_null());
-    }
-}
-
-static void save_functions(json_t *table, const Profile *profile)
-{
-    VEC_EACH (function, &profile->functions) {
-        json_t *row = add_row(table);
-        document_set_text(row, "module", profile->modules.at[function->module].name);
-        document_set_text(row, "name", function->name);
-        set_count(row, "calls", function->calls);
-        document_set_number(row, "run_scatter", function->run_scatter);
-        set_totals(row, profile, &function->totals);
-        set_index(row, "module_index", function->module);
-        set_times(row, &function->times);
-    }
-}
-
-static void save_lines(json_t *table, const Profile *profile)
-{
-    VEC_EACH (line, &profile->lines) {
-        json_t *row = add_row(table);
-        const ProfileFunction *function = &profile->functions.at[line->function];
-        document_set_text(row, "module", profile->modules.at[function->module].name);
-        document_set_text(row, "file", profile->files.at[line->file].name);
-        set_count(row, "line", line->number);
-        document_set_text(row, "function", function->name);
-        set_count(row, "count", line->count);
-        document_set_number(row, "run_scatter", line->run_scatter);
-        set_totals(row, profile, &line->totals);
-        set_index(row, "file_index", line->file);
-        set_times(row, &line->times);
-    }
-}
-
-static void save_instructions(json_t *table, const Profile *profile)
-{
-    VEC_EACH (instruction, &profile->instructions) {
-        json_t *row = add_row(table);
-        const ProfileFunction *function = &profile->functions.at[instruction->function];
-        const ProfileLine *line =
-            instruction->line == NO_INDEX ? NULL : &profile->lines.at[instruction->line];
-        document_set_text(row, "module", profile->modules.at[function->module].name);
-        set_count(row, "pc", instruction->pc);
-        document_set_text(row, "op", profile_op_name(profile, instruction));
-        document_set_text(row, "file", line ? profile->files.at[line->file].name : "");
-        set_count(row, "line", line ? line->number : 0);
-        document_set_text(row, "function", function->name);
-        set_count(row, "count", instruction->count);
-        document_set_number(row, "self_ns", spent_ns(instruction->self));
-        set_spent(row, instruction->self);
-        set_memory(row, profile, &instruction->memory);
-        if (instruction->operands)
-            document_set_text(row, "operands", instruction->operands);
-        document_set_number(row, "self_variance", instruction->self_variance);
-        set_count(row, "allocated_bytes", instruction->work.allocated_bytes);
-        set_count(row, "moved_bytes", instruction->work.moved_bytes);
-        if (instruction->names)
-            document_set_text(row, "names", instruction->names);
-        if (instruction->builtin)
-            document_set_text(row, "builtin", instruction->builtin);
-        set_index(row, "function_index", instruction->function);
-        set_index(row, "line_index", instruction->line);
-        set_times(row, &instruction->times);
-    }
-}
-
-static void save_calls(json_t *table, const Profile *profile)
-{
-    VEC_EACH (call, &profile->calls) {
-        json_t *row = add_row(table);
-        set_index(row, "instruction_index", call->instruction);
-        set_index(row, "callee_index", call->callee);
-        set_count(row, "count", call->count);
-        document_set_flag(row, "spawns", call->spawns);
-        document_set_number(row, "total_ns", spent_ns(call->total));
-    }
-}
-
-static void save_threads(json_t *table, const Profile *profile)
-{
-    VEC_EACH (thread, &profile->threads) {
-        json_t *row = add_row(table);
-        set_count(row, "id", thread->id);
-        set_index(row, "function_index", thread->function);
-        set_count(row, "threads", thread->threads);
-        set_spent(row, thread->spent);
-    }
-}
-
-static void save_frames(json_t *table, const Profile *profile)
-{
-    VEC_EACH (frame, &profile->frames) {
-        json_t *row = add_row(table);
-        set_index(row, "parent_index", frame->parent);
-        set_index(row, "instruction_index", frame->instruction);
-        set_index(row, "thread_index", frame->thread);
-        set_spent(row, frame->self);
-    }
-}
-
-static void save_whole(json_t *document, const Profile *profile)
-{
-    document_set_text(document, "title", profile->method.title);
-    document_set_flag(document, "exact", profile->method.exact);
-    document_set_flag(document, "raw", profile->method.raw);
-    document_set_flag(document, "memory", profile->method.memory);
-    document_set_text(document, "shares", share_source_names[profile->method.shares]);
-    document_set_flag(document, "frames_estimated", profile->frames_estimated);
-    document_set_flag(document, "partial", profile->partial != NULL);
-    document_set_text(document, "partial_reason", profile->partial);
-    json_t *notes = add_child(document, "notes", json_array());
-    VEC_EACH (note, &profile->notes)
-        json_array_append_new(notes, document_text(*note));
-    document_set_flag(document, "timed_means", profile->method.timed_means);
-    set_count(document, "runs", profile->runs);
-    document_set_number(document, "run_scatter", profile->run_scatter);
-    set_count(document, "samples", profile->samples);
-    document_set_number(document, "elapsed_ns", profile->elapsed_ns);
-    document_set_number(document, "descheduled_ns", profile->descheduled_ns);
-    document_set_number(document, "total_ns", spent_ns(profile->spent));
-    set_spent(document, profile->spent);
-    set_count(document, "executed", profile->executed);
-    set_memory(document, profile, &profile->memory);
-
-    json_t *collector = add_child(document, "collector", json_object());
-    set_count(collector, "count", profile->collector.steps);
-    document_set_number(collector, "self_ns", profile->collector.ns);
-    set_times(collector, &profile->collector.times);
-    json_t *machine = add_child(document, "machine", json_object());
-    document_set_number(machine, "self_ns", spent_ns(profile->machine));
-    set_spent(machine, profile->machine);
-}
-
-DocumentHeader profile_header(const Profile *profile)
-{
-    const Method *method = &profile->method;
-    return (DocumentHeader){.format = PROFILE_FORMAT,
-                            .version = PROFILE_VERSION,
-                            .command = method->command,
-                            .clock = method->clock,
-                            .resolution_ns = method->resolution_ns,
-                            .floor_ns = method->floor_ns,
-                            .hz = method->hz,
-                            .gc = method->gc,
-                            .host = method->host};
+    put(saver, count ? "\n  ]" : "]");
 }
 
 void profile_save(const Profile *profile, FILE *out)
 {
-    DocumentHeader header = profile_header(profile);
-    json_t *document = document_new(&header);
-    save_whole(document, profile);
-    save_modules(add_child(document, "modules", json_array()), profile);
-    save_files(add_child(document, "files", json_array()), profile);
-    save_functions(add_child(document, "functions", json_array()), profile);
-    save_lines(add_child(document, "lines", json_array()), profile);
-    save_instructions(add_child(document, "instructions", json_array()), profile);
-    save_calls(add_child(document, "calls", json_array()), profile);
-    save_threads(add_child(document, "threads", json_array()), profile);
-    save_frames(add_child(document, "frames", json_array()), profile);
-    document_write(document, out);
-    json_decref(document);
+    Saver saver = {.profile = profile, .out = out};
+    buffer_printf(&saver.text,
+                  "{\n  \"format\": \"" PROFILE_FORMAT "\",\n  \"version\": %d,\n"
+                  "  \"tool\": \"" PACKAGE_STRING "\",\n  \"date\": \"%s\",\n  ",
+                  PROFILE_VERSION, document_date().text);
+    put_fields(&saver, schema_whole, (const char *)profile, ",\n  \"");
+    for (TableId table = 0; table < TABLE_IDS; table++)
+        put_table(&saver, table);
+    put(&saver, "\n}\n");
+    flush(&saver);
+    buffer_free(&saver.text);
+    buffer_free(&saver.mended);
+}
+
+static void print_profile(const void *profile, FILE *out)
+{
+    profile_save(profile, out);
+}
+
+bool profile_save_file(const Profile *profile, const char *path, Error *error)
+{
+    return file_write_contents(path, &(FileContents){profile, .print = print_profile}, error);
 }

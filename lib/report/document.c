@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "config.h"
 #include "report/escape.h"
-#include "report/units.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -111,20 +110,25 @@ static void set_unless_zero(json_t *object, const char *key, double value)
     json_object_set_new(object, key, value != 0 ? document_number(value) : json_null());
 }
 
-json_t *document_new(const DocumentHeader *header)
+Figure document_date(void)
 {
-    char date[32] = "";
+    Figure date = {""};
     time_t now = time(NULL);
     struct tm parts;
     if (gmtime_r(&now, &parts))
-        strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", &parts);
+        strftime(date.text, sizeof date.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return date;
+}
+
+json_t *document_new(const DocumentHeader *header)
+{
     char *host = header->host ? xstrdup(header->host) : document_host();
 
     json_t *document = json_object();
     document_set_text(document, "format", header->format);
     document_set_number(document, "version", header->version);
     document_set_text(document, "tool", PACKAGE_STRING);
-    document_set_text(document, "date", date);
+    document_set_text(document, "date", document_date().text);
     document_set_text(document, "command", header->command);
     document_set_text(document, "host", host);
     document_set_text(document, "clock", header->clock);
@@ -171,11 +175,9 @@ void document_write(const json_t *document, FILE *out)
     fputs("\n}\n", out);
 }
 
-static bool check_format(const json_t *document, const char *name, const char *format, int version,
-                         Error *error)
+bool document_check_format(const char *name, const char *found, int64_t found_version,
+                           const char *format, int version, Error *error)
 {
-    const char *found = json_string_value(json_object_get(document, "format"));
-    json_int_t found_version = json_integer_value(json_object_get(document, "version"));
     if (!found)
         return error_set(error, "%s: not a saved result: it has no \"format\"", name);
     if (format && strcmp(found, format) != 0)
@@ -207,7 +209,9 @@ json_t *document_parse(const char *name, const char *bytes, size_t length, const
                   problem.text);
         return NULL;
     }
-    if (check_format(document, name, format, version, error))
+    if (document_check_format(name, json_string_value(json_object_get(document, "format")),
+                              json_integer_value(json_object_get(document, "version")), format,
+                              version, error))
         return document;
     json_decref(document);
     return NULL;

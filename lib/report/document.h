@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "report/units.h"
 
 #include <jansson.h>
 #include <stdint.h>
@@ -21,6 +22,8 @@ typedef struct DocumentHeader {
 
 /* An object with those fields, and `tool` and `date`. Add the rest to it. */
 json_t *document_new(const DocumentHeader *header);
+/* The present moment, in UTC. */
+Figure document_date(void);
 /* `name` (may be NULL) and the arguments, quoted for a shell. The caller frees it. */
 char *document_command(const char *name, int argc, char *const *argv);
 /* What pages show of such a command: "..." stands for its last `argc` words. The caller frees it.
@@ -41,6 +44,9 @@ void document_set_flag(json_t *object, const char *key, bool flag);
 /* Each field, and each object in a field's array, gets a line. Errors are left in the stream. */
 void document_write(const json_t *document, FILE *out);
 
+/* Whether the file `name`, which says that it is `found` (or NULL), is fit for document_parse. */
+bool document_check_format(const char *name, const char *found, int64_t found_version,
+                           const char *format, int version, Error *error);
 /* Parses the bytes of the file `name`; a BOM is allowed. Unless `format` is NULL the document
  * must have it, and a version up to `version`. NULL with an error that names file and place. */
 json_t *document_parse(const char *name, const char *bytes, size_t length, const char *format,

@@ -1,5 +1,5 @@
 #include "profile/format/diff.h"
-#include "profile/saved.h"
+#include "report/document.h"
 
 static const char *const version_names[VERSIONS] = {"old", "new"};
 
@@ -46,9 +46,16 @@ static json_t *all_changes(const Diff *diff, RowKind kind, const Changes *change
 
 void write_diff_json(const Diff *diff, FILE *out)
 {
-    DocumentHeader header = profile_header(diff->views[VERSION_NEW]->profile);
-    header.format = "devbench-cost-diff";
-    header.version = 1;
+    const Method *method = &diff->views[VERSION_NEW]->profile->method;
+    DocumentHeader header = {.format = "devbench-cost-diff",
+                             .version = 1,
+                             .command = method->command,
+                             .clock = method->clock,
+                             .resolution_ns = method->resolution_ns,
+                             .floor_ns = method->floor_ns,
+                             .hz = method->hz,
+                             .gc = method->gc,
+                             .host = method->host};
     json_t *document = document_new(&header);
     for (Version side = 0; side < VERSIONS; side++) {
         json_t *whole = json_object();
