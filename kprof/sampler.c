@@ -10,6 +10,8 @@ enum { SITE_CAPACITY = 1 << 19 };
 static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elapsed_ns)
 {
     Sampler *sampler = CONTAINER_OF(ticker, Sampler, ticker);
+    if (elapsed_ns == 0)
+        return;
     const Vm *vm = sampler->vm;
     Activity activity = vm->probe.activity;
     SampleKey key = {.native_pc = native_pc(context), .activity = (uint16_t)activity};
@@ -49,6 +51,7 @@ bool sampler_start(Sampler *sampler, const Vm *vm, uint32_t hz, Error *error)
     sampler->vm = vm;
     if (!ticker_open(&sampler->ticker, hz, take_sample, error))
         return false;
+    ticker_tick_while_held(&sampler->ticker);
     sampler_resume(sampler);
     return true;
 }

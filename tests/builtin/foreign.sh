@@ -72,3 +72,14 @@ for profiler in cost 'kprof run'; do
     succeeds $profiler --hz 10000 sleeps.b < <(echo a && sleep 0.2 && echo b)
     expect_out '^slept 0 1 4$'
 done
+
+# That holds whatever the function is called: with a count of 0, this is a fortified poll.
+program polls.b 'C: module { __poll_chk: fn(fds, count: big, ms: int, size: big): int; };' <<'END'
+	c := load C "c:libc.so.6";
+	sys->print("polled %d\n", c->__poll_chk(big 0, big 0, 30, big 0));
+END
+for profiler in cost 'kprof run'; do
+    # shellcheck disable=SC2086
+    succeeds $profiler polls.b
+    expect_out '^polled 0$'
+done

@@ -123,6 +123,21 @@ TEST(held_ticks_leave_a_sleep_whole)
     assert_true(counter.elapsed_ns >= 3000000);
 }
 
+TEST(a_timer_on_cpu_time_sees_what_runs_while_ticks_are_held)
+{
+    Counter counter = {0};
+    start(&counter, TICKER_MAX_HZ);
+    ticker_tick_while_held(&counter.ticker);
+    ticker_hold_all();
+    for (int ticks = counter.ticks + 3; counter.ticks < ticks;)
+        ;
+    assert_int_equal(counter.ticker.kind, TICK_WHILE_HELD);
+    assert_int_equal(usleep(20000), 0);
+    ticker_release_all();
+    ticker_close(&counter.ticker);
+    assert_true(counter.elapsed_ns >= 20000000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,6 +146,7 @@ int main(void)
         cmocka_unit_test(does_not_keep_step_with_a_periodic_program),
         cmocka_unit_test(a_read_goes_on_through_ticks),
         cmocka_unit_test(held_ticks_leave_a_sleep_whole),
+        cmocka_unit_test(a_timer_on_cpu_time_sees_what_runs_while_ticks_are_held),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

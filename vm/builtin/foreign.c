@@ -8,7 +8,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <ffi.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 
@@ -19,7 +18,6 @@ typedef struct ForeignFunction {
     ffi_type *host_types[FOREIGN_ARGUMENT_LIMIT];
     uint16_t offsets[FOREIGN_ARGUMENT_LIMIT]; /* in the frame */
     char letters[FOREIGN_ARGUMENT_LIMIT + 1];
-    bool may_sleep;
 } ForeignFunction;
 
 struct ForeignModule {
@@ -116,57 +114,19 @@ static NativeStatus call_foreign(NativeCall *call)
     void *values[FOREIGN_ARGUMENT_LIMIT];
     gather(call, target, pointers, values);
     HostCall host = {{call_host}, target, values, {0}};
-    if (target->may_sleep)
-        ticker_hold_all();
+    /* A profiler's signal would end a sleep or a poll early. */
+    ticker_hold_all();
     errno = 0;
     if (!foreign_guard_call(&host.guarded))
         vm_interrupt(call->vm);
     int cause = errno;
-    if (target->may_sleep)
-        ticker_release_all();
+    ticker_release_all();
     if (cause)
         process_fail_errno(call_process(call), cause);
     /* What C printed must not wait in a buffer while Limbo prints. */
     if (__fpending(stdout) > 0)
         (void)fflush(stdout);
     return deliver(call, target->type.result, host.result);
-}
-
-/* Whether a name among these ends like one of the calls that a signal always cuts short. */
-static bool names_a_sleep(const char *names, size_t size)
-{
-    static const char *const endings[] = {"sleep", "poll",   "select", "pause",   "wait",
-                                          "recv",  "accept", "semop",  "suspend", "msgrcv"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (memmem(names, size, endings[i], strlen(endings[i]) + 1))
-            return true;
-    return false;
-}
-
-/*
- * Keeping a profiler's signals back costs two system calls, and hides the function from kprof. So
- * we do it for the C library's own sleeps, and for all of any other library that mentions one.
- */
-static bool may_sleep(void *symbol, const char *name)
-{
-    Dl_info unused;
-    struct link_map *library, *c_library;
-    if (!dladdr1(symbol, &unused, (void **)&library, RTLD_DL_LINKMAP) ||
-        !dladdr1(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &unused, (void **)&c_library,
-                 RTLD_DL_LINKMAP) ||
-        library == c_library)
-        return names_a_sleep(name, strlen(name) + 1);
-    uintptr_t names = 0, size = 0;
-    for (const ElfW(Dyn) *entry = library->l_ld; entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == DT_STRTAB)
-            names = entry->d_un.d_ptr;
-        if (entry->d_tag == DT_STRSZ)
-            size = entry->d_un.d_val;
-    }
-    /* The loader does not relocate a table that is read-only. */
-    if (names < library->l_addr)
-        names += library->l_addr;
-    return names_a_sleep((const char *)names, size); // NOLINT(performance-no-int-to-ptr)
 }
 
 static bool bind_function(void *library, const Import *import, ForeignFunction *target,
@@ -180,7 +140,6 @@ static bool bind_function(void *library, const Import *import, ForeignFunction *
     if (!foreign_type_of(import, &target->type, error))
         return false;
     target->address = FFI_FN(symbol);
-    target->may_sleep = may_sleep(symbol, import->name);
     uint32_t offset = FRAME_ARGUMENTS;
     for (uint32_t i = 0; i < target->type.count; i++) {
         Crossing crossing = target->type.arguments[i];

@@ -17,6 +17,13 @@
  */
 enum { TICKS_PER_PERIOD = 8, NS_PER_SECOND = 1000000000 };
 
+/* The signal of the timers that run on CPU time. */
+#define CPU_SIGNAL (SIGRTMIN + 6)
+
+static int open_count;
+static Ticker *awaits_hold; /* its CPU timer would be wasted on a program that holds nothing */
+static volatile sig_atomic_t held;
+
 static struct timespec to_timespec(uint64_t ns)
 {
     return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
@@ -36,25 +43,38 @@ static void draw_period(Ticker *ticker, uint64_t now_ns)
     ticker->ticks_until_jitter = TICKS_PER_PERIOD;
 }
 
-static void on_signal(int number, siginfo_t *info, void *context)
+static void plan_next_tick(Ticker *ticker, uint64_t now_ns)
 {
-    (void)number;
-    if (info->si_code != SI_TIMER)
-        return;
-    Ticker *ticker = info->si_value.sival_ptr;
-    if (!ticker->running)
-        return;
-    int saved_errno = errno;
-    uint64_t now_ns = clock_monotonic_ns();
-    uint64_t elapsed_ns = clock_elapsed(ticker->last_tick_ns, now_ns);
-    ticker->last_tick_ns = now_ns;
-    ticker->callback(ticker, context, elapsed_ns);
     if (--ticker->ticks_until_jitter == 0) {
         draw_period(ticker, now_ns);
         set_timer(ticker, ticker->due_ns, ticker->period_ns);
     } else {
         ticker->due_ns = now_ns + ticker->period_ns;
     }
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    if (info->si_code != SI_TIMER)
+        return;
+    Ticker *ticker = info->si_value.sival_ptr;
+    if (!ticker->running)
+        return;
+    bool by_cpu = number == CPU_SIGNAL;
+    if (by_cpu && !(held && sigismember(&((const ucontext_t *)context)->uc_sigmask, SIGPROF)))
+        return;
+    int saved_errno = errno;
+    uint64_t now_ns = clock_monotonic_ns();
+    /* Until the held tick is due, the time since the last one is mostly from before the hold. */
+    uint64_t elapsed_ns =
+        by_cpu && now_ns < ticker->due_ns ? 0 : clock_elapsed(ticker->last_tick_ns, now_ns);
+    ticker->last_tick_ns += elapsed_ns;
+    ticker->kind = !held ? TICK_USUAL : TICK_RELEASED;
+    if (by_cpu)
+        ticker->kind = TICK_WHILE_HELD;
+    ticker->callback(ticker, context, elapsed_ns);
+    if (!by_cpu)
+        plan_next_tick(ticker, now_ns);
     errno = saved_errno;
 }
 
@@ -64,6 +84,20 @@ static void mask_ticks(int how, sigset_t *before)
     sigemptyset(&ticks);
     sigaddset(&ticks, SIGPROF);
     sigprocmask(how, &ticks, before);
+}
+
+static bool make_timer(Ticker *ticker, clockid_t clock, int number, timer_t *timer)
+{
+    struct sigaction action = {.sa_sigaction = on_signal,
+                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    sigaddset(&action.sa_mask, SIGPROF);
+    sigaddset(&action.sa_mask, CPU_SIGNAL);
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = number, .sigev_value.sival_ptr = ticker};
+    event.sigev_notify_thread_id = gettid();
+    /* The parent process may have left the signals blocked. */
+    return sigaction(number, &action, NULL) == 0 && timer_create(clock, &event, timer) == 0 &&
+           sigprocmask(SIG_UNBLOCK, &action.sa_mask, NULL) == 0;
 }
 
 bool ticker_open(Ticker *ticker, uint32_t hz, TickerCallback callback, Error *error)
@@ -78,19 +112,16 @@ bool ticker_open(Ticker *ticker, uint32_t hz, TickerCallback callback, Error *er
                        .last_tick_ns = now_ns,
                        .paused_at_ns = now_ns};
     draw_period(ticker, now_ns);
-
-    struct sigaction action = {.sa_sigaction = on_signal,
-                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    struct sigevent event = {
-        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF, .sigev_value.sival_ptr = ticker};
-    event.sigev_notify_thread_id = gettid();
-    if (sigaction(SIGPROF, &action, NULL) != 0 ||
-        timer_create(CLOCK_MONOTONIC, &event, &ticker->timer) != 0)
+    if (!make_timer(ticker, CLOCK_MONOTONIC, SIGPROF, &ticker->timer))
         return error_set(error, "cannot make a timer for sampling: %s", strerror(errno));
-    /* The parent process may have left the signal blocked. */
-    ticker_release_all();
     ticker->open = true;
+    open_count++;
     return true;
+}
+
+void ticker_tick_while_held(Ticker *ticker)
+{
+    awaits_hold = ticker;
 }
 
 void ticker_close(Ticker *ticker)
@@ -99,7 +130,11 @@ void ticker_close(Ticker *ticker)
         return;
     ticker_pause(ticker);
     timer_delete(ticker->timer);
+    if (ticker->has_cpu_timer)
+        timer_delete(ticker->cpu_timer);
+    awaits_hold = awaits_hold == ticker ? NULL : awaits_hold;
     ticker->open = false;
+    open_count--;
 }
 
 void ticker_resume(Ticker *ticker)
@@ -135,12 +170,29 @@ uint64_t ticker_take_rest(Ticker *ticker)
     return rest_ns;
 }
 
+static void start_cpu_timer(Ticker *ticker)
+{
+    struct timespec period = to_timespec(ticker->mean_period_ns);
+    ticker->has_cpu_timer =
+        make_timer(ticker, CLOCK_THREAD_CPUTIME_ID, CPU_SIGNAL, &ticker->cpu_timer);
+    if (ticker->has_cpu_timer)
+        timer_settime(ticker->cpu_timer, 0, &(struct itimerspec){period, period}, NULL);
+}
+
 void ticker_hold_all(void)
 {
+    if (open_count == 0)
+        return;
+    if (awaits_hold)
+        start_cpu_timer(awaits_hold);
+    awaits_hold = NULL;
     mask_ticks(SIG_BLOCK, NULL);
+    held = true;
 }
 
 void ticker_release_all(void)
 {
-    mask_ticks(SIG_UNBLOCK, NULL);
+    if (held)
+        mask_ticks(SIG_UNBLOCK, NULL);
+    held = false;
 }

@@ -18,6 +18,12 @@ enum { TICKER_MAX_HZ = 10000 };
 
 typedef struct Ticker Ticker;
 
+typedef enum TickKind {
+    TICK_USUAL,
+    TICK_RELEASED,   /* it was held, so its context says nothing of where the time went */
+    TICK_WHILE_HELD, /* see ticker_tick_while_held; its elapsed time may be 0 */
+} TickKind;
+
 /*
  * Runs in the signal handler. `elapsed_ns` is the real time since the last tick, without pauses.
  * Weigh a sample by it: periods vary, and a tick that could not be delivered is not repeated.
@@ -27,7 +33,7 @@ typedef void (*TickerCallback)(Ticker *ticker, const ucontext_t *context, uint64
 /* Embed it in a struct of your own, which must not move while it is open. */
 struct Ticker {
     TickerCallback callback;
-    timer_t timer;
+    timer_t timer, cpu_timer;
     uint64_t mean_period_ns;
     Random random;
     uint32_t ticks_until_jitter;
@@ -35,7 +41,8 @@ struct Ticker {
     uint64_t paused_at_ns;
     uint64_t due_ns, period_ns; /* the next tick, and those after it */
     volatile sig_atomic_t running;
-    bool open;
+    bool open, has_cpu_timer;
+    TickKind kind; /* of the tick that the callback is given */
 };
 
 /* It ticks `hz` times a second on average, from 1 to TICKER_MAX_HZ, once it is resumed. */
@@ -53,3 +60,8 @@ uint64_t ticker_take_rest(Ticker *ticker);
 /* Keeps back this thread's ticks, for code that a signal would disturb. One comes on release. */
 void ticker_hold_all(void);
 void ticker_release_all(void);
+/*
+ * Lets one ticker also tick while ticks are held. That takes a timer on CPU time, which never ends
+ * a sleep, but which Linux fires only every few milliseconds.
+ */
+void ticker_tick_while_held(Ticker *ticker);
