@@ -96,7 +96,7 @@ static void add_site(Builder *builder, const SampleSite *site)
         tally.squares = (double)site->count * (double)profile->tick_ns * (double)profile->tick_ns;
     NativePlace native = process_find(&builder->process, site->key.native_pc);
     bool in_kernel = native.file == builder->process.files.at;
-    Activity phase = phase_of(site->key.activity, in_kernel ? native.symbol : NULL);
+    Activity phase = phase_of(site->key.activity, site->key.native_pc);
     tally_add(&profile->total, tally);
     tally_add(&profile->phases[phase], tally);
     if (!in_kernel)
@@ -121,9 +121,7 @@ static void warn_of_stripped_files(KernelProfile *profile, const Process *proces
 {
     VEC_EACH (file, &process->files) {
         if (file->image.stripped && file == process->files.at)
-            SAY(&profile->warnings,
-                "%s is stripped, so its functions have no names, and short paths of "
-                "allocation and freeing count as interpreting.",
+            SAY(&profile->warnings, "%s is stripped, so its functions have no names.",
                 path_base(profile->text));
         else if (file->image.stripped)
             SAY(&profile->warnings,

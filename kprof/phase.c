@@ -1,6 +1,10 @@
 #include "kprof/phase.h"
 
-#include <string.h>
+/* The linker marks out the sections of heap/internal.h. */
+extern const char allocates_start[] __asm__("__start_dis_allocates");
+extern const char allocates_end[] __asm__("__stop_dis_allocates");
+extern const char frees_start[] __asm__("__start_dis_frees");
+extern const char frees_end[] __asm__("__stop_dis_frees");
 
 const char *phase_name(Activity phase)
 {
@@ -28,29 +32,11 @@ const char *cause_name(GcCause cause)
     return names[cause];
 }
 
-Activity phase_of(Activity announced, const char *symbol)
+Activity phase_of(Activity announced, uintptr_t pc)
 {
-    static const struct {
-        const char *symbol;
-        Activity phase;
-    } known[] = {
-        {"heap_new", ACTIVITY_ALLOCATING},
-        {"heap_new_sized", ACTIVITY_ALLOCATING},
-        {"allocate_cleared", ACTIVITY_ALLOCATING},
-        {"allocate_slowly", ACTIVITY_ALLOCATING},
-        {"array_new", ACTIVITY_ALLOCATING},
-        {"array_slice", ACTIVITY_ALLOCATING},
-        {"list_cons_pointer", ACTIVITY_ALLOCATING},
-        {"destroy", ACTIVITY_FREEING},
-        {"freeptrs", ACTIVITY_FREEING},
-        {"free_block_carefully", ACTIVITY_FREEING},
-        {"pools_page_reached_goal", ACTIVITY_FREEING},
-        {"pages_release", ACTIVITY_FREEING},
-    };
-    if (!symbol || (announced != ACTIVITY_INTERPRETING && announced != ACTIVITY_BUILTIN))
+    if (announced != ACTIVITY_INTERPRETING && announced != ACTIVITY_BUILTIN)
         return announced;
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (strcmp(known[i].symbol, symbol) == 0)
-            return known[i].phase;
-    return announced;
+    if (pc >= (uintptr_t)allocates_start && pc < (uintptr_t)allocates_end)
+        return ACTIVITY_ALLOCATING;
+    return pc >= (uintptr_t)frees_start && pc < (uintptr_t)frees_end ? ACTIVITY_FREEING : announced;
 }

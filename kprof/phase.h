@@ -5,5 +5,5 @@
 
 const char *phase_name(Activity phase);
 const char *cause_name(GcCause cause);
-/* The heap's short paths do not stop to announce themselves, and are known by their symbols. */
-Activity phase_of(Activity announced, const char *symbol);
+/* The heap's short paths do not stop to announce themselves, and are known by where they lie. */
+Activity phase_of(Activity announced, uintptr_t pc);

@@ -78,10 +78,3 @@ refuses 1 'no/r.json' kprof run -o no/r.json litter.b 0
 refute_out slept
 refuses 1 'missing.b' kprof run missing.b
 refute_out total
-
-# The heap's short paths are known by name, so a function that is renamed would change its phase.
-names=$(sed -n 's/^ *{"\([a-z_]*\)", ACTIVITY_.*/\1/p' "$top_srcdir/kprof/phase.c")
-[ -n "$names" ] || fail "kprof/phase.c lists no symbols"
-for name in $names; do
-    grep -Eq "^[A-Za-z_].*[ *]$name\(" "$top_srcdir"/vm/heap/*.[ch] || fail "the heap has no $name"
-done

@@ -250,8 +250,8 @@ TEST(clones_fold_into_their_parent)
     assert_int_equal(parent_name_length("runtime.partition"), strlen("runtime.partition"));
     assert_string_equal(profile_listed_name("op_addw", false), "xec");
     assert_string_equal(profile_listed_name("op_addw", true), "op_addw");
-    assert_int_equal(phase_of(ACTIVITY_BUILTIN, "destroy"), ACTIVITY_FREEING);
-    assert_int_equal(phase_of(ACTIVITY_SWEEPING, "destroy"), ACTIVITY_SWEEPING);
+    assert_int_equal(phase_of(ACTIVITY_BUILTIN, (uintptr_t)destroy), ACTIVITY_FREEING);
+    assert_int_equal(phase_of(ACTIVITY_SWEEPING, (uintptr_t)destroy), ACTIVITY_SWEEPING);
 }
 
 TEST(addresses_of_this_process_get_names)

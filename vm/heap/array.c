@@ -10,7 +10,7 @@ static Ptr finish_array(Heap *heap, Ptr array, TypeId element, uint32_t length)
     return array;
 }
 
-Ptr array_new(Heap *heap, TypeId element, uint32_t length)
+ALLOCATES Ptr array_new(Heap *heap, TypeId element, uint32_t length)
 {
     const HeapType *type = &heap->types[element];
     uint64_t bytes = (uint64_t)length * type->size;
@@ -30,7 +30,7 @@ Ptr array_of_bytes(Heap *heap, const uint8_t *bytes, size_t length)
     return finish_array(heap, array, TYPE_BYTE, (uint32_t)length);
 }
 
-Ptr array_slice(Heap *heap, Ptr array, uint32_t start, uint32_t end)
+ALLOCATES Ptr array_slice(Heap *heap, Ptr array, uint32_t start, uint32_t end)
 {
     const Array *whole = array_at(heap, array);
     bool cyclic = heap->types[whole->element].pointer_count > 0;
@@ -50,7 +50,7 @@ void array_copy_into(Heap *heap, Ptr to, uint32_t start, Ptr from)
                   HEAP_AT(heap, uint8_t, source->data), target->element, source->length);
 }
 
-Ptr list_cons_pointer(Heap *heap, Ptr head, Ptr tail)
+ALLOCATES Ptr list_cons_pointer(Heap *heap, Ptr head, Ptr tail)
 {
     Ptr cell = allocate(heap, TYPE_POINTER_CELL, 2 * sizeof(Ptr), true);
     if (UNLIKELY(cell == NIL)) {

@@ -15,6 +15,9 @@
 #else
 #define NAMED_FUNCTION __attribute__((noipa))
 #endif
+/* A short path has no time to announce its Activity, so a sampler knows it by its section. */
+#define ALLOCATES __attribute__((section("dis_allocates")))
+#define FREES __attribute__((section("dis_frees")))
 
 enum {
     SMALL_OBJECT_MAX = SMALL_BLOCK_MAX - sizeof(ObjectHeader),

@@ -3,7 +3,7 @@
  * stays resident, so that using it again costs no fault. Pages go back to the host only when fresh
  * ones are needed although others lie idle, which keeps the resident size near the peak in use.
  */
-#include "heap/pages.h"
+#include "heap/internal.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -162,7 +162,7 @@ PageNumber pages_take(Heap *heap, uint32_t count, size_t cleared_bytes)
     return first;
 }
 
-void pages_release(Heap *heap, PageNumber first, uint32_t count)
+FREES void pages_release(Heap *heap, PageNumber first, uint32_t count)
 {
     PageSpace *space = &heap->space;
     space->held -= count;

@@ -96,7 +96,7 @@ static uint32_t worth_a_visit(const Page *page)
     return (page->carved + PARTIAL_SHARE - 1) / PARTIAL_SHARE;
 }
 
-void pools_page_reached_goal(Heap *heap, Page *page)
+FREES void pools_page_reached_goal(Heap *heap, Page *page)
 {
     PageNumber number = (PageNumber)(page - heap->pages);
     Pool *pool = &heap->pools[page->pool];
@@ -233,7 +233,7 @@ static void report_allocation(Heap *heap, Ptr object, uint32_t block_bytes)
     probe_event(heap->probe, EVENT_ALLOCATE, object, block_bytes);
 }
 
-Ptr allocate_slowly(Heap *heap, TypeId type, uint64_t size, bool cyclic, bool cleared)
+ALLOCATES Ptr allocate_slowly(Heap *heap, TypeId type, uint64_t size, bool cyclic, bool cleared)
 {
     uint64_t with_header = size + sizeof(ObjectHeader);
     if (with_header > (uint64_t)heap->space.most_held << PAGE_BITS)
@@ -257,7 +257,7 @@ Ptr allocate_slowly(Heap *heap, TypeId type, uint64_t size, bool cyclic, bool cl
     return object;
 }
 
-Ptr allocate_cleared(Heap *heap, TypeId type, uint64_t size, bool cyclic)
+ALLOCATES Ptr allocate_cleared(Heap *heap, TypeId type, uint64_t size, bool cyclic)
 {
     Ptr object =
         size <= SMALL_OBJECT_MAX ? heap_take(heap, pool_for(heap, size, cyclic), type) : NIL;
@@ -267,12 +267,12 @@ Ptr allocate_cleared(Heap *heap, TypeId type, uint64_t size, bool cyclic)
     return object;
 }
 
-Ptr heap_new(Heap *heap, TypeId type)
+ALLOCATES Ptr heap_new(Heap *heap, TypeId type)
 {
     return allocate_cleared(heap, type, heap->types[type].size, heap->types[type].cyclic);
 }
 
-Ptr heap_new_sized(Heap *heap, TypeId type, uint32_t size)
+ALLOCATES Ptr heap_new_sized(Heap *heap, TypeId type, uint32_t size)
 {
     return allocate(heap, type, size, heap->types[type].cyclic);
 }

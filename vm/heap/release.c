@@ -11,7 +11,7 @@ enum { CASCADE_OBJECTS = 32, CASCADE_ELEMENTS = 256, CASCADE_BYTES = 256 << 10 }
 
 #define NOT_ANNOUNCED ACTIVITY_COUNT
 
-void free_block_carefully(Heap *heap, Ptr object)
+FREES void free_block_carefully(Heap *heap, Ptr object)
 {
     if (heap->care & CARE_WATCHED) {
         uint32_t block_bytes = page_of(heap, object)->block_bytes;
@@ -130,7 +130,7 @@ static ALWAYS_INLINE void cascade(Heap *heap, Ptr dead, bool careful)
     }
 }
 
-NAMED_FUNCTION void destroy(Heap *heap, Ptr object)
+FREES NAMED_FUNCTION void destroy(Heap *heap, Ptr object)
 {
     if (LIKELY(!heap->care)) {
         if (type_of(heap, object)->shape == SHAPE_PLAIN)
@@ -144,7 +144,7 @@ NAMED_FUNCTION void destroy(Heap *heap, Ptr object)
     }
 }
 
-NAMED_FUNCTION void freeptrs(Heap *heap, uint8_t *value, TypeId type)
+FREES NAMED_FUNCTION void freeptrs(Heap *heap, uint8_t *value, TypeId type)
 {
     EACH_POINTER(place, value, &heap->types[type], heap_store(heap, place, NIL));
 }
