@@ -5,8 +5,8 @@
 #include "cost/deliver.h"
 #include "launch/launch.h"
 #include "module/symbols.h"
-#include "probe/ticker.h"
 #include "profile/format/formats.h"
+#include "record/ticker.h"
 #include "report/document.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "exec/vm.h"
 #include "kprof/samples.h"
-#include "probe/ticker.h"
+#include "record/ticker.h"
 
 enum { SAMPLER_DEPTH = 128 };
 /* The native pc of time in which the machine had work to do, and was off the processor. */

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cost/collect/atlas.h"
-#include "probe/stack_tree.h"
 #include "probe/timing.h"
+#include "record/stack_tree.h"
 
 /* What is known of one instruction. */
 typedef struct Tally {

@@ -8,7 +8,7 @@
 
 #include "cost/collect/walker.h"
 #include "probe/host_wait.h"
-#include "probe/ticker.h"
+#include "record/ticker.h"
 
 /* One or more ticks that found the same execution of an instruction. */
 typedef struct SampleRecord {

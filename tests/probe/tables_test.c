@@ -1,8 +1,8 @@
 /* The instruments' tables, on fixed numbers. */
 #include "probe/host_wait.h"
 #include "probe/owners.h"
-#include "probe/stack_tree.h"
 #include "probe/timing.h"
+#include "record/stack_tree.h"
 #include "tests/unit.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* The real timer. Nothing here depends on how soon a tick comes, only on that it does. */
-#include "probe/ticker.h"
+#include "record/ticker.h"
 
 #include "base/clock.h"
 #include "tests/unit.h"

@@ -3,7 +3,7 @@
 #include "probe/host_wait.h"
 #include "probe/kpdata.h"
 #include "probe/native_text.h"
-#include "probe/ticker.h"
+#include "record/ticker.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "builtin/call.h"
 #include "builtin/foreign_guard.h"
 #include "builtin/foreign_type.h"
-#include "probe/ticker.h"
+#include "record/ticker.h"
 
 #include <dlfcn.h>
 #include <errno.h>

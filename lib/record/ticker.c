@@ -1,4 +1,4 @@
-#include "probe/ticker.h"
+#include "record/ticker.h"
 
 #include "base/clock.h"
 

@@ -1,4 +1,4 @@
-#include "probe/stack_tree.h"
+#include "record/stack_tree.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -31,14 +31,14 @@ NodeId stack_tree_root(StackTree *tree, uint32_t owner)
                        (StackNode){.parent = NO_NODE, .owner = owner});
 }
 
-NodeId stack_tree_child(StackTree *tree, NodeId callers, CodeAddress address)
+NodeId stack_tree_child(StackTree *tree, NodeId callers, uint32_t address)
 {
     uint32_t owner = tree->nodes.at[callers].owner;
     return find_or_add(tree, map_pair(callers, address),
                        (StackNode){.parent = callers, .address = address, .owner = owner});
 }
 
-NodeId stack_tree_follow_slowly(StackTree *tree, NodeId last, NodeId callers, CodeAddress address)
+NodeId stack_tree_follow_slowly(StackTree *tree, NodeId last, NodeId callers, uint32_t address)
 {
     NodeId id = stack_tree_child(tree, callers, address);
     NodeId *followers = tree->nodes.at[last].followers;
@@ -47,7 +47,7 @@ NodeId stack_tree_follow_slowly(StackTree *tree, NodeId last, NodeId callers, Co
     return id;
 }
 
-NodeId stack_tree_find_above(const StackTree *tree, NodeId from, CodeAddress address)
+NodeId stack_tree_find_above(const StackTree *tree, NodeId from, uint32_t address)
 {
     while (from != NO_NODE && tree->nodes.at[from].address != address)
         from = tree->nodes.at[from].parent;
@@ -62,7 +62,7 @@ static bool adds_no_site(const StackTree *tree, NodeId inner, NodeId outer)
     return true;
 }
 
-NodeId stack_tree_call(StackTree *tree, NodeId callers, CodeAddress site)
+NodeId stack_tree_call(StackTree *tree, NodeId callers, uint32_t site)
 {
     uint64_t key = map_pair(callers, site);
     NodeId id = map_get(&tree->callees, key);
