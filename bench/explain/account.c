@@ -10,14 +10,15 @@ enum { LONGEST_FAULT_TRANSIT_NS = 5000 };
 /* If the instructions before a builtin's end seem slower than this, the time was the builtin's. */
 enum { SLOW_INSTRUCTION_NS = 20 };
 
-void ledger_open(Ledger *ledger, Account *account, uint64_t index, const LogEntry *entry)
+void attribution_open(Attribution *attribution, Account *account, uint64_t index,
+                      const LogEntry *entry)
 {
-    if (ledger->open_count == 0)
-        ledger->moment = (Moment){.now = entry->ticks,
-                                  .executed = entry->executed,
-                                  .thread = entry->thread,
-                                  .thread_entry = entry->thread_entry};
-    ledger->open[ledger->open_count++] = account;
+    if (attribution->open_count == 0)
+        attribution->moment = (Moment){.now = entry->ticks,
+                                       .executed = entry->executed,
+                                       .thread = entry->thread,
+                                       .thread_entry = entry->thread_entry};
+    attribution->open[attribution->open_count++] = account;
 
     /* The arrays are left as they are: this runs between a million pairs of timestamps. */
     memset(&account->observation, 0, offsetof(Observation, culprits));
@@ -27,11 +28,11 @@ void ledger_open(Ledger *ledger, Account *account, uint64_t index, const LogEntr
     account->start = entry->ticks;
 }
 
-void ledger_close(Ledger *ledger, const Account *account)
+void attribution_close(Attribution *attribution, const Account *account)
 {
-    for (uint32_t i = 0; i < ledger->open_count; i++)
-        if (ledger->open[i] == account) {
-            ledger->open[i] = ledger->open[--ledger->open_count];
+    for (uint32_t i = 0; i < attribution->open_count; i++)
+        if (attribution->open[i] == account) {
+            attribution->open[i] = attribution->open[--attribution->open_count];
             return;
         }
 }
@@ -99,21 +100,22 @@ static void add_stretch(Account *account, Cause cause, double start_ns, double n
         account->stretches_overflowed = true;
 }
 
-/* Gives out the time from the ledger's moment up to `ticks`. */
-static void give_out(Ledger *ledger, uint64_t ticks, const LogEntry *next)
+/* Gives out the time from the last moment up to `ticks`. */
+static void give_out(Attribution *attribution, uint64_t ticks, const LogEntry *next)
 {
-    Moment *moment = &ledger->moment;
-    double ns = (double)clock_elapsed(moment->now, ticks) * ledger->ns_per_tick;
+    Moment *moment = &attribution->moment;
+    double ns = (double)clock_elapsed(moment->now, ticks) * attribution->ns_per_tick;
     if (ns == 0)
         return;
-    for (uint32_t i = 0; i < ledger->open_count; i++) {
-        Account *account = ledger->open[i];
+    for (uint32_t i = 0; i < attribution->open_count; i++) {
+        Account *account = attribution->open[i];
         Culprit culprit = culprit_now(moment, account, next);
         culprit.ns = (float)ns;
         account->observation.parts[culprit.cause] += ns;
         account->observation.estimated |= next->switches_missed;
         add_stretch(account, culprit.cause,
-                    (double)clock_elapsed(account->start, moment->now) * ledger->ns_per_tick, ns);
+                    (double)clock_elapsed(account->start, moment->now) * attribution->ns_per_tick,
+                    ns);
         if (culprit.cause != CAUSE_WORK)
             blame(account, &culprit);
         else
@@ -126,52 +128,53 @@ static void give_out(Ledger *ledger, uint64_t ticks, const LogEntry *next)
 }
 
 /* First takes in what the next entry tells of the time before it. */
-static void advance(Ledger *ledger, uint64_t ticks, const LogEntry *next)
+static void advance(Attribution *attribution, uint64_t ticks, const LogEntry *next)
 {
-    Moment *moment = &ledger->moment;
+    Moment *moment = &attribution->moment;
     if (next->switches_missed) {
         moment->thread = next->thread;
         moment->thread_entry = next->thread_entry;
     }
     double late_ns = (double)next->ready_ns - moment->idle_preempted_ns;
     if (moment->idle && !moment->woken && !moment->preempted && late_ns > 0) {
-        uint64_t woken_at = next->ticks - (uint64_t)(late_ns / ledger->ns_per_tick);
+        uint64_t woken_at = next->ticks - (uint64_t)(late_ns / attribution->ns_per_tick);
         if (clock_elapsed(woken_at, ticks) > 0) {
-            give_out(ledger, woken_at, next);
+            give_out(attribution, woken_at, next);
             moment->woken = true;
         }
     }
-    give_out(ledger, ticks, next);
+    give_out(attribution, ticks, next);
 }
 
-static bool continues_burst(const Ledger *ledger, uint64_t ticks)
+static bool continues_burst(const Attribution *attribution, uint64_t ticks)
 {
-    const Moment *moment = &ledger->moment;
+    const Moment *moment = &attribution->moment;
     uint64_t transit = clock_elapsed(moment->fault_ended, ticks);
     return transit <= clock_elapsed(moment->fault_began, moment->fault_ended) &&
-           (double)transit * ledger->ns_per_tick <= LONGEST_FAULT_TRANSIT_NS;
+           (double)transit * attribution->ns_per_tick <= LONGEST_FAULT_TRANSIT_NS;
 }
 
-static void count_faults(Ledger *ledger, uint64_t count, const LogEntry *next)
+static void count_faults(Attribution *attribution, uint64_t count, const LogEntry *next)
 {
-    for (uint32_t i = 0; i < ledger->open_count; i++) {
-        Culprit culprit = fault_culprit(ledger->open[i], next);
+    for (uint32_t i = 0; i < attribution->open_count; i++) {
+        Culprit culprit = fault_culprit(attribution->open[i], next);
         culprit.amount = count;
-        blame(ledger->open[i], &culprit);
+        blame(attribution->open[i], &culprit);
     }
 }
 
-void ledger_post_record(Ledger *ledger, const KernelRecord *record, const LogEntry *next)
+void attribution_post_record(Attribution *attribution, const KernelRecord *record,
+                             const LogEntry *next)
 {
-    Moment *moment = &ledger->moment;
+    Moment *moment = &attribution->moment;
     /* These records tell something of the time before them. */
     if (record->event == KERNEL_RESUMED)
         moment->migrated = record->cpu != moment->cpu;
     else if (record->event == KERNEL_FAULT_BEGIN)
-        moment->faulting = continues_burst(ledger, record->ticks);
+        moment->faulting = continues_burst(attribution, record->ticks);
     else if (record->event == KERNEL_LOST)
         moment->preempted = moment->blocked = moment->faulting = false;
-    advance(ledger, record->ticks, next);
+    advance(attribution, record->ticks, next);
 
     switch (record->event) {
     case KERNEL_PREEMPTED:
@@ -185,14 +188,14 @@ void ledger_post_record(Ledger *ledger, const KernelRecord *record, const LogEnt
     case KERNEL_FAULT_BEGIN:
         moment->faulting = true;
         moment->fault_began = record->ticks;
-        count_faults(ledger, record->count, next);
+        count_faults(attribution, record->count, next);
         break;
     case KERNEL_FAULT_END:
         moment->faulting = false;
         moment->fault_ended = record->ticks;
         break;
     case KERNEL_LOST:
-        ledger->lost_records += record->count;
+        attribution->lost_records += record->count;
         break;
     }
 }
@@ -262,12 +265,12 @@ static void change_moment(Moment *moment, const LogEntry *entry)
         moment->executed = entry->executed;
 }
 
-void ledger_post_entry(Ledger *ledger, const LogEntry *entry)
+void attribution_post_entry(Attribution *attribution, const LogEntry *entry)
 {
-    advance(ledger, entry->ticks, entry);
-    for (uint32_t i = 0; i < ledger->open_count; i++)
-        note_event(ledger->open[i], &ledger->moment, entry);
-    change_moment(&ledger->moment, entry);
+    advance(attribution, entry->ticks, entry);
+    for (uint32_t i = 0; i < attribution->open_count; i++)
+        note_event(attribution->open[i], &attribution->moment, entry);
+    change_moment(&attribution->moment, entry);
 }
 
 /* Of any cause that is not in `excluded`, a set of bits. */

@@ -30,11 +30,11 @@ typedef struct Stretch {
 
 typedef struct Account {
     Observation observation;
-    uint64_t start; /* ticks */
-    Site wait_site; /* where its thread stands while the machine is idle */
+    uint64_t start;      /* ticks */
+    EventSite wait_site; /* where its thread stands while the machine is idle */
     const char *wait_call;
-    Site growth_site;   /* where the heap last grew */
-    double unplaced_ns; /* running time since the last sample of its line */
+    EventSite growth_site; /* where the heap last grew */
+    double unplaced_ns;    /* running time since the last sample of its line */
     uint32_t culprit_count, stretch_count;
     bool stretches_overflowed;
     Culprit culprits[ACCOUNT_CULPRITS];
@@ -51,28 +51,30 @@ typedef struct Moment {
     double idle_preempted_ns; /* of this idle spell */
     uint8_t gc_cause, gc_phase;
     uint32_t cascades, cpu;
-    Site cascade_site;
+    EventSite cascade_site;
     uint64_t fault_began, fault_ended;
 } Moment;
 
-typedef struct Ledger {
+typedef struct Attribution {
     double ns_per_tick;
     Moment moment;
     uint64_t lost_records;
     uint32_t open_count;
     Account *open[OPEN_ACCOUNTS];
-} Ledger;
+} Attribution;
 
 /*
  * Opens an account for the thread of `entry`, from its time on. If others are open, everything up
  * to that entry must have been posted. There must be room.
  */
-void ledger_open(Ledger *ledger, Account *account, uint64_t index, const LogEntry *entry);
-void ledger_close(Ledger *ledger, const Account *account);
+void attribution_open(Attribution *attribution, Account *account, uint64_t index,
+                      const LogEntry *entry);
+void attribution_close(Attribution *attribution, const Account *account);
 
 /* Post both kinds in order of time. `next` is the entry that follows the record. */
-void ledger_post_record(Ledger *ledger, const KernelRecord *record, const LogEntry *next);
-void ledger_post_entry(Ledger *ledger, const LogEntry *entry);
+void attribution_post_record(Attribution *attribution, const KernelRecord *record,
+                             const LogEntry *next);
+void attribution_post_entry(Attribution *attribution, const LogEntry *entry);
 
 /* Moves the greatest culprits, and the greatest of each cause, into account->observation. */
 void account_settle(Account *account);

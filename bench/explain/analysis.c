@@ -38,13 +38,13 @@ void analysis_split(const Observation *observation, const Usual *usual, double e
 
 static void find_threshold(Analysis *analysis)
 {
-    const Recording *recording = analysis->recording;
-    size_t count = recording->time_count;
+    const ObservationStore *store = analysis->store;
+    size_t count = store->time_count;
     analysis->sorted = NEW_ARRAY(double, count);
     for (size_t i = 0; i < count; i++)
-        analysis->sorted[i] = recording->times[i].ns;
+        analysis->sorted[i] = store->times[i].ns;
     stats_sort(analysis->sorted, count);
-    double deviation = recording_deviation(recording, analysis->sorted, count);
+    double deviation = store_deviation(store, analysis->sorted, count);
     analysis->median_ns = round(stats_median(analysis->sorted, count));
     analysis->mad_ns = deviation / MAD_TO_STDDEV;
     analysis->threshold_ns = analysis->median_ns + OUTLIER_DEVIATIONS * deviation;
@@ -56,8 +56,8 @@ static double usual_figure(const Analysis *analysis, unsigned figure, double qua
 {
     double values[KEPT_TYPICAL];
     size_t count = 0;
-    for (size_t i = 0; i < analysis->recording->typical_count; i++) {
-        const Observation *each = &analysis->recording->typical[i];
+    for (size_t i = 0; i < analysis->store->typical_count; i++) {
+        const Observation *each = &analysis->store->typical[i];
         if (each->ns <= analysis->threshold_ns)
             values[count++] = figure == FIGURE_LOADING        ? each->loading_ns
                               : figure == FIGURE_INSTRUCTIONS ? (double)each->instructions
@@ -107,29 +107,27 @@ static int by_index(const void *a, const void *b)
     return COMPARE(x->index, y->index);
 }
 
-static double time_weight(const Recording *recording)
+static double time_weight(const ObservationStore *store)
 {
-    return (double)recording->all.count / (double)recording->time_count;
+    return (double)store->all.count / (double)store->time_count;
 }
 
 static void find_outliers(Analysis *analysis)
 {
-    const Recording *recording = analysis->recording;
-    for (size_t i = 0; i < recording->slow_count; i++) {
-        const Observation *slow = &recording->slow[recording->slow_heap[i].slot];
+    const ObservationStore *store = analysis->store;
+    for (size_t i = 0; i < store->slow_count; i++) {
+        const Observation *slow = &store->slow[store->slow_heap[i].slot];
         if (slow->ns > analysis->threshold_ns)
-            add_outlier(analysis,
-                        (Outlier){.index = slow->index,
-                                  .ns = slow->ns,
-                                  .weight = recording_weight(recording, &recording->slow_heap[i]),
-                                  .observation = slow});
+            add_outlier(analysis, (Outlier){.index = slow->index,
+                                            .ns = slow->ns,
+                                            .weight = store_weight(store, &store->slow_heap[i]),
+                                            .observation = slow});
     }
-    for (const Timing *time = recording->times; time < recording->times + recording->time_count;
-         time++)
+    for (const ObservedTime *time = store->times; time < store->times + store->time_count; time++)
         if (time->ns > analysis->threshold_ns && !time->examined)
             add_outlier(
                 analysis,
-                (Outlier){.index = time->index, .ns = time->ns, .weight = time_weight(recording)});
+                (Outlier){.index = time->index, .ns = time->ns, .weight = time_weight(store)});
     if (analysis->outliers.count > 0)
         qsort(analysis->outliers.at, analysis->outliers.count, sizeof(Outlier), by_index);
 }
@@ -177,8 +175,8 @@ static Blames usual_blames(const Analysis *analysis)
 {
     Blames blames = {0};
     double count = 0;
-    for (size_t i = 0; i < analysis->recording->typical_count; i++) {
-        const Observation *each = &analysis->recording->typical[i];
+    for (size_t i = 0; i < analysis->store->typical_count; i++) {
+        const Observation *each = &analysis->store->typical[i];
         if (each->ns > analysis->threshold_ns)
             continue;
         count++;
@@ -234,8 +232,8 @@ static void blame_outliers(Analysis *analysis)
 /* With too few observations for outliers, it can still be said where their time went. */
 static void divide_all_time(Analysis *analysis)
 {
-    for (size_t i = 0; i < analysis->recording->typical_count; i++) {
-        const Observation *each = &analysis->recording->typical[i];
+    for (size_t i = 0; i < analysis->store->typical_count; i++) {
+        const Observation *each = &analysis->store->typical[i];
         analysis->estimated |= each->estimated;
         for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
             analysis->causes[cause].ns += each->parts[cause];
@@ -265,7 +263,8 @@ static void rank(Analysis *analysis)
         qsort(analysis->blames.at, analysis->blames.count, sizeof(Blame), by_time_descending);
 }
 
-/* Small outliers of the same cause would drown the rhythm of those that hold most of its time. */
+/* Small outliers of the same cause would drown the periodicity of those that hold most of its time.
+ */
 static double least_large_part(const Analysis *analysis, Cause cause)
 {
     double *parts = NEW_ARRAY(double, analysis->outliers.count + 1), total = 0, sum = 0;
@@ -282,7 +281,7 @@ static double least_large_part(const Analysis *analysis, Cause cause)
     return least;
 }
 
-static Rhythm rhythm_of_cause(const Analysis *analysis, Cause cause)
+static Periodicity periodicity_of_cause(const Analysis *analysis, Cause cause)
 {
     double least = least_large_part(analysis, cause);
     double *indices = NEW_ARRAY(double, analysis->outliers.count + 1);
@@ -295,18 +294,17 @@ static Rhythm rhythm_of_cause(const Analysis *analysis, Cause cause)
             times[count++] = outlier->observation->start_ns;
             complete &= outlier->weight == 1;
         }
-    Rhythm rhythm = rhythm_find(indices, times, count);
-    if (!complete && rhythm.kind == RHYTHM_NONE)
-        rhythm.kind = RHYTHM_UNKNOWN;
+    Periodicity periodicity = periodicity_find(indices, times, count);
+    if (!complete && periodicity.kind == PERIODICITY_NONE)
+        periodicity.kind = PERIODICITY_UNKNOWN;
     free(indices);
     free(times);
-    return rhythm;
+    return periodicity;
 }
 
-void analysis_make(Analysis *analysis, const Recording *recording)
+void analysis_make(Analysis *analysis, const ObservationStore *store)
 {
-    *analysis =
-        (Analysis){.recording = recording, .enough = recording->all.count >= FEWEST_OBSERVATIONS};
+    *analysis = (Analysis){.store = store, .enough = store->all.count >= FEWEST_OBSERVATIONS};
     find_threshold(analysis);
     find_usual(analysis);
     if (analysis->enough) {
@@ -315,7 +313,7 @@ void analysis_make(Analysis *analysis, const Recording *recording)
     } else
         divide_all_time(analysis);
     rank(analysis);
-    analysis->rhythm = rhythm_of_cause(analysis, analysis->ranking[0]);
+    analysis->periodicity = periodicity_of_cause(analysis, analysis->ranking[0]);
 }
 
 void analysis_free(Analysis *analysis)

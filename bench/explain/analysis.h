@@ -1,8 +1,8 @@
-/* From a recording to its outliers, their causes and their rhythm. Nothing here prints. */
+/* From a store to its outliers, their causes and their periodicity. Nothing here prints. */
 #pragma once
 
 #include "base/vec.h"
-#include "bench/explain/recording.h"
+#include "bench/explain/store.h"
 
 /* With fewer, the median and the MAD do not say what is usual. */
 enum { FEWEST_OBSERVATIONS = 10 };
@@ -28,19 +28,19 @@ typedef struct CauseTotal {
     double outliers; /* of which it is the main cause */
 } CauseTotal;
 
-typedef enum RhythmKind {
-    RHYTHM_UNKNOWN, /* too few to say */
-    RHYTHM_NONE,
-    RHYTHM_RUNS,  /* they follow each other directly */
-    RHYTHM_COUNT, /* every `period` observations */
-    RHYTHM_TIME,  /* every `period` nanoseconds */
-} RhythmKind;
+typedef enum PeriodicityKind {
+    PERIODICITY_UNKNOWN, /* too few to say */
+    PERIODICITY_NONE,
+    PERIODICITY_RUNS,  /* they follow each other directly */
+    PERIODICITY_COUNT, /* every `period` observations */
+    PERIODICITY_TIME,  /* every `period` nanoseconds */
+} PeriodicityKind;
 
-typedef struct Rhythm {
-    RhythmKind kind;
+typedef struct Periodicity {
+    PeriodicityKind kind;
     double period;
     bool skips; /* many beats pass without one */
-} Rhythm;
+} Periodicity;
 
 /* Of the observations that are not outliers. */
 typedef struct Usual {
@@ -49,8 +49,8 @@ typedef struct Usual {
 } Usual;
 
 typedef struct Analysis {
-    const Recording *recording;
-    double *sorted; /* the recording's times */
+    const ObservationStore *store;
+    double *sorted; /* the store's times */
     bool enough;    /* observations; if not, `causes` and `blames` divide all of their time */
     double median_ns, mad_ns, threshold_ns;
     Usual usual;
@@ -62,11 +62,11 @@ typedef struct Analysis {
     CauseTotal causes[CAUSE_COUNT];
     Cause ranking[CAUSE_COUNT]; /* greatest first */
     VEC(Blame) blames;          /* greatest first */
-    Rhythm rhythm;              /* of the large outliers of the main cause */
+    Periodicity periodicity;    /* of the large outliers of the main cause */
 } Analysis;
 
-/* The recording has at least one observation, and outlives the analysis. */
-void analysis_make(Analysis *analysis, const Recording *recording);
+/* The store has at least one observation, and outlives the analysis. */
+void analysis_make(Analysis *analysis, const ObservationStore *store);
 void analysis_free(Analysis *analysis);
 
 /* Splits the excess of `observation` over the median. */
@@ -89,4 +89,4 @@ typedef struct Spread {
 Spread analysis_spread(const Analysis *analysis, unsigned without);
 
 /* Of events at these observations and times, both ascending. */
-Rhythm rhythm_find(const double *indices, const double *times_ns, size_t count);
+Periodicity periodicity_find(const double *indices, const double *times_ns, size_t count);

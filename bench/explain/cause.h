@@ -1,7 +1,7 @@
 /* The causes of an outlier. Each instant has one: the first in this list that fits. */
 #pragma once
 
-#include "probe/event_log.h"
+#include "bench/explain/event_log.h"
 
 /* Enumerator, name, colour in a chart, meaning. account.c decides which fits. */
 #define CAUSES(X)                                                                                  \
@@ -26,7 +26,7 @@ const char *cause_meaning(Cause cause);
 
 /* What was behind some of a cause's time. The first five fields tell one from another. */
 typedef struct Culprit {
-    Site site; /* for thread, where that thread began */
+    EventSite site; /* for thread, where that thread began */
     /* wait: the builtin or the channel operation; work: a builtin, "load" or NULL */
     const char *call;
     uint8_t cause; /* a Cause */

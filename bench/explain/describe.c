@@ -1,5 +1,5 @@
 /* Culprits and places, in words. */
-#include "bench/explain/story.h"
+#include "bench/explain/summary.h"
 
 #include "base/file.h"
 #include "exec/code.h"
@@ -34,7 +34,7 @@ static void add_line(Buffer *text, const SourcePlace *place)
 }
 
 /* Adds nothing, not even the preposition, if the place is unknown. */
-static void add_site(Buffer *text, const Vm *vm, const char *preposition, Site site)
+static void add_site(Buffer *text, const Vm *vm, const char *preposition, EventSite site)
 {
     SourcePlace place = describe_place(vm, site.at);
     if (!place.module)

@@ -56,10 +56,10 @@ static int report(const Explanation *explanation, bool is_snapshot)
         cli_fail(command, "%s", error.text);
         return status == STATUS_OK ? STATUS_FAILED : status;
     }
-    const Recorder *recorder = trial->recorder;
-    const Vm *vm = recorder->vm;
+    const Tracer *tracer = trial->tracer;
+    const Vm *vm = tracer->vm;
     Analysis analysis;
-    analysis_make(&analysis, &recorder->recording);
+    analysis_make(&analysis, &tracer->store);
     Findings findings = {
         .analysis = &analysis,
         .vm = vm,
@@ -70,10 +70,10 @@ static int report(const Explanation *explanation, bool is_snapshot)
         .clock = clock_name(&vm->clock),
         .gc = vm->config.gc,
         .live = trial->live,
-        .perf_refusal = recorder->kernel.refusal,
-        .lost_records = recorder->ledger.lost_records,
-        .skipped = recorder->skipped,
-        .unfinished = recorder->begun - recorder->skipped - recorder->recording.all.count,
+        .perf_refusal = tracer->kernel.refusal,
+        .lost_records = tracer->attribution.lost_records,
+        .skipped = tracer->skipped,
+        .unfinished = tracer->begun - tracer->skipped - tracer->store.all.count,
         .nested_calls = trial->observer.nested_calls,
         .cut_short = launch_failure(trial->launch),
     };
@@ -91,9 +91,9 @@ static int report(const Explanation *explanation, bool is_snapshot)
 static void take_snapshot(SnapshotTaker *taker)
 {
     Explanation *explanation = CONTAINER_OF(taker, Explanation, snapshot_taker);
-    recorder_pause(explanation->trial.recorder);
+    tracer_pause(explanation->trial.tracer);
     report(explanation, true);
-    recorder_resume(explanation->trial.recorder);
+    tracer_resume(explanation->trial.tracer);
 }
 
 static int explain(Explanation *explanation, const TrialPlan *plan)

@@ -10,7 +10,7 @@ enum { MOST_SUGGESTIONS = 3, MOST_LISTED = 12, INSTRUCTIONS_PER_TRAP = 256 };
 
 static Vm *vm_of(const Observer *observer)
 {
-    return observer->recorder->vm;
+    return observer->tracer->vm;
 }
 
 static bool is_qualified(const char *text, const char *prefix, const char *separator,
@@ -35,7 +35,7 @@ static bool is_meant(const Observer *observer, const Code *code, const char *nam
            (observer->targets.count == 0 || observer->targets.at[0].code->index > 0);
 }
 
-static void change_traps(const Observer *observer, const Target *target, bool wanted)
+static void change_traps(const Observer *observer, const TrappedFunction *target, bool wanted)
 {
     if (wanted)
         run_set_traps(vm_of(observer), target->code, target->traps.at, target->traps.count);
@@ -45,9 +45,9 @@ static void change_traps(const Observer *observer, const Target *target, bool wa
 
 static void trap_function(Observer *observer, Code *code, const FunctionExtent *function)
 {
-    Target target = {.code = code,
-                     .first = code->first + function->first_pc,
-                     .end = code->first + function->end_pc};
+    TrappedFunction target = {.code = code,
+                              .first = code->first + function->first_pc,
+                              .end = code->first + function->end_pc};
     for (uint32_t pc = function->first_pc; pc < function->end_pc; pc++)
         if (pc == function->first_pc || code->module->code[pc].op == OP_RET)
             VEC_PUSH(&target.traps, pc);
@@ -67,7 +67,7 @@ static void search_code(Observer *observer, Code *code)
     buffer_free(&name);
 }
 
-static const Target *target_at(const Observer *observer, CodeAddress address)
+static const TrappedFunction *target_at(const Observer *observer, CodeAddress address)
 {
     VEC_EACH (target, &observer->targets)
         if (address >= target->first && address < target->end)
@@ -128,7 +128,7 @@ static void end_descent(Observer *observer)
 
 static void end_call(Observer *observer, Watch *watch, uint64_t ticks)
 {
-    recorder_end(observer->recorder, watch, ticks);
+    tracer_end(observer->tracer, watch, ticks);
     if (observer->descent.watch == watch)
         end_descent(observer);
 }
@@ -151,7 +151,7 @@ static void notice_switch(Listener *listener, const Event *event)
 }
 
 /* Setting the traps again takes a pass over the module, so in a large one a few calls are borne. */
-static void count_nested_call(Observer *observer, Watch *watch, const Target *target)
+static void count_nested_call(Observer *observer, Watch *watch, const TrappedFunction *target)
 {
     observer->nested_calls++;
     if (++observer->nested_lately > target->code->module->code_count / INSTRUCTIONS_PER_TRAP &&
@@ -160,17 +160,17 @@ static void count_nested_call(Observer *observer, Watch *watch, const Target *ta
 }
 
 /* The first instruction may also be the head of a loop, or of a call within the observed one. */
-static Watch *enter(Observer *observer, const Thread *thread, const Target *target)
+static Watch *enter(Observer *observer, const Thread *thread, const TrappedFunction *target)
 {
-    Watch *watch = recorder_find(observer->recorder, thread->id);
+    Watch *watch = tracer_find(observer->tracer, thread->id);
     if (watch && watch->frame != thread->fp)
         count_nested_call(observer, watch, target);
     if (watch)
         return watch;
     observer->nested_lately = 0;
-    if (observer->recorder->skipped > 0 && is_inside(observer, thread, 1))
+    if (observer->tracer->skipped > 0 && is_inside(observer, thread, 1))
         return NULL;
-    if ((watch = recorder_begin(observer->recorder)))
+    if ((watch = tracer_begin(observer->tracer)))
         watch->frame = thread->fp;
     return watch;
 }
@@ -182,18 +182,18 @@ static RunStop step_over_trap(Observer *observer, Vm *vm)
     uint32_t id = thread->id;
     CodeAddress address = run_next(vm);
     end_if_returned(observer);
-    const Target *target = target_at(observer, address);
+    const TrappedFunction *target = target_at(observer, address);
     bool leaves = false;
     if (target) {
         const Watch *watch = address == target->first ? enter(observer, thread, target)
-                                                      : recorder_find(observer->recorder, id);
+                                                      : tracer_find(observer->tracer, id);
         leaves = watch && watch->frame == thread->fp &&
                  target->code->module->code[address - target->code->first].op == OP_RET;
     }
     StepTime time;
     RunStop stop = run_step(vm, &time);
     /* If the thread has ended, so has its observation. */
-    Watch *watch = leaves ? recorder_find(observer->recorder, id) : NULL;
+    Watch *watch = leaves ? tracer_find(observer->tracer, id) : NULL;
     if (watch)
         end_call(observer, watch, time.end);
     return stop;
@@ -218,7 +218,7 @@ static void notice_for_function(Listener *listener, const Event *event)
         search_code(observer, vm->codes.at[event->subject]);
         return;
     }
-    Watch *watch = recorder_find(observer->recorder, event->subject);
+    Watch *watch = tracer_find(observer->tracer, event->subject);
     if (watch && (event->kind == EVENT_THREAD_END ||
                   !is_inside(observer, watch->thread, (size_t)event->amount)))
         end_call(observer, watch, clock_ticks(&vm_of(observer)->clock));
@@ -238,31 +238,31 @@ static void notice_for_timestamps(Listener *listener, const Event *event)
 {
     Observer *observer = CONTAINER_OF(listener, Observer, listener);
     bool is_stamp = event->kind == EVENT_TIMESTAMP;
-    Watch *watch = recorder_find(observer->recorder, event->subject);
+    Watch *watch = tracer_find(observer->tracer, event->subject);
     if (watch && is_stamp)
-        recorder_end(observer->recorder, watch, event->amount);
+        tracer_end(observer->tracer, watch, event->amount);
     else if (watch)
-        recorder_abandon(observer->recorder, watch);
+        tracer_abandon(observer->tracer, watch);
     else if (!forget_unpaired(observer, event->subject) && is_stamp && vm_of(observer)->current &&
-             !recorder_begin(observer->recorder))
+             !tracer_begin(observer->tracer))
         VEC_PUSH(&observer->unpaired, event->subject);
 }
 
-void observer_attach(Observer *observer, Recorder *recorder, const char *function)
+void observer_attach(Observer *observer, Tracer *tracer, const char *function)
 {
-    *observer = (Observer){.recorder = recorder, .function = function, .driver.run = drive};
+    *observer = (Observer){.tracer = tracer, .function = function, .driver.run = drive};
     observer->descent.listener =
         (Listener){.wanted = EVENT_BIT(EVENT_SWITCH), .notice = notice_switch};
     observer->listener.wanted = EVENT_BIT(EVENT_THREAD_END);
     if (function) {
         observer->listener.wanted |= EVENT_BIT(EVENT_NEW_CODE) | EVENT_BIT(EVENT_UNWIND);
         observer->listener.notice = notice_for_function;
-        recorder->vm->driver = &observer->driver;
+        tracer->vm->driver = &observer->driver;
     } else {
         observer->listener.wanted |= EVENT_BIT(EVENT_TIMESTAMP);
         observer->listener.notice = notice_for_timestamps;
     }
-    probe_listen(&recorder->vm->probe, &observer->listener);
+    probe_listen(&tracer->vm->probe, &observer->listener);
 }
 
 void observer_detach(Observer *observer)
@@ -280,11 +280,11 @@ void observer_detach(Observer *observer)
     VEC_FREE(&observer->unpaired);
 }
 
-typedef VEC(char *) Names;
+typedef VEC(char *) FunctionNames;
 
-static Names loaded_functions(const Vm *vm)
+static FunctionNames loaded_functions(const Vm *vm)
 {
-    Names names = {0};
+    FunctionNames names = {0};
     VEC_EACH (code, &vm->codes)
         for (uint32_t i = 0; i < (*code)->verified.function_count; i++) {
             Buffer name = {0};
@@ -295,7 +295,7 @@ static Names loaded_functions(const Vm *vm)
 }
 
 /* An adt's function that has the wanted name as its own; else a name that is spelled alike. */
-static const char *nearest_of(const Names *names, const char *wanted)
+static const char *nearest_of(const FunctionNames *names, const char *wanted)
 {
     NearestName nearest = {.wanted = wanted};
     const char *member = NULL;
@@ -311,7 +311,7 @@ static const char *nearest_of(const Names *names, const char *wanted)
 
 void observer_suggest(const Observer *observer, Buffer *out)
 {
-    Names names = loaded_functions(vm_of(observer));
+    FunctionNames names = loaded_functions(vm_of(observer));
     const char *nearest;
     for (int i = 0; i < MOST_SUGGESTIONS && (nearest = nearest_of(&names, observer->function));
          i++) {

@@ -1,16 +1,16 @@
-/* Tells a recorder where observations begin and end: at a function's calls, or at timestamps. */
+/* Tells a tracer where observations begin and end: at a function's calls, or at timestamps. */
 #pragma once
 
-#include "bench/explain/recorder.h"
+#include "bench/explain/tracer.h"
 #include "exec/code.h"
 #include "exec/run.h"
 
 /* Addresses `first` up to but not including `end`. */
-typedef struct Target {
+typedef struct TrappedFunction {
     Code *code;
     CodeAddress first, end;
     VEC(uint32_t) traps; /* the pcs of its entry and of each `ret` */
-} Target;
+} TrappedFunction;
 
 /*
  * A trap at every recursive call would take far longer than the calls do. So in a deep recursion
@@ -25,11 +25,11 @@ typedef struct Descent {
 } Descent;
 
 typedef struct Observer {
-    Recorder *recorder;
+    Tracer *tracer;
     const char *function; /* NULL for pairs of timestamps */
     Listener listener;
     Driver driver;
-    VEC(Target) targets;
+    VEC(TrappedFunction) targets;
     VEC(CodeAddress) stack;
     VEC(uint32_t) unpaired;               /* threads whose first timestamp was skipped */
     uint64_t nested_calls, nested_lately; /* that were trapped; the second, since a call began */
@@ -37,7 +37,7 @@ typedef struct Observer {
 } Observer;
 
 /* Before any module is loaded. `function` is "name", "Adt.name" or "Module.name". */
-void observer_attach(Observer *observer, Recorder *recorder, const char *function);
+void observer_attach(Observer *observer, Tracer *tracer, const char *function);
 void observer_detach(Observer *observer);
 
 /* Appends up to three names of loaded functions that are near the one asked for. */

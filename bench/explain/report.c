@@ -16,11 +16,11 @@ typedef struct Room {
     size_t worst;
 } Room;
 
-typedef struct Section {
+typedef struct ExplainSection {
     const char *title;
     void (*fill)(Table *table, const Findings *findings, Room room);
     bool needs_outliers;
-} Section;
+} ExplainSection;
 
 static void add_columns(Table *table, const char *const *headings, size_t count)
 {
@@ -81,7 +81,7 @@ static void add_spread(Table *table, const Analysis *analysis, unsigned without)
     const double figures[] = {spread.median, spread.mean, spread.p99, spread.p999, spread.max};
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         table_number(table, figures[i],
-                     units_time_resolved(figures[i], analysis->recording->resolution_ns).text);
+                     units_time_resolved(figures[i], analysis->store->resolution_ns).text);
     table_time(table, spread.stddev);
 }
 
@@ -133,7 +133,7 @@ static void fill_worst(Table *table, const Findings *findings, Room room)
     free((void *)worst);
 }
 
-static const Section sections[] = {
+static const ExplainSection sections[] = {
     {"Causes", fill_causes, false},
     {"Behind the causes", fill_culprits, false},
     {"The distribution, with and without each cause", fill_spreads, false},
@@ -141,7 +141,8 @@ static const Section sections[] = {
 };
 
 /* False, with nothing to free, if the section would be empty. */
-static bool fill_section(Table *table, const Section *section, const Findings *findings, Room room)
+static bool fill_section(Table *table, const ExplainSection *section, const Findings *findings,
+                         Room room)
 {
     *table = (Table){.indent = 2};
     if (!section->needs_outliers || findings->analysis->outliers.count > 0)
@@ -157,11 +158,11 @@ typedef struct Points {
 } Points;
 
 /* The usual observations, then the outliers of each cause. */
-typedef struct Plot {
+typedef struct CausePlot {
     Points points[1 + CAUSE_COUNT];
     ChartSeries series[1 + CAUSE_COUNT];
     Chart chart;
-} Plot;
+} CausePlot;
 
 static void add_point(Points *points, uint64_t index, double ns)
 {
@@ -169,7 +170,7 @@ static void add_point(Points *points, uint64_t index, double ns)
     VEC_PUSH(&points->y, ns / 1e3);
 }
 
-static void add_series(Plot *plot, const Points *points, const char *name, ChartColour colour)
+static void add_series(CausePlot *plot, const Points *points, const char *name, ChartColour colour)
 {
     if (points->y.count > 0)
         plot->series[plot->chart.series_count++] = (ChartSeries){.name = name,
@@ -179,20 +180,20 @@ static void add_series(Plot *plot, const Points *points, const char *name, Chart
                                                                  .colour = colour};
 }
 
-static void plot_make(Plot *plot, const Analysis *analysis)
+static void plot_make(CausePlot *plot, const Analysis *analysis)
 {
 #define CAUSE_COLOUR(cause, name, colour, meaning) [cause] = (colour),
     static const ChartColour colours[CAUSE_COUNT] = {CAUSES(CAUSE_COLOUR)};
-    const Recording *recording = analysis->recording;
-    *plot = (Plot){.chart = {.kind = CHART_DOTS,
-                             .x_label = "Observation",
-                             .value_label = "Time (us)",
-                             .series = plot->series,
-                             .log_values = recording->all.max > 20 * analysis->median_ns}};
+    const ObservationStore *store = analysis->store;
+    *plot = (CausePlot){.chart = {.kind = CHART_DOTS,
+                                  .x_label = "Observation",
+                                  .value_label = "Time (us)",
+                                  .series = plot->series,
+                                  .log_values = store->all.max > 20 * analysis->median_ns}};
     Points *usual = &plot->points[CAUSE_COUNT];
-    for (size_t i = 0; i < recording->time_count; i += recording->time_count / PLOTTED_USUAL + 1)
-        if (recording->times[i].ns <= analysis->threshold_ns)
-            add_point(usual, recording->times[i].index, recording->times[i].ns);
+    for (size_t i = 0; i < store->time_count; i += store->time_count / PLOTTED_USUAL + 1)
+        if (store->times[i].ns <= analysis->threshold_ns)
+            add_point(usual, store->times[i].index, store->times[i].ns);
     VEC_EACH (outlier, &analysis->outliers)
         add_point(&plot->points[outlier->cause], outlier->index, outlier->ns);
 
@@ -206,7 +207,7 @@ static void plot_make(Plot *plot, const Analysis *analysis)
     }
 }
 
-static void plot_free(Plot *plot)
+static void plot_free(CausePlot *plot)
 {
     for (size_t i = 0; i < COUNT_OF(plot->points); i++) {
         VEC_FREE(&plot->points[i].x);
@@ -223,8 +224,9 @@ static void print_heading(const Terminal *terminal, const char *title)
 void report_text(const Findings *findings, FILE *out)
 {
     Terminal terminal = terminal_of(out);
-    sentences_print(story_opening(findings), &terminal);
-    for (const Section *section = sections; section < sections + COUNT_OF(sections); section++) {
+    sentences_print(summary_opening(findings), &terminal);
+    for (const ExplainSection *section = sections; section < sections + COUNT_OF(sections);
+         section++) {
         Table table;
         if (!fill_section(&table, section, findings, (Room){.culprits = 3, .worst = 5}))
             continue;
@@ -233,19 +235,19 @@ void report_text(const Findings *findings, FILE *out)
         table_free(&table);
     }
     if (findings->analysis->enough) {
-        Plot plot;
+        CausePlot plot;
         plot_make(&plot, findings->analysis);
         fputc('\n', out);
         chart_write_text(&plot.chart, &terminal, PLOT_ROWS);
         plot_free(&plot);
     }
     fputc('\n', out);
-    sentences_print(story_notes(findings), &terminal);
+    sentences_print(summary_notes(findings), &terminal);
 }
 
 void report_svg(const Findings *findings, FILE *out)
 {
-    Plot plot;
+    CausePlot plot;
     plot_make(&plot, findings->analysis);
     chart_write_svg(&plot.chart, out);
     plot_free(&plot);
@@ -258,8 +260,9 @@ void report_html(const Findings *findings, FILE *out)
     html_begin(out, title, "p{max-width:48rem}");
     free(title);
     html_element(out, "p class=muted", findings->title);
-    sentences_write_html(story_opening(findings), "p", out);
-    for (const Section *section = sections; section < sections + COUNT_OF(sections); section++) {
+    sentences_write_html(summary_opening(findings), "p", out);
+    for (const ExplainSection *section = sections; section < sections + COUNT_OF(sections);
+         section++) {
         Table table;
         if (!fill_section(&table, section, findings, (Room){.culprits = 8, .worst = 20}))
             continue;
@@ -272,6 +275,6 @@ void report_html(const Findings *findings, FILE *out)
         report_svg(findings, out);
     }
     html_element(out, "h2", "How it was measured");
-    sentences_write_html(story_notes(findings), "p class=muted", out);
+    sentences_write_html(summary_notes(findings), "p class=muted", out);
     html_end(out, NULL);
 }

@@ -1,7 +1,7 @@
 /* The reports of bench explain. */
 #pragma once
 
-#include "bench/explain/story.h"
+#include "bench/explain/summary.h"
 
 #include <stdio.h>
 

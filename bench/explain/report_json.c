@@ -102,26 +102,26 @@ static json_t *blame_json(const Findings *findings, const Blame *blame)
     return object;
 }
 
-static json_t *rhythm_json(const Rhythm *rhythm)
+static json_t *periodicity_json(const Periodicity *periodicity)
 {
-    if (rhythm->kind != RHYTHM_COUNT && rhythm->kind != RHYTHM_TIME)
+    if (periodicity->kind != PERIODICITY_COUNT && periodicity->kind != PERIODICITY_TIME)
         return json_null();
     json_t *object = json_object();
-    document_set_number(object, rhythm->kind == RHYTHM_COUNT ? "observations" : "ns",
-                        rhythm->period);
+    document_set_number(object, periodicity->kind == PERIODICITY_COUNT ? "observations" : "ns",
+                        periodicity->period);
     return object;
 }
 
 static json_t *header_json(const Findings *findings, const char *command)
 {
     char *gc = gc_describe_settings(&findings->gc);
-    json_t *document = document_new(
-        &(DocumentHeader){.format = "devbench-explain",
-                          .version = 1,
-                          .command = command,
-                          .clock = findings->clock,
-                          .resolution_ns = findings->analysis->recording->resolution_ns,
-                          .gc = gc});
+    json_t *document =
+        document_new(&(DocumentHeader){.format = "devbench-explain",
+                                       .version = 1,
+                                       .command = command,
+                                       .clock = findings->clock,
+                                       .resolution_ns = findings->analysis->store->resolution_ns,
+                                       .gc = gc});
     free(gc);
     document_set_text(document, "program", findings->program);
     document_set_text(document, "function", findings->function);
@@ -129,20 +129,20 @@ static json_t *header_json(const Findings *findings, const char *command)
     document_set_text(document, "kernel", findings->perf_refusal ? "getrusage" : "perf_event_open");
     document_set_number(document, "lost_records", (double)findings->lost_records);
     document_set_flag(document, "partial", findings->cut_short);
-    json_object_set_new(document, "summary", sentences_json(story_opening(findings)));
-    json_object_set_new(document, "notes", sentences_json(story_notes(findings)));
+    json_object_set_new(document, "summary", sentences_json(summary_opening(findings)));
+    json_object_set_new(document, "notes", sentences_json(summary_notes(findings)));
     return document;
 }
 
 static void save_times(json_t *document, const Findings *findings)
 {
-    const Recording *recording = findings->analysis->recording;
-    double *values = NEW_ARRAY(double, recording->time_count);
-    for (size_t i = 0; i < recording->time_count; i++)
-        values[i] = recording->times[i].ns;
+    const ObservationStore *store = findings->analysis->store;
+    double *values = NEW_ARRAY(double, store->time_count);
+    for (size_t i = 0; i < store->time_count; i++)
+        values[i] = store->times[i].ns;
     series_save(document,
                 &(SavedSeries){findings->function ? findings->function : "timestamps", "ns", values,
-                               recording->time_count, recording->resolution_ns, false});
+                               store->time_count, store->resolution_ns, false});
     free(values);
 }
 
@@ -151,7 +151,7 @@ void report_json(const Findings *findings, FILE *out)
     const Analysis *analysis = findings->analysis;
     json_t *document = header_json(findings, findings->command), *blames = json_array(),
            *outliers = json_array();
-    document_set_number(document, "observations", analysis->recording->all.weight);
+    document_set_number(document, "observations", analysis->store->all.weight);
     document_set_flag(document, "too_few", !analysis->enough);
     document_set_number(document, "median_ns", analysis->median_ns);
     document_set_number(document, "mad_ns", analysis->mad_ns);
@@ -159,7 +159,7 @@ void report_json(const Findings *findings, FILE *out)
     document_set_number(document, "outlier_count", round(analysis->outlier_count));
     document_set_number(document, "excess_ns", round(analysis->excess_ns));
     document_set_flag(document, "sampled", analysis->sampled);
-    json_object_set_new(document, "period", rhythm_json(&analysis->rhythm));
+    json_object_set_new(document, "period", periodicity_json(&analysis->periodicity));
     json_object_set_new(document, "distribution", spread_json(analysis, 0));
     json_object_set_new(document, "causes", causes_json(analysis));
     VEC_EACH (blame, &analysis->blames)
@@ -187,11 +187,10 @@ static json_t *add_slice(json_t *events, const Observation *observation, const c
     return event;
 }
 
-static void add_stretches(json_t *events, const Recording *recording,
+static void add_stretches(json_t *events, const ObservationStore *store,
                           const Observation *observation)
 {
-    for (const Trace *trace = recording->traces; trace < recording->traces + recording->trace_count;
-         trace++)
+    for (const Trace *trace = store->traces; trace < store->traces + store->trace_count; trace++)
         for (uint32_t i = 0; trace->index == observation->index && i < trace->stretch_count; i++) {
             const Stretch *stretch = &trace->stretches[i];
             add_slice(events, observation,
@@ -210,7 +209,7 @@ static void add_observation(json_t *events, const Findings *findings,
     if (outlier)
         json_object_set_new(slice, "args", outlier_json(findings, outlier));
     free(name);
-    add_stretches(events, findings->analysis->recording, observation);
+    add_stretches(events, findings->analysis->store, observation);
 }
 
 void report_trace(const Findings *findings, FILE *out)
@@ -223,8 +222,8 @@ void report_trace(const Findings *findings, FILE *out)
     VEC_EACH (outlier, &analysis->outliers)
         if (outlier->observation)
             add_observation(events, findings, outlier->observation, outlier);
-    for (size_t i = 0; !analysis->enough && i < analysis->recording->typical_count; i++)
-        add_observation(events, findings, &analysis->recording->typical[i], NULL);
+    for (size_t i = 0; !analysis->enough && i < analysis->store->typical_count; i++)
+        add_observation(events, findings, &analysis->store->typical[i], NULL);
     json_object_set_new(document, "traceEvents", events);
     document_set_text(document, "displayTimeUnit", "ns");
     json_object_set_new(document, "otherData", header_json(findings, findings->title));

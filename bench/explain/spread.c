@@ -36,10 +36,10 @@ static void pass(double *quantile, double share, const Stats *so_far, double tot
 
 Spread analysis_spread(const Analysis *analysis, unsigned without)
 {
-    const double *usual = analysis->sorted, *usual_end = usual + analysis->recording->time_count;
+    const double *usual = analysis->sorted, *usual_end = usual + analysis->store->time_count;
     while (analysis->enough && usual_end[-1] > analysis->threshold_ns)
         usual_end--;
-    double total = (double)analysis->recording->all.count;
+    double total = (double)analysis->store->all.count;
     double usual_weight = fmax(total - analysis->outlier_count, 1) / (double)(usual_end - usual);
 
     Weighted *outliers = relieved_outliers(analysis, without);
@@ -59,7 +59,7 @@ Spread analysis_spread(const Analysis *analysis, unsigned without)
     }
     free(outliers);
     if (without == 0) {
-        stats = analysis->recording->all;
+        stats = analysis->store->all;
         spread.median = analysis->median_ns;
     }
     spread.mean = stats.mean;

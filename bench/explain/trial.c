@@ -113,8 +113,8 @@ bool trial_start(Trial *trial, const char *command, const TrialPlan *plan)
     *trial = (Trial){.launch = launch_open(command, &plan->options), .failure = STATUS_FAILED};
     if (!trial->launch)
         return false;
-    trial->recorder = recorder_open(launch_vm(trial->launch), !plan->no_perf);
-    observer_attach(&trial->observer, trial->recorder, plan->function);
+    trial->tracer = tracer_open(launch_vm(trial->launch), !plan->no_perf);
+    observer_attach(&trial->observer, trial->tracer, plan->function);
     const char *test = test_of(plan);
     return test ? start_test(trial, plan, test) : start_program(trial, command, plan);
 }
@@ -144,11 +144,11 @@ static bool say_unknown_function(const Observer *observer, Error *error)
 bool trial_has_observations(const Trial *trial, Error *error)
 {
     const char *function = trial->observer.function;
-    if (trial->recorder->recording.all.count > 0)
+    if (trial->tracer->store.all.count > 0)
         return true;
     if (function && trial->observer.targets.count == 0)
         return say_unknown_function(&trial->observer, error);
-    if (function && trial->recorder->begun == 0)
+    if (function && trial->tracer->begun == 0)
         return error_set(error, "%s was never called", function);
     if (function)
         return error_set(error, "no call of %s had returned when the run ended", function);
@@ -160,9 +160,9 @@ bool trial_has_observations(const Trial *trial, Error *error)
 
 void trial_close(Trial *trial)
 {
-    if (trial->recorder) {
+    if (trial->tracer) {
         observer_detach(&trial->observer);
-        recorder_close(trial->recorder);
+        tracer_close(trial->tracer);
     }
     if (trial->launch)
         launch_close(trial->launch);

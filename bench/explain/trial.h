@@ -40,7 +40,7 @@ char *trial_title(const TrialPlan *plan, const char *typed);
 
 typedef struct Trial {
     Launch *launch;
-    Recorder *recorder;
+    Tracer *tracer;
     Observer observer;
     const char *name; /* of the program */
     int64_t live;

@@ -26,7 +26,7 @@ size_t sweep_rounds_for(size_t settings)
 }
 
 /* The caller frees it. */
-static double *sorted_metric(const Setting *setting, Metric metric)
+static double *sorted_metric(const Setting *setting, SweepMetric metric)
 {
     double *values = NEW_ARRAY(double, setting->rounds.count);
     for (size_t i = 0; i < setting->rounds.count; i++)
@@ -38,11 +38,11 @@ static double *sorted_metric(const Setting *setting, Metric metric)
 static void estimate_setting(Setting *setting)
 {
     size_t count = setting->rounds.count;
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++) {
         double *values = sorted_metric(setting, metric);
-        setting->estimates[metric] =
-            (Estimate){stats_median(values, count),
-                       stats_median_interval(values, count, SWEEP_CONFIDENCE), 1, VERDICT_SAME};
+        setting->estimates[metric] = (MetricEstimate){
+            stats_median(values, count), stats_median_interval(values, count, SWEEP_CONFIDENCE), 1,
+            VERDICT_SAME};
         free(values);
     }
     double sums[CAUSE_COUNT] = {0}, total = 0;
@@ -57,12 +57,12 @@ static void estimate_setting(Setting *setting)
 }
 
 /* `subject` is held against `other`. */
-typedef struct Pair {
+typedef struct SettingPair {
     Setting *subject, *other;
     Verdict verdicts[METRIC_COUNT];
-} Pair;
+} SettingPair;
 
-static double rank_test(const Pair *pair, Metric metric)
+static double rank_test(const SettingPair *pair, SweepMetric metric)
 {
     double *a = sorted_metric(pair->subject, metric), *b = sorted_metric(pair->other, metric);
     double p = stats_rank_test(a, pair->subject->rounds.count, b, pair->other->rounds.count);
@@ -71,7 +71,7 @@ static double rank_test(const Pair *pair, Metric metric)
     return p;
 }
 
-static Verdict verdict_of(const Sweep *sweep, const Pair *pair, Metric metric, double p)
+static Verdict verdict_of(const Sweep *sweep, const SettingPair *pair, SweepMetric metric, double p)
 {
     double subject = pair->subject->estimates[metric].median;
     double other = pair->other->estimates[metric].median;
@@ -87,29 +87,29 @@ static Verdict verdict_of(const Sweep *sweep, const Pair *pair, Metric metric, d
 
 static bool has_verdict(const Verdict verdicts[METRIC_COUNT], Verdict wanted)
 {
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++)
         if (verdicts[metric] == wanted)
             return true;
     return false;
 }
 
 /* One setting beats another if it is better in something and worse in nothing. */
-static bool is_only(const Pair *pair, Verdict verdict)
+static bool is_only(const SettingPair *pair, Verdict verdict)
 {
     Verdict opposite = verdict == VERDICT_BETTER ? VERDICT_WORSE : VERDICT_BETTER;
     return has_verdict(pair->verdicts, verdict) && !has_verdict(pair->verdicts, opposite);
 }
 
 /* Tests the pairs as one family. */
-static void judge_pairs(const Sweep *sweep, Pair *pairs, size_t count)
+static void judge_pairs(const Sweep *sweep, SettingPair *pairs, size_t count)
 {
     double *p = NEW_ARRAY(double, count *METRIC_COUNT + 1);
     for (size_t i = 0; i < count * METRIC_COUNT; i++)
         p[i] = rank_test(&pairs[i / METRIC_COUNT], i % METRIC_COUNT);
     stats_holm(p, count * METRIC_COUNT);
     for (size_t i = 0; i < count; i++) {
-        Pair *pair = &pairs[i];
-        for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+        SettingPair *pair = &pairs[i];
+        for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++) {
             pair->verdicts[metric] = verdict_of(sweep, pair, metric, p[i * METRIC_COUNT + metric]);
             if (pair->other == sweep->baseline) {
                 pair->subject->estimates[metric].p = p[i * METRIC_COUNT + metric];
@@ -125,7 +125,7 @@ static void judge_pairs(const Sweep *sweep, Pair *pairs, size_t count)
 static int gains_of(const Setting *setting)
 {
     int gains = 0;
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++)
         gains += setting->estimates[metric].verdict == VERDICT_BETTER;
     return gains;
 }
@@ -141,9 +141,9 @@ static bool is_preferred(const Setting *a, const Setting *b)
 }
 
 /* --gc cannot choose another test, so only those with the baseline's are candidates. */
-static void recommend(Sweep *sweep, const Pair *pairs, size_t count)
+static void recommend(Sweep *sweep, const SettingPair *pairs, size_t count)
 {
-    for (const Pair *pair = pairs; pair < pairs + count; pair++)
+    for (const SettingPair *pair = pairs; pair < pairs + count; pair++)
         if (is_only(pair, VERDICT_BETTER) && pair->subject->test == sweep->baseline->test &&
             (!sweep->recommended || is_preferred(pair->subject, sweep->recommended)))
             sweep->recommended = pair->subject;
@@ -151,7 +151,7 @@ static void recommend(Sweep *sweep, const Pair *pairs, size_t count)
 
 void sweep_judge(Sweep *sweep)
 {
-    VEC(Pair) with_baseline = {0}, among_others = {0};
+    VEC(SettingPair) with_baseline = {0}, among_others = {0};
     double least_p = 1;
     VEC_EACH (setting, &sweep->settings) {
         if (setting->rounds.count == 0)
@@ -162,11 +162,11 @@ void sweep_judge(Sweep *sweep)
             sweep->baseline = setting;
         for (Setting *other = sweep->settings.at; other < setting; other++)
             if (other == sweep->baseline) {
-                VEC_PUSH(&with_baseline, (Pair){.subject = setting, .other = other});
+                VEC_PUSH(&with_baseline, (SettingPair){.subject = setting, .other = other});
                 least_p = fmin(least_p,
                                stats_rank_test_least_p(setting->rounds.count, other->rounds.count));
             } else if (other->rounds.count > 0)
-                VEC_PUSH(&among_others, (Pair){.subject = setting, .other = other});
+                VEC_PUSH(&among_others, (SettingPair){.subject = setting, .other = other});
     }
     sweep->comparisons = with_baseline.count * METRIC_COUNT;
     sweep->powerless = least_p * (double)sweep->comparisons > SWEEP_LEVEL;

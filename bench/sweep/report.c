@@ -13,7 +13,7 @@
 static const char *const verdict_names[] = {
     [VERDICT_SAME] = "same", [VERDICT_BETTER] = "better", [VERDICT_WORSE] = "worse"};
 
-static Figure metric_figure(Metric metric, double value)
+static Figure metric_figure(SweepMetric metric, double value)
 {
     if (metric == METRIC_PEAK_HEAP)
         return units_bytes(value);
@@ -54,7 +54,7 @@ static Table settings_table(const Sweep *sweep)
     return table;
 }
 
-static void add_reach(Table *table, const Estimate *estimate)
+static void add_reach(Table *table, const MetricEstimate *estimate)
 {
     double reach =
         fmax(estimate->interval.high - estimate->median, estimate->median - estimate->interval.low);
@@ -65,7 +65,7 @@ static void add_reach(Table *table, const Estimate *estimate)
 static void add_verdicts(Table *table, const Setting *setting)
 {
     table_text(table, "");
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++) {
         Verdict verdict = setting->estimates[metric].verdict;
         table_text(table, verdict_names[verdict]);
         table_style(table, verdict == VERDICT_SAME     ? STYLE_DIM
@@ -79,16 +79,16 @@ static Table narrow_table(const Sweep *sweep)
 {
     Table table = {0};
     table_column(&table, "#", ALIGN_LEFT);
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++)
         table_column(&table, metric_table[metric].name, ALIGN_RIGHT);
     VEC_EACH (setting, &sweep->settings) {
         if (setting->rounds.count == 0)
             continue;
         table_printf(&table, "%zu%s", number_of(sweep, setting), setting->unbeaten ? "*" : "");
-        for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++)
             table_text(&table, metric_figure(metric, setting->estimates[metric].median).text);
         table_text(&table, "");
-        for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++)
             add_reach(&table, &setting->estimates[metric]);
         if (setting != sweep->baseline && !sweep->powerless)
             add_verdicts(&table, setting);
@@ -96,7 +96,7 @@ static Table narrow_table(const Sweep *sweep)
     return table;
 }
 
-static void add_estimate(Table *table, Metric metric, const Estimate *estimate)
+static void add_estimate(Table *table, SweepMetric metric, const MetricEstimate *estimate)
 {
     const double figures[] = {estimate->median, estimate->interval.low, estimate->interval.high};
     for (size_t i = 0; i < COUNT_OF(figures); i++)
@@ -104,7 +104,7 @@ static void add_estimate(Table *table, Metric metric, const Estimate *estimate)
     table_number(table, estimate->p, units_number(estimate->p, 2).text);
 }
 
-static Table metric_table_of(const Sweep *sweep, Metric metric)
+static Table metric_table_of(const Sweep *sweep, SweepMetric metric)
 {
     static const char *const headings[] = {"low", "high", "p"};
     Table table = {0};
@@ -124,7 +124,7 @@ static Table metric_table_of(const Sweep *sweep, Metric metric)
     return table;
 }
 
-static const Metric plotted[] = {METRIC_MEDIAN, METRIC_P99, METRIC_P999, METRIC_MAX};
+static const SweepMetric plotted[] = {METRIC_MEDIAN, METRIC_P99, METRIC_P999, METRIC_MAX};
 
 typedef struct Column {
     double x[SWEEP_SETTINGS_LIMIT], y[SWEEP_SETTINGS_LIMIT];
@@ -145,7 +145,7 @@ static void draw(const Sweep *sweep, const Terminal *terminal, FILE *out)
         numbers[count] = units_count(number_of(sweep, setting));
         names[count] = terminal ? numbers[count].text : setting->label;
         for (size_t i = 0; i < COUNT_OF(plotted); i++) {
-            const Estimate *estimate = &setting->estimates[plotted[i]];
+            const MetricEstimate *estimate = &setting->estimates[plotted[i]];
             columns[i].x[count] = (double)count;
             columns[i].y[count] = estimate->median / 1e3;
             columns[i].low[count] = estimate->interval.low / 1e3;
@@ -213,7 +213,7 @@ void sweep_write_html(const Sweep *sweep, FILE *out)
     sentences_write_html(sweep_conclusion(sweep), "p", out);
     write_table("Settings", settings_table(sweep), out);
     sweep_write_svg(sweep, out);
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++)
         write_table(metric_table[metric].name, metric_table_of(sweep, metric), out);
     html_element(out, "h2", "How it was measured");
     sentences_write_html(sweep_notes(sweep), "p class=muted", out);
@@ -234,7 +234,7 @@ static void add_csv_row(Table *table, const Setting *setting)
     table_count(table, setting->rounds.count);
     table_count(table, setting->unbeaten);
     table_text(table, setting->failure ? setting->failure : "");
-    for (Metric metric = 0; setting->rounds.count > 0 && metric < METRIC_COUNT; metric++) {
+    for (SweepMetric metric = 0; setting->rounds.count > 0 && metric < METRIC_COUNT; metric++) {
         add_estimate(table, metric, &setting->estimates[metric]);
         table_text(table, verdict_names[setting->estimates[metric].verdict]);
     }
@@ -251,7 +251,7 @@ void sweep_write_csv(const Sweep *sweep, FILE *out)
     Table table = {0};
     for (size_t i = 0; i < COUNT_OF(first); i++)
         add_csv_column(&table, first[i], "");
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++)
         for (size_t i = 0; i < COUNT_OF(suffixes); i++)
             add_csv_column(&table, metric_table[metric].key, suffixes[i]);
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
@@ -262,7 +262,7 @@ void sweep_write_csv(const Sweep *sweep, FILE *out)
     table_free(&table);
 }
 
-static json_t *estimate_json(const Estimate *estimate)
+static json_t *estimate_json(const MetricEstimate *estimate)
 {
     json_t *object = json_object();
     document_set_number(object, "value", estimate->median);
@@ -273,7 +273,8 @@ static json_t *estimate_json(const Estimate *estimate)
     return object;
 }
 
-static void save_rounds(json_t *document, const Sweep *sweep, const Setting *setting, Metric metric)
+static void save_rounds(json_t *document, const Sweep *sweep, const Setting *setting,
+                        SweepMetric metric)
 {
     const MetricInfo *info = &metric_table[metric];
     char *name = xsprintf("%s: %s", setting->label, info->name);
@@ -300,7 +301,7 @@ static json_t *setting_json(const Sweep *sweep, const Setting *setting)
     if (setting->rounds.count == 0)
         return object;
     json_t *shares = json_object();
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++)
         json_object_set_new(object, metric_table[metric].key,
                             estimate_json(&setting->estimates[metric]));
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
@@ -330,7 +331,7 @@ void sweep_write_json(const Sweep *sweep, FILE *out)
     json_object_set_new(document, "settings", settings);
     VEC_EACH (setting, &sweep->settings) {
         json_array_append_new(settings, setting_json(sweep, setting));
-        for (Metric metric = 0; setting->rounds.count > 0 && metric < METRIC_COUNT; metric++)
+        for (SweepMetric metric = 0; setting->rounds.count > 0 && metric < METRIC_COUNT; metric++)
             save_rounds(document, sweep, setting, metric);
     }
     document_write(document, out);

@@ -26,9 +26,9 @@ typedef struct Reply {
 
 static Round round_of(const Trial *trial)
 {
-    const Recorder *recorder = trial->recorder;
+    const Tracer *tracer = trial->tracer;
     Analysis analysis;
-    analysis_make(&analysis, &recorder->recording);
+    analysis_make(&analysis, &tracer->store);
     Spread spread = analysis_spread(&analysis, 0);
     Round round = {
         .metrics = {[METRIC_MEDIAN] = spread.median,
@@ -36,12 +36,12 @@ static Round round_of(const Trial *trial)
                     [METRIC_P999] = spread.p999,
                     [METRIC_MAX] = spread.max,
                     [METRIC_STDDEV] = spread.stddev,
-                    [METRIC_THROUGHPUT] = recorder->recording.all.weight / trial->run_ns * 1e9,
+                    [METRIC_THROUGHPUT] = tracer->store.all.weight / trial->run_ns * 1e9,
                     [METRIC_PEAK_HEAP] =
-                        (double)heap_statistics(&recorder->vm->heap).peak_heap_bytes},
-        .resolution_ns = recorder->recording.resolution_ns,
-        .perf_refusal = recorder->kernel.refusal,
-        .lost_records = recorder->ledger.lost_records > 0,
+                        (double)heap_statistics(&tracer->vm->heap).peak_heap_bytes},
+        .resolution_ns = tracer->store.resolution_ns,
+        .perf_refusal = tracer->kernel.refusal,
+        .lost_records = tracer->attribution.lost_records > 0,
     };
     for (Cause cause = 0; analysis.enough && cause < CAUSE_COUNT; cause++)
         round.excess_ns[cause] = analysis.causes[cause].ns;

@@ -1,12 +1,12 @@
 /* bench sweep: settings of the collector, measured in rounds and judged against each other. */
 #pragma once
 
-#include "bench/explain/story.h"
+#include "bench/explain/summary.h"
 #include "bench/explain/trial.h"
 
 #include <stdio.h>
 
-typedef enum Metric {
+typedef enum SweepMetric {
     METRIC_MEDIAN,
     METRIC_P99,
     METRIC_P999,
@@ -15,7 +15,7 @@ typedef enum Metric {
     METRIC_THROUGHPUT,
     METRIC_PEAK_HEAP,
     METRIC_COUNT
-} Metric;
+} SweepMetric;
 
 typedef struct MetricInfo {
     const char *name, *key, *unit;
@@ -35,12 +35,12 @@ typedef struct Round {
 
 typedef enum Verdict { VERDICT_SAME, VERDICT_BETTER, VERDICT_WORSE } Verdict;
 
-typedef struct Estimate {
+typedef struct MetricEstimate {
     double median; /* of the rounds */
     Interval interval;
     double p; /* against the baseline, adjusted for the number of comparisons */
     Verdict verdict;
-} Estimate;
+} MetricEstimate;
 
 typedef struct Setting {
     char *label;
@@ -50,7 +50,7 @@ typedef struct Setting {
     VEC(Round) rounds;
     char *failure; /* if it has one, it has no rounds */
 
-    Estimate estimates[METRIC_COUNT];
+    MetricEstimate estimates[METRIC_COUNT];
     double shares[CAUSE_COUNT]; /* of the excess of all rounds */
     bool unbeaten;
 } Setting;

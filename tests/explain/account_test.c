@@ -11,15 +11,16 @@
 enum { OWN = 1, OTHER = 2 };
 
 typedef struct Fixture {
-    Ledger ledger;
+    Attribution attribution;
     Account account;
 } Fixture;
 
 static int begin(void **state)
 {
     Fixture *fixture = NEW(Fixture);
-    fixture->ledger.ns_per_tick = 1;
-    ledger_open(&fixture->ledger, &fixture->account, 0, &(LogEntry){.ticks = 0, .thread = OWN});
+    fixture->attribution.ns_per_tick = 1;
+    attribution_open(&fixture->attribution, &fixture->account, 0,
+                     &(LogEntry){.ticks = 0, .thread = OWN});
     *state = fixture;
     return 0;
 }
@@ -32,7 +33,7 @@ static int end(void **state)
 
 static void post(Fixture *fixture, LogEntry entry)
 {
-    ledger_post_entry(&fixture->ledger, &entry);
+    attribution_post_entry(&fixture->attribution, &entry);
 }
 
 static void event(Fixture *fixture, uint64_t ticks, EventKind kind)
@@ -42,8 +43,8 @@ static void event(Fixture *fixture, uint64_t ticks, EventKind kind)
 
 static void kernel(Fixture *fixture, uint64_t ticks, KernelEvent kind, uint32_t cpu)
 {
-    ledger_post_record(&fixture->ledger, &(KernelRecord){ticks, kind, cpu, 1},
-                       &(LogEntry){.site.at = 77, .thread = OWN});
+    attribution_post_record(&fixture->attribution, &(KernelRecord){ticks, kind, cpu, 1},
+                            &(LogEntry){.site.at = 77, .thread = OWN});
 }
 
 static const Observation *finish(Fixture *fixture, uint64_t ticks)
@@ -120,7 +121,7 @@ static void the_wait_for_a_cpu_after_a_sleep_is_not_the_sleep(void **state)
                                            {4990, KERNEL_RESUMED, 0, 1}};
     event(fixture, 0, EVENT_IDLE_BEGIN);
     for (size_t i = 0; i < COUNT_OF(records); i++)
-        ledger_post_record(&fixture->ledger, &records[i], &awake);
+        attribution_post_record(&fixture->attribution, &records[i], &awake);
     post(fixture, awake);
     expect_parts(
         finish(fixture, 5020),
@@ -132,8 +133,10 @@ static void a_builtin_that_blocks_in_the_kernel_is_named(void **state)
     Fixture *fixture = *state;
     LogEntry returned = {
         .ticks = 600, .event.kind = EVENT_BUILTIN_END, .builtin = "usleep", .thread = OWN};
-    ledger_post_record(&fixture->ledger, &(KernelRecord){50, KERNEL_BLOCKED, 0, 1}, &returned);
-    ledger_post_record(&fixture->ledger, &(KernelRecord){550, KERNEL_RESUMED, 0, 1}, &returned);
+    attribution_post_record(&fixture->attribution, &(KernelRecord){50, KERNEL_BLOCKED, 0, 1},
+                            &returned);
+    attribution_post_record(&fixture->attribution, &(KernelRecord){550, KERNEL_RESUMED, 0, 1},
+                            &returned);
     post(fixture, returned);
     const Observation *observation = finish(fixture, 600);
     assert_int_equal(observation->parts[CAUSE_WAIT], 500);
@@ -160,9 +163,10 @@ static void time_before_lost_records_gets_no_cause(void **state)
 {
     Fixture *fixture = *state;
     kernel(fixture, 100, KERNEL_PREEMPTED, 0);
-    ledger_post_record(&fixture->ledger, &(KernelRecord){900, KERNEL_LOST, 0, 42}, &(LogEntry){0});
+    attribution_post_record(&fixture->attribution, &(KernelRecord){900, KERNEL_LOST, 0, 42},
+                            &(LogEntry){0});
     expect_parts(finish(fixture, 1000), (double[CAUSE_COUNT]){[CAUSE_WORK] = 1000});
-    assert_int_equal(fixture->ledger.lost_records, 42);
+    assert_int_equal(fixture->attribution.lost_records, 42);
 }
 
 static void two_threads_see_each_other(void **state)
@@ -171,7 +175,7 @@ static void two_threads_see_each_other(void **state)
     Account *second = NEW(Account);
     LogEntry over = {.ticks = 100, .executed = 70, .event.kind = EVENT_SWITCH, .thread = OTHER};
     post(fixture, over);
-    ledger_open(&fixture->ledger, second, 1, &over);
+    attribution_open(&fixture->attribution, second, 1, &over);
     post(fixture,
          (LogEntry){.ticks = 400, .executed = 270, .event.kind = EVENT_SWITCH, .thread = OWN});
     const Observation *first = finish(fixture, 450);

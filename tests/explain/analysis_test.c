@@ -1,4 +1,4 @@
-/* Outliers, their split, their rhythm and their story, on fixed numbers. */
+/* Outliers, their split, their periodicity and their summary, on fixed numbers. */
 #include "bench/explain/report.h"
 
 #include "base/file.h"
@@ -12,23 +12,23 @@
 enum { USUAL_NS = 1000, USUAL_INSTRUCTIONS = 1000, RESOLUTION_NS = 10 };
 
 typedef struct Run {
-    Recording recording;
+    ObservationStore store;
     Analysis analysis;
     Account account;
     double now_ns;
 } Run;
 
-static Run *run_new(RecordingLimits limits)
+static Run *run_new(StoreLimits limits)
 {
     Run *run = NEW(Run);
-    recording_init(&run->recording, limits, RESOLUTION_NS);
+    store_init(&run->store, limits, RESOLUTION_NS);
     return run;
 }
 
 static void run_free(Run *run)
 {
     analysis_free(&run->analysis);
-    recording_free(&run->recording);
+    store_free(&run->store);
     free(run);
 }
 
@@ -36,7 +36,7 @@ static void run_free(Run *run)
 static void add(Run *run, Culprit extra)
 {
     Observation *observation = &run->account.observation;
-    *observation = (Observation){.index = run->recording.all.count,
+    *observation = (Observation){.index = run->store.all.count,
                                  .start_ns = run->now_ns,
                                  .ns = USUAL_NS + extra.ns,
                                  .parts[CAUSE_WORK] = USUAL_NS,
@@ -47,18 +47,18 @@ static void add(Run *run, Culprit extra)
     if (extra.cause == CAUSE_WORK)
         observation->instructions += (uint64_t)extra.ns;
     run->now_ns += observation->ns;
-    Ticket ticket = recording_count(&run->recording, observation->index, observation->ns);
+    Ticket ticket = store_count(&run->store, observation->index, observation->ns);
     if (ticket.wanted)
-        recording_keep(&run->recording, &ticket, &run->account);
+        store_keep(&run->store, &ticket, &run->account);
 }
 
 /* Of 1,000 observations, every hundredth has the culprit. */
 static Run *run_with(Culprit culprit)
 {
-    Run *run = run_new(RECORDING_LIMITS);
+    Run *run = run_new(STORE_LIMITS);
     for (int i = 0; i < 1000; i++)
         add(run, i % 100 == 7 ? culprit : (Culprit){0});
-    analysis_make(&run->analysis, &run->recording);
+    analysis_make(&run->analysis, &run->store);
     return run;
 }
 
@@ -85,10 +85,10 @@ static Findings findings_of(const Run *run)
 
 TEST(the_mad_is_floored_at_the_resolution)
 {
-    Run *run = run_new(RECORDING_LIMITS);
+    Run *run = run_new(STORE_LIMITS);
     for (int i = 0; i < 100; i++)
         add(run, (Culprit){.cause = CAUSE_UNEXPLAINED, .ns = i == 3 ? 51.0F : i == 4 ? 52.0F : 0});
-    analysis_make(&run->analysis, &run->recording);
+    analysis_make(&run->analysis, &run->store);
     assert_float_equal(run->analysis.threshold_ns, 1051.891, 0.001); /* 1000 + 3.5 x 1.4826 x 10 */
     assert_int_equal(run->analysis.outliers.count, 1);
     assert_int_equal(run->analysis.outliers.at[0].index, 4);
@@ -152,12 +152,12 @@ TEST(the_distribution_loses_a_cause)
 
 TEST(a_full_store_keeps_the_large_and_the_totals)
 {
-    Run *run = run_new((RecordingLimits){.times = 5000, .slow = 1000});
+    Run *run = run_new((StoreLimits){.times = 5000, .slow = 1000});
     for (int i = 0; i < 200000; i++)
         add(run, i % 20000 == 9 ? (Culprit){.cause = CAUSE_DESCHEDULED, .ns = 1000000}
                  : i % 10 == 0  ? (Culprit){.cause = CAUSE_GC, .ns = 500}
                                 : (Culprit){0});
-    analysis_make(&run->analysis, &run->recording);
+    analysis_make(&run->analysis, &run->store);
     assert_true(run->analysis.sampled && run->analysis.outliers.count <= 1000);
     assert_int_equal(run->analysis.causes[CAUSE_DESCHEDULED].ns, 10000000);
     assert_in_range(run->analysis.causes[CAUSE_GC].ns, 9000000, 11000000);
@@ -170,10 +170,10 @@ TEST(a_full_store_keeps_the_large_and_the_totals)
 
 TEST(outliers_that_seemed_usual_are_not_lost)
 {
-    Run *run = run_new((RecordingLimits){.times = 10000, .slow = 400});
+    Run *run = run_new((StoreLimits){.times = 10000, .slow = 400});
     for (int i = 0; i < 5000; i++)
         add(run, (Culprit){.cause = CAUSE_GC, .ns = i < 1000 ? 500.0F : 0});
-    analysis_make(&run->analysis, &run->recording);
+    analysis_make(&run->analysis, &run->store);
     assert_int_equal(run->analysis.outlier_count, 1000);
     assert_int_equal(run->analysis.unexamined_count, 1000 - 256);
     Findings findings = findings_of(run);
@@ -192,10 +192,10 @@ TEST(a_beat_is_found_only_where_there_is_one)
         times[i] = beat * 1e7 + random_below(&random, 100000);
         indices[i] = (i > 0 ? indices[i - 1] : 0) + 1000 + random_below(&random, 50000);
     }
-    Rhythm rhythm = rhythm_find(indices, times, 40);
-    assert_true(rhythm.kind == RHYTHM_TIME && rhythm.skips);
-    assert_in_range(rhythm.period, 9950000, 10050000);
-    assert_int_equal(rhythm_find(indices, times, 5).kind, RHYTHM_UNKNOWN);
+    Periodicity periodicity = periodicity_find(indices, times, 40);
+    assert_true(periodicity.kind == PERIODICITY_TIME && periodicity.skips);
+    assert_in_range(periodicity.period, 9950000, 10050000);
+    assert_int_equal(periodicity_find(indices, times, 5).kind, PERIODICITY_UNKNOWN);
 
     for (int trial = 0; trial < 200; trial++) {
         for (int i = 0; i < 40; i++) {
@@ -203,14 +203,14 @@ TEST(a_beat_is_found_only_where_there_is_one)
             indices[i] = (i > 0 ? indices[i - 1] : 0) + ceil(gap);
             times[i] = indices[i] * 1000;
         }
-        assert_int_equal(rhythm_find(indices, times, 40).kind, RHYTHM_NONE);
+        assert_int_equal(periodicity_find(indices, times, 40).kind, PERIODICITY_NONE);
     }
     for (int i = 0; i < 40; i++)
         indices[i] = i + (i > 20) * 500;
-    assert_int_equal(rhythm_find(indices, times, 40).kind, RHYTHM_RUNS);
+    assert_int_equal(periodicity_find(indices, times, 40).kind, PERIODICITY_RUNS);
 }
 
-TEST(the_story_names_the_cause_and_a_cure)
+TEST(the_summary_names_the_cause_and_a_cure)
 {
     static const struct {
         Culprit culprit;
@@ -266,7 +266,7 @@ int main(void)
         cmocka_unit_test(a_full_store_keeps_the_large_and_the_totals),
         cmocka_unit_test(outliers_that_seemed_usual_are_not_lost),
         cmocka_unit_test(a_beat_is_found_only_where_there_is_one),
-        cmocka_unit_test(the_story_names_the_cause_and_a_cure),
+        cmocka_unit_test(the_summary_names_the_cause_and_a_cure),
         cmocka_unit_test(the_notes_say_what_limits_the_figures),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

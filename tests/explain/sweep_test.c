@@ -20,7 +20,7 @@ static Sweep judge(const Made *made, size_t count, size_t rounds, double noise, 
                            .test = made[i].test};
         for (size_t r = 0; made[i].times > 0 && r < rounds; r++) {
             Round round = {.resolution_ns = 10, .excess_ns = {[CAUSE_GC] = 3, [CAUSE_FAULT] = 1}};
-            for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+            for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++) {
                 double scale = metric == METRIC_PEAK_HEAP    ? made[i].heap
                                : metric == METRIC_THROUGHPUT ? 1 / made[i].times
                                                              : made[i].times;

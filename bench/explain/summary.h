@@ -21,9 +21,9 @@ typedef struct Findings {
 } Findings;
 
 /* How noisy; the main cause and its share; whether it is periodic; what to try. */
-Sentences story_opening(const Findings *findings);
+Sentences summary_opening(const Findings *findings);
 /* How it was measured, and all that limits the figures. */
-Sentences story_notes(const Findings *findings);
+Sentences summary_notes(const Findings *findings);
 
 /* Such as "freeing 400,000 objects at x.b:52 in step". The caller frees it. */
 char *describe_culprit(const Vm *vm, const Culprit *culprit);

@@ -28,7 +28,7 @@ char *sweep_describe_shares(const Setting *setting)
 static bool add_changes(Buffer *text, const Sweep *sweep, const Setting *setting, Verdict verdict)
 {
     bool any = false;
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++) {
         double before = sweep->baseline->estimates[metric].median;
         if (setting->estimates[metric].verdict != verdict)
             continue;
@@ -42,7 +42,7 @@ static bool add_changes(Buffer *text, const Sweep *sweep, const Setting *setting
 
 static bool is_judged(const Setting *setting, Verdict verdict)
 {
-    for (Metric metric = 0; setting->rounds.count > 0 && metric < METRIC_COUNT; metric++)
+    for (SweepMetric metric = 0; setting->rounds.count > 0 && metric < METRIC_COUNT; metric++)
         if (setting->estimates[metric].verdict == verdict)
             return true;
     return false;

@@ -1,4 +1,4 @@
-#include "bench/explain/story.h"
+#include "bench/explain/summary.h"
 
 #include "heap/gc.h"
 #include "report/units.h"
@@ -20,7 +20,7 @@ static Figure whole(double count)
 
 static double added_share(const Analysis *analysis)
 {
-    const Stats *all = &analysis->recording->all;
+    const Stats *all = &analysis->store->all;
     return all->mean > 0 ? fmin(analysis->excess_ns / (all->mean * all->weight), 1) : 0;
 }
 
@@ -31,7 +31,7 @@ static double cause_share(const Analysis *analysis, Cause cause)
 
 static char *subject_of(const Findings *findings)
 {
-    uint64_t count = findings->analysis->recording->all.count;
+    uint64_t count = findings->analysis->store->all.count;
     const char *plural = units_plural(count);
     if (findings->function)
         return xsprintf("%s call%s of %s", units_count(count).text, plural, findings->function);
@@ -41,10 +41,10 @@ static char *subject_of(const Findings *findings)
 static void say_how_noisy(Sentences *sentences, const Findings *findings)
 {
     const Analysis *analysis = findings->analysis;
-    const Stats *all = &analysis->recording->all;
+    const Stats *all = &analysis->store->all;
     double added = added_share(analysis);
     char *subject = subject_of(findings);
-    Figure median = units_time_resolved(analysis->median_ns, analysis->recording->resolution_ns);
+    Figure median = units_time_resolved(analysis->median_ns, analysis->store->resolution_ns);
     if (analysis->outliers.count == 0)
         SAY(sentences, "Steady: of %s, the median took %s, and none is an outlier (over %s).",
             subject, median.text, units_time(analysis->threshold_ns).text);
@@ -148,21 +148,21 @@ static void say_main_cause(Sentences *sentences, const Findings *findings)
     VEC_PUSH(sentences, text.bytes);
 }
 
-static void say_rhythm(Sentences *sentences, const Findings *findings)
+static void say_periodicity(Sentences *sentences, const Findings *findings)
 {
-    const Rhythm *rhythm = &findings->analysis->rhythm;
+    const Periodicity *periodicity = &findings->analysis->periodicity;
     const char *name = cause_name(findings->analysis->ranking[0]);
-    const char *skips = rhythm->skips ? ", though not on every beat" : "";
-    if (rhythm->kind == RHYTHM_COUNT)
+    const char *skips = periodicity->skips ? ", though not on every beat" : "";
+    if (periodicity->kind == PERIODICITY_COUNT)
         SAY(sentences, "The large %s outliers are periodic: one every %s %s%s.", name,
-            units_number(rhythm->period, 3).text, findings->function ? "calls" : "observations",
-            skips);
-    else if (rhythm->kind == RHYTHM_TIME)
+            units_number(periodicity->period, 3).text,
+            findings->function ? "calls" : "observations", skips);
+    else if (periodicity->kind == PERIODICITY_TIME)
         SAY(sentences, "The large %s outliers are periodic: one every %s%s.", name,
-            units_time(rhythm->period).text, skips);
-    else if (rhythm->kind == RHYTHM_RUNS)
+            units_time(periodicity->period).text, skips);
+    else if (periodicity->kind == PERIODICITY_RUNS)
         SAY(sentences, "The large %s outliers are not periodic, but come in runs.", name);
-    else if (rhythm->kind == RHYTHM_NONE)
+    else if (periodicity->kind == PERIODICITY_NONE)
         SAY(sentences, "The large %s outliers are not periodic.", name);
     else
         SAY(sentences, "Too few large %s outliers were seen to tell whether they are periodic.",
@@ -241,7 +241,7 @@ static void say_cause_within(Sentences *sentences, const Findings *findings)
 
 static void say_too_few(Sentences *sentences, const Findings *findings)
 {
-    const Stats *all = &findings->analysis->recording->all;
+    const Stats *all = &findings->analysis->store->all;
     char *subject = subject_of(findings);
     SAY(sentences,
         "Too few observations to find outliers: %s, and it takes %d. Here is where all %s of "
@@ -251,7 +251,7 @@ static void say_too_few(Sentences *sentences, const Findings *findings)
     free(subject);
 }
 
-Sentences story_opening(const Findings *findings)
+Sentences summary_opening(const Findings *findings)
 {
     const Analysis *analysis = findings->analysis;
     Sentences sentences = {0};
@@ -264,7 +264,7 @@ Sentences story_opening(const Findings *findings)
     say_how_noisy(&sentences, findings);
     if (analysis->outliers.count > 0) {
         say_main_cause(&sentences, findings);
-        say_rhythm(&sentences, findings);
+        say_periodicity(&sentences, findings);
         SAY(&sentences, "%s", advice(findings, analysis->ranking[0]));
         say_cause_within(&sentences, findings);
     }
@@ -274,7 +274,7 @@ Sentences story_opening(const Findings *findings)
 static void say_method(Sentences *notes, const Findings *findings)
 {
     const Analysis *analysis = findings->analysis;
-    double resolution = analysis->recording->resolution_ns;
+    double resolution = analysis->store->resolution_ns;
     char *gc = gc_describe_settings(&findings->gc);
     if (analysis->enough)
         SAY(notes,
@@ -301,7 +301,7 @@ static void say_method(Sentences *notes, const Findings *findings)
 static void say_limits(Sentences *notes, const Findings *findings)
 {
     const Analysis *analysis = findings->analysis;
-    const Recording *recording = analysis->recording;
+    const ObservationStore *store = analysis->store;
     if (findings->lost_records > 0)
         SAY(notes,
             "The kernel's log overflowed: at least %s of its records were lost, so some faults and "
@@ -310,9 +310,9 @@ static void say_limits(Sentences *notes, const Findings *findings)
     if (analysis->estimated)
         SAY(notes, "At times, threads switched or builtins were called too fast to log each one. "
                    "There, which thread ran was sampled once a quantum.");
-    if (recording->time_count < recording->all.count)
+    if (store->time_count < store->all.count)
         SAY(notes, "The median, the percentiles and the plot are from a sample of %s times.",
-            units_count(recording->time_count).text);
+            units_count(store->time_count).text);
     if (analysis->sampled)
         SAY(notes,
             "The store of outliers overflowed: %s were kept, among them all large ones, and "
@@ -336,7 +336,7 @@ static void say_limits(Sentences *notes, const Findings *findings)
             units_count(findings->unfinished).text);
 }
 
-Sentences story_notes(const Findings *findings)
+Sentences summary_notes(const Findings *findings)
 {
     Sentences notes = {0};
     say_limits(&notes, findings);

@@ -69,20 +69,21 @@ static Beat find_beat(const double *positions, size_t count, double shortest_par
     return beat;
 }
 
-Rhythm rhythm_find(const double *indices, const double *times_ns, size_t count)
+Periodicity periodicity_find(const double *indices, const double *times_ns, size_t count)
 {
     if (count <= FEWEST_GAPS)
-        return (Rhythm){.kind = RHYTHM_UNKNOWN};
+        return (Periodicity){.kind = PERIODICITY_UNKNOWN};
     double observation_ns = (times_ns[count - 1] - times_ns[0]) / (indices[count - 1] - indices[0]);
     Beat by_count = find_beat(indices, count, SHORTEST_PART);
     Beat by_time = find_beat(times_ns, count, SHORTEST_PART * observation_ns);
     /* Any gap is a whole number of single observations, so that beat says nothing by itself. */
     if (by_count.period == 1)
-        return (Rhythm){.kind = by_count.single >= LEAST_FIT ? RHYTHM_RUNS : RHYTHM_NONE};
+        return (Periodicity){.kind = by_count.single >= LEAST_FIT ? PERIODICITY_RUNS
+                                                                  : PERIODICITY_NONE};
     bool count_fits = by_count.fit > 0, time_fits = by_time.fit > 0;
     if (count_fits && (!time_fits || by_count.error <= by_time.error))
-        return (Rhythm){RHYTHM_COUNT, by_count.period, by_count.single < LEAST_FIT};
+        return (Periodicity){PERIODICITY_COUNT, by_count.period, by_count.single < LEAST_FIT};
     if (time_fits)
-        return (Rhythm){RHYTHM_TIME, by_time.period, by_time.single < LEAST_FIT};
-    return (Rhythm){.kind = RHYTHM_NONE};
+        return (Periodicity){PERIODICITY_TIME, by_time.period, by_time.single < LEAST_FIT};
+    return (Periodicity){.kind = PERIODICITY_NONE};
 }

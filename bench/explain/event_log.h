@@ -6,9 +6,9 @@
 #include <stdbool.h>
 
 /* An instruction, and the call that led to its function. Either may be 0, for unknown. */
-typedef struct Site {
+typedef struct EventSite {
     CodeAddress at, caller;
-} Site;
+} EventSite;
 
 typedef struct LogEntry {
     uint64_t ticks;
@@ -16,7 +16,7 @@ typedef struct LogEntry {
     uint64_t
         ready_ns; /* at the end of an idle spell: how much of it the host thread could have run */
     Event event;
-    Site site;
+    EventSite site;
     const char *builtin; /* its name, if the thread is in one */
     uint32_t thread;     /* that runs from here on, or 0 */
     CodeAddress thread_entry;

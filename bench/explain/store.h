@@ -14,18 +14,18 @@
 /* An outlier lies more than this many deviations, as the MAD estimates them, above the median. */
 #define OUTLIER_DEVIATIONS 3.5
 
-typedef struct RecordingLimits {
+typedef struct StoreLimits {
     size_t times, slow;
-} RecordingLimits;
+} StoreLimits;
 
-#define RECORDING_LIMITS ((RecordingLimits){1 << 20, 1 << 16})
+#define STORE_LIMITS ((StoreLimits){1 << 20, 1 << 16})
 enum { KEPT_TYPICAL = 512, KEPT_TRACES = 100 };
 
-typedef struct Timing {
+typedef struct ObservedTime {
     double ns;
     uint64_t index : 63;
     uint64_t examined : 1; /* it had a chance to be kept among the slow */
-} Timing;
+} ObservedTime;
 
 typedef struct SlowEntry {
     double priority, size;
@@ -41,13 +41,13 @@ typedef struct Trace {
     Stretch stretches[ACCOUNT_STRETCHES];
 } Trace;
 
-typedef struct Recording {
-    RecordingLimits limits;
+typedef struct ObservationStore {
+    StoreLimits limits;
     double resolution_ns;
     Random random;
     Stats all;
 
-    Timing *times;
+    ObservedTime *times;
     size_t time_count;
     Observation *typical; /* a uniform sample of all observations */
     size_t typical_count;
@@ -64,7 +64,7 @@ typedef struct Recording {
     /* Running estimates, by which the slow ones are told before the end. */
     double median_ns, deviation_ns;
     uint64_t next_estimate;
-} Recording;
+} ObservationStore;
 
 /* What is wanted of one observation. */
 typedef struct Ticket {
@@ -73,14 +73,14 @@ typedef struct Ticket {
     size_t typical_slot; /* or KEPT_TYPICAL */
 } Ticket;
 
-void recording_init(Recording *recording, RecordingLimits limits, double resolution_ns);
-void recording_free(Recording *recording);
+void store_init(ObservationStore *store, StoreLimits limits, double resolution_ns);
+void store_free(ObservationStore *store);
 
 /* Counts an observation. If the ticket says that it is wanted, its account must follow. */
-Ticket recording_count(Recording *recording, uint64_t index, double ns);
-void recording_keep(Recording *recording, const Ticket *ticket, const Account *account);
+Ticket store_count(ObservationStore *store, uint64_t index, double ns);
+void store_keep(ObservationStore *store, const Ticket *ticket, const Account *account);
 
 /* How many observations one of slow_heap stands for. */
-double recording_weight(const Recording *recording, const SlowEntry *entry);
+double store_weight(const ObservationStore *store, const SlowEntry *entry);
 /* The MAD of sorted times, floored at the clock's resolution, as a standard deviation. */
-double recording_deviation(const Recording *recording, const double *sorted, size_t count);
+double store_deviation(const ObservationStore *store, const double *sorted, size_t count);

@@ -1,12 +1,12 @@
 /*
- * Listens to a machine while observations are open, and keeps their accounts in a recording.
+ * Listens to a machine while observations are open, and keeps their accounts in a store.
  *
  * Events go into the event log as they come. The log is joined with the kernel's records when it is
  * full or an observation ends, and is simply dropped if that observation was a usual one.
  */
 #pragma once
 
-#include "bench/explain/recording.h"
+#include "bench/explain/store.h"
 #include "exec/thread.h"
 
 /* An observation that is under way. */
@@ -16,9 +16,9 @@ typedef struct Watch {
     Account *account;
 } Watch;
 
-typedef struct Recorder {
+typedef struct Tracer {
     Vm *vm;
-    Recording recording;
+    ObservationStore store;
     Listener rare, frequent;
 
     /* Frequent events are listened to only while that costs a small share of the time. */
@@ -33,24 +33,24 @@ typedef struct Recorder {
     VEC(CodeAddress) line_starts; /* by address: the first instruction of the same source line */
     uint32_t watch_count;         /* that were ever used */
     Watch watches[OPEN_ACCOUNTS];
-    Ledger ledger;
+    Attribution attribution;
     KernelLog kernel;
     EventLog log;
-} Recorder;
+} Tracer;
 
 /* Before any module is loaded. */
-Recorder *recorder_open(Vm *vm, bool try_perf);
+Tracer *tracer_open(Vm *vm, bool try_perf);
 /* Before the machine is closed. */
-void recorder_close(Recorder *recorder);
+void tracer_close(Tracer *tracer);
 
 /* The thread's open observation, or NULL. */
-Watch *recorder_find(Recorder *recorder, uint32_t thread);
+Watch *tracer_find(Tracer *tracer, uint32_t thread);
 /* Begins one for the running thread, which has none. NULL if too many are open. */
-Watch *recorder_begin(Recorder *recorder);
-void recorder_end(Recorder *recorder, Watch *watch, uint64_t ticks);
+Watch *tracer_begin(Tracer *tracer);
+void tracer_end(Tracer *tracer, Watch *watch, uint64_t ticks);
 /* Ends it without counting it. */
-void recorder_abandon(Recorder *recorder, Watch *watch);
+void tracer_abandon(Tracer *tracer, Watch *watch);
 
 /* The time between these two, in which the machine must stand still, is in no observation. */
-void recorder_pause(Recorder *recorder);
-void recorder_resume(Recorder *recorder);
+void tracer_pause(Tracer *tracer);
+void tracer_resume(Tracer *tracer);
