@@ -178,14 +178,22 @@ static bool make_timer(timer_t *timer)
     return timer_create(CLOCK_MONOTONIC, &event, timer) == 0;
 }
 
-void signals_catch(void)
+void signals_catch_quit(void)
 {
     if (state.catcher == getpid())
         return;
     state.catcher = getpid();
     state.has_timers = make_timer(&state.deadline) && make_timer(&state.alarm);
+    handle(TIMER_SIGNAL);
+    if (is_ours_to_catch(SIGQUIT))
+        handle(SIGQUIT);
+}
+
+void signals_catch(void)
+{
+    signals_catch_quit();
     for (int number = 1; number <= SIGRTMAX; number++)
-        if (number == TIMER_SIGNAL || is_ours_to_catch(number))
+        if (is_ours_to_catch(number))
             handle(number);
 }
 

@@ -32,6 +32,8 @@ struct SignalListener {
 void signals_begin(void);
 /* Before measuring. It leaves alone a signal that has a handler already, or that nohup ignores. */
 void signals_catch(void);
+/* The same for SIGQUIT alone, where there is no result to lose but threads to show. */
+void signals_catch_quit(void);
 /* There is one listener at a time, or NULL. It also hears an alarm that came before it. */
 void signals_listen(SignalListener *listener);
 /* After signals_catch: SIGNAL_ALARM comes once, so many nanoseconds from now. 0 cancels it. */

@@ -23,7 +23,7 @@ END
 refuses 1 'deadlock' dis run stuck.b
 expect_err 'thread 1 is receiving'
 expect_err 'stuck.b:10'
-expect_err 'and 11 more'
+expect_err 'threads 2, 3, 4, 5 and 26 more are sending on a channel made at stuck.b:9'
 
 program endless.b <<<'	for(;;) sys->print("more\n");'
 run bash -c 'dis run endless.b | head -n 1'

@@ -79,6 +79,7 @@ int dis_run(int argc, char **argv)
     if (cli.operand_count == 0)
         cli_usage_error(cli.command, "a program is needed");
 
+    signals_catch_quit();
     Launch *launch = launch_open("dis", &options);
     if (launch && wants_stats)
         run_with_statistics(launch, &cli);

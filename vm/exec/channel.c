@@ -1,5 +1,6 @@
 #include "exec/channel.h"
 
+#include "exec/position.h"
 #include "exec/scheduler.h"
 #include "exec/values.h"
 #include "heap/array.h"
@@ -13,6 +14,21 @@ void channel_define_types(Vm *vm)
     VEC_PUSH(&vm->waiters, (Waiter){0});
 }
 
+static uint32_t count_at_site(Vm *vm, uint32_t capacity)
+{
+    CodeAddress address = position_now(vm);
+    uint32_t index = map_get(&vm->channel_site_index, address);
+    if (index == MAP_ABSENT) {
+        map_put(&vm->channel_site_index, address, index = (uint32_t)vm->channel_sites.count);
+        VEC_PUSH(&vm->channel_sites, (ChannelSite){.address = address});
+    }
+    ChannelSite *site = &vm->channel_sites.at[index];
+    site->made++;
+    if (capacity > site->capacity)
+        site->capacity = capacity;
+    return index;
+}
+
 Ptr channel_new(Vm *vm, TypeId element, uint32_t capacity)
 {
     Ptr buffer = capacity ? array_new(&vm->heap, element, capacity) : NIL;
@@ -20,7 +36,8 @@ Ptr channel_new(Vm *vm, TypeId element, uint32_t capacity)
     if (channel == NIL)
         heap_release(&vm->heap, buffer);
     else
-        *channel_at(vm, channel) = (Channel){buffer, element, .capacity = capacity};
+        *channel_at(vm, channel) =
+            (Channel){buffer, element, .capacity = capacity, .site = count_at_site(vm, capacity)};
     return channel;
 }
 
@@ -80,7 +97,8 @@ void channel_drop_waiters(Vm *vm, Thread *thread)
 }
 
 /* Wakes the first in a queue, and gives the place of its value. */
-static inline __attribute__((always_inline)) uint8_t *serve(Vm *vm, const WaiterQueue *queue)
+static inline __attribute__((always_inline)) uint8_t *serve(Vm *vm, const Channel *channel,
+                                                            const WaiterQueue *queue)
 {
     const Waiter *waiter = &vm->waiters.at[queue->first];
     Thread *thread = waiter->thread;
@@ -90,6 +108,8 @@ static inline __attribute__((always_inline)) uint8_t *serve(Vm *vm, const Waiter
         if (waiter->array_result)
             UNSIGNED(waiter->array_result) = waiter->array_index;
     }
+    thread->served_by = channel->site;
+    vm->channel_sites.at[channel->site].waits_ended++;
     drop_waiters(vm, thread);
     scheduler_wake(vm, thread);
     return value;
@@ -111,14 +131,24 @@ static uint8_t *buffered_value(const Vm *vm, const Channel *channel, uint32_t po
     return heap_base(&vm->heap) + buffer->data + (size_t)index * buffer->element_size;
 }
 
+static inline uint8_t *extend_buffer(Vm *vm, Channel *channel)
+{
+    ChannelSite *site = &vm->channel_sites.at[channel->site];
+    site->buffered++;
+    site->held_after += ++channel->count;
+    if (channel->count > site->most_held)
+        site->most_held = channel->count;
+    return buffered_value(vm, channel, channel->count - 1);
+}
+
 static inline __attribute__((always_inline)) bool try_send(Vm *vm, Ptr object, const uint8_t *value)
 {
     Channel *channel = channel_at(vm, object);
     TypeId type = channel->element;
     if (channel->receivers.first)
-        copy_value(vm, type, serve(vm, &channel->receivers), value);
+        copy_value(vm, type, serve(vm, channel, &channel->receivers), value);
     else if (channel->count < channel->capacity)
-        copy_value(vm, type, buffered_value(vm, channel, channel->count++), value);
+        copy_value(vm, type, extend_buffer(vm, channel), value);
     else
         return false;
     return true;
@@ -135,8 +165,8 @@ static void receive_buffered(Vm *vm, Ptr object, uint8_t *value)
     if (vm->heap.types[channel->element].pointer_count)
         freeptrs(&vm->heap, oldest, channel->element);
     if (channel->senders.first) {
-        const uint8_t *waiting = serve(vm, &channel->senders);
-        copy_value(vm, channel->element, buffered_value(vm, channel, channel->count++), waiting);
+        const uint8_t *waiting = serve(vm, channel, &channel->senders);
+        copy_value(vm, channel->element, extend_buffer(vm, channel), waiting);
     }
     heap_release(&vm->heap, object);
 }
@@ -148,7 +178,7 @@ static inline __attribute__((always_inline)) bool try_receive(Vm *vm, Ptr object
     if (channel->count)
         receive_buffered(vm, object, value);
     else if (channel->senders.first)
-        copy_value(vm, type, value, serve(vm, &channel->senders));
+        copy_value(vm, type, value, serve(vm, channel, &channel->senders));
     else
         return false;
     return true;

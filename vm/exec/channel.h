@@ -13,7 +13,16 @@ typedef struct Channel {
     TypeId element;
     uint32_t capacity, count, front;
     WaiterQueue senders, receivers;
+    uint32_t site; /* in vm->channel_sites */
 } Channel;
+
+/* Counts for all channels that one instruction made. An event for each would cost too much. */
+struct ChannelSite {
+    CodeAddress address;
+    uint32_t capacity, most_held;
+    uint64_t made, waits_ended;
+    uint64_t buffered, held_after; /* values put in a buffer; the sum of what it then held */
+};
 
 /* One thread's place in one queue. It holds a reference to the channel. */
 struct Waiter {
@@ -27,6 +36,12 @@ struct Waiter {
     uint8_t *array_result; /* where that goes, for a channel in an array */
     bool sending;
 };
+
+/* How often a send, a recv or an alt has blocked. They take no jump, so that counter is free. */
+static inline int64_t *channel_blocks_at(const Slot *slot)
+{
+    return &slot_note(slot)->taken;
+}
 
 /* NIL when the heap is full. */
 Ptr channel_new(Vm *vm, TypeId element, uint32_t capacity);

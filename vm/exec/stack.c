@@ -68,6 +68,31 @@ static uint32_t trace_segment(Heap *heap, Ptr object)
     return shaded;
 }
 
+StackCursor stack_cursor(const Vm *vm, const Thread *thread)
+{
+    return (StackCursor){thread->segment, NULL, thread == vm->current ? vm->sp : thread->sp};
+}
+
+bool stack_next_frame(const Vm *vm, StackCursor *cursor)
+{
+    const Segment *segment = segment_at(vm, cursor->segment);
+    cursor->frame = cursor->frame
+                        ? cursor->frame + frame_bytes(&vm->heap, frame_header(cursor->frame)->type)
+                        : segment->frames;
+    while (cursor->frame >= cursor->top && segment->previous != NIL) {
+        cursor->segment = segment->previous;
+        segment = segment_at(vm, cursor->segment);
+        cursor->frame = segment->frames;
+        cursor->top = heap_base(&vm->heap) + segment->top;
+    }
+    return cursor->frame < cursor->top;
+}
+
+Ptr stack_spare_segment(const Vm *vm, const Thread *thread)
+{
+    return segment_at(vm, thread->segment)->spare;
+}
+
 void stack_define_types(Vm *vm)
 {
     static const ObjectClass segment_class = {.trace = trace_segment};

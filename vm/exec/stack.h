@@ -56,6 +56,17 @@ void stack_close(Vm *vm, Thread *thread);
 /* After the thread has moved in vm->threads. */
 void stack_note_owner(Vm *vm, const Thread *thread);
 
+/* Goes through all frames of any thread, called or not, in no useful order. */
+typedef struct StackCursor {
+    Ptr segment;
+    const uint8_t *frame, *top;
+} StackCursor;
+
+StackCursor stack_cursor(const Vm *vm, const Thread *thread);
+bool stack_next_frame(const Vm *vm, StackCursor *cursor);
+/* A segment that the thread has left, and keeps for its next deep call; or NIL. */
+Ptr stack_spare_segment(const Vm *vm, const Thread *thread);
+
 /* These work on the running thread. */
 
 /* Starts a segment with one frame, which then ends at vm->sp. */

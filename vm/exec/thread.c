@@ -2,6 +2,7 @@
 
 #include "exec/channel.h"
 #include "exec/counts.h"
+#include "exec/position.h"
 #include "exec/scheduler.h"
 #include "exec/stack.h"
 #include "exec/waits.h"
@@ -35,6 +36,7 @@ Thread *thread_new(Vm *vm, Slot *entry, TypeId frame_type, Ptr data, uint32_t st
 
 void thread_announce(Vm *vm, Thread *thread)
 {
+    thread->spawned_at = vm->current ? position_now(vm) : 0;
     thread->zero_divide_masked = vm->current && vm->current->zero_divide_masked;
     vm->host->thread_started(vm->host, thread, vm->current);
     scheduler_enqueue(vm, thread);

@@ -25,12 +25,14 @@ struct Thread {
     bool has_errand; /* the scheduler has work to do before it can run */
     Thread *next_ready;
     uint32_t waiters;    /* the first, or 0 */
+    uint32_t served_by;  /* the site of the channel that last woke it */
     uint8_t *alt_result; /* where an alt's index goes */
 
     uint32_t id; /* from 1, never used again */
     uint32_t index;
     CodeAddress entry;
-    Ptr segment; /* the one that sp is in */
+    CodeAddress spawned_at; /* 0 for the first thread */
+    Ptr segment;            /* the one that sp is in */
     uint32_t stack_bytes;
 
     uint64_t blocked_at; /* Probe.stamp, then */

@@ -67,6 +67,8 @@ void vm_close(Vm *vm)
     VEC_FREE(&vm->sleepers);
     VEC_FREE(&vm->pollers);
     VEC_FREE(&vm->waiters);
+    VEC_FREE(&vm->channel_sites);
+    map_free(&vm->channel_site_index);
     buffer_free(&vm->scratch);
     heap_close(&vm->heap);
 }

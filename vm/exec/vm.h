@@ -14,6 +14,7 @@ typedef struct Code Code;
 typedef struct Slot Slot;
 typedef struct Thread Thread;
 typedef struct Waiter Waiter;
+typedef struct ChannelSite ChannelSite;
 typedef struct Driver Driver;
 typedef struct Stamp Stamp;
 typedef struct NativeFunction NativeFunction;
@@ -87,6 +88,8 @@ struct Vm {
     uint64_t next_poll_ns;
     VEC(Waiter) waiters;
     uint32_t free_waiter;
+    VEC(ChannelSite) channel_sites;
+    Map channel_site_index; /* by address */
     Random random;
     TypeId segment_type, channel_type, instance_type;
     volatile sig_atomic_t interrupted;

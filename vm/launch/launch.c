@@ -7,11 +7,12 @@
 #include "exec/thread.h"
 #include "launch/faults.h"
 #include "launch/loader.h"
+#include "launch/threads.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { DEADLOCK_THREADS_SHOWN = 20 };
+enum { DEADLOCK_GROUPS_SHOWN = 20 };
 
 struct Launch {
     VmHost host;
@@ -22,6 +23,7 @@ struct Launch {
     VmOutcome outcome;
     char *exception; /* that ended the first thread */
 
+    HangWatch hang_watch;
     SignalListener listener;
     SnapshotTaker *snapshot_taker;
     volatile sig_atomic_t wants_snapshot, wants_stop;
@@ -172,31 +174,11 @@ void launch_take_snapshots(Launch *launch, SnapshotTaker *taker)
     launch->snapshot_taker = taker;
 }
 
-static int by_id(const void *a, const void *b)
+static void report_threads(const Launch *launch, const char *heading, size_t most_groups)
 {
-    uint32_t left = (*(Thread *const *)a)->id;
-    uint32_t right = (*(Thread *const *)b)->id;
-    return COMPARE(left, right);
-}
-
-static void report_deadlock(const Launch *launch)
-{
-    const Vm *vm = launch->vm;
-    size_t count = vm->threads.count;
-    Thread **threads = NEW_ARRAY(Thread *, count);
-    for (size_t i = 0; i < count; i++)
-        threads[i] = vm->threads.at[i];
-    qsort((void *)threads, count, sizeof(Thread *), by_id);
     Buffer message = {0};
-    buffer_printf(&message, "%s\n", launch_failure(launch));
-    for (size_t i = 0; i < count && i < DEADLOCK_THREADS_SHOWN; i++) {
-        buffer_printf(&message, "thread %u is %s\n", threads[i]->id,
-                      thread_describe_state(threads[i]));
-        thread_backtrace(vm, threads[i], &message);
-    }
-    if (count > DEADLOCK_THREADS_SHOWN)
-        buffer_printf(&message, "and %zu more\n", count - DEADLOCK_THREADS_SHOWN);
-    free((void *)threads);
+    buffer_printf(&message, "%s\n", heading);
+    threads_describe(launch->vm, most_groups, &message);
     report(launch, &message);
     buffer_free(&message);
 }
@@ -223,7 +205,7 @@ static void run_until_interrupted(Launch *launch)
     launch->outcome = vm_run(launch->vm);
     launch->has_run = true;
     if (launch->outcome == VM_DEADLOCKED)
-        report_deadlock(launch);
+        report_threads(launch, launch_failure(launch), DEADLOCK_GROUPS_SHOWN);
     faults_report(launch->loader.command, NULL);
     foreign_guard_enter_home();
 }
@@ -236,6 +218,7 @@ static bool take_snapshot(Launch *launch)
         return false;
     launch->wants_snapshot = false;
     launch->is_in_snapshot = true;
+    report_threads(launch, "the threads at SIGUSR1", SIZE_MAX);
     if (launch->snapshot_taker && !foreign_guard_is_fork())
         launch->snapshot_taker->take(launch->snapshot_taker);
     launch->is_in_snapshot = false;
@@ -249,10 +232,15 @@ VmOutcome launch_run(Launch *launch)
     signals_listen(&launch->listener);
     if (signals_stop() && !launch->has_run)
         notice_signal(&launch->listener, SIGNAL_STOP);
+    bool had_stopped = signals_stop();
+    hang_watch_begin(&launch->hang_watch, launch->loader.command, launch->vm);
     do {
         run_until_interrupted(launch);
     } while (take_snapshot(launch));
+    hang_watch_end(&launch->hang_watch);
     signals_listen(NULL);
+    if (signals_stop() == SIGQUIT && !had_stopped && launch->outcome == VM_STOPPED)
+        report_threads(launch, "the threads at SIGQUIT", SIZE_MAX);
     foreign_guard_end_fork(launch_status(launch));
     return launch->outcome;
 }
