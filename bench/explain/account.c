@@ -1,5 +1,6 @@
 #include "bench/explain/account.h"
 
+#include <math.h>
 #include <string.h>
 
 /*
@@ -101,7 +102,7 @@ static void add_stretch(Account *account, Cause cause, double start_ns, double n
 }
 
 /* Gives out the time from the last moment up to `ticks`. */
-static void give_out(Attribution *attribution, uint64_t ticks, const LogEntry *next)
+static void give_evenly(Attribution *attribution, uint64_t ticks, const LogEntry *next)
 {
     Moment *moment = &attribution->moment;
     double ns = (double)clock_elapsed(moment->now, ticks) * attribution->ns_per_tick;
@@ -125,6 +126,23 @@ static void give_out(Attribution *attribution, uint64_t ticks, const LogEntry *n
     }
     moment->idle_preempted_ns += moment->preempted ? ns : 0;
     moment->now = ticks;
+}
+
+/* Faults without records get the first of the time in which the thread was on a CPU. */
+static void give_out(Attribution *attribution, uint64_t ticks, const LogEntry *next)
+{
+    Moment *moment = &attribution->moment;
+    double owed_ns = next->faults.ns - moment->placed_fault_ns;
+    if (owed_ns > 0 && !moment->preempted && !moment->blocked && !moment->idle &&
+        !moment->faulting) {
+        double span =
+            fmin(owed_ns / attribution->ns_per_tick, (double)clock_elapsed(moment->now, ticks));
+        moment->faulting = true;
+        give_evenly(attribution, moment->now + (uint64_t)span, next);
+        moment->faulting = false;
+        moment->placed_fault_ns += span * attribution->ns_per_tick;
+    }
+    give_evenly(attribution, ticks, next);
 }
 
 /* First takes in what the next entry tells of the time before it. */
@@ -154,12 +172,19 @@ static bool continues_burst(const Attribution *attribution, uint64_t ticks)
            (double)transit * attribution->ns_per_tick <= LONGEST_FAULT_TRANSIT_NS;
 }
 
-static void count_faults(Attribution *attribution, uint64_t count, const LogEntry *next)
+/* `earlier_ns` of their time has already been given out as running time. */
+static void count_faults(Attribution *attribution, uint64_t count, double earlier_ns,
+                         const LogEntry *next)
 {
     for (uint32_t i = 0; i < attribution->open_count; i++) {
-        Culprit culprit = fault_culprit(attribution->open[i], next);
+        Account *account = attribution->open[i];
+        double *parts = account->observation.parts, ns = fmin(earlier_ns, parts[CAUSE_WORK]);
+        parts[CAUSE_WORK] -= ns;
+        parts[CAUSE_FAULT] += ns;
+        Culprit culprit = fault_culprit(account, next);
         culprit.amount = count;
-        blame(attribution->open[i], &culprit);
+        culprit.ns = (float)ns;
+        blame(account, &culprit);
     }
 }
 
@@ -188,7 +213,7 @@ void attribution_post_record(Attribution *attribution, const KernelRecord *recor
     case KERNEL_FAULT_BEGIN:
         moment->faulting = true;
         moment->fault_began = record->ticks;
-        count_faults(attribution, record->count, next);
+        count_faults(attribution, 1, 0, next);
         break;
     case KERNEL_FAULT_END:
         moment->faulting = false;
@@ -215,6 +240,9 @@ static void sample_line(Account *account, const LogEntry *entry, const char *cal
 static void note_own_event(Account *account, const LogEntry *entry, uint64_t instructions)
 {
     account->observation.instructions += instructions;
+    if (entry->builtin)
+        account->observation.builtin_ns +=
+            fmax(account->unplaced_ns - (double)instructions * CACHE_MISS_NS, 0);
     if (entry->event.kind == EVENT_QUANTUM)
         sample_line(account, entry, NULL, 0);
     else if (entry->builtin && account->unplaced_ns > (double)instructions * SLOW_INSTRUCTION_NS)
@@ -258,7 +286,7 @@ static void change_moment(Moment *moment, const LogEntry *entry)
         moment->cascades--;
 
     moment->woken = false;
-    moment->idle_preempted_ns = 0;
+    moment->idle_preempted_ns = moment->placed_fault_ns = 0;
     moment->thread = entry->thread;
     moment->thread_entry = entry->thread_entry;
     if (entry->executed > moment->executed)
@@ -268,6 +296,9 @@ static void change_moment(Moment *moment, const LogEntry *entry)
 void attribution_post_entry(Attribution *attribution, const LogEntry *entry)
 {
     advance(attribution, entry->ticks, entry);
+    if (entry->faults.count > 0)
+        count_faults(attribution, entry->faults.count,
+                     fmax(entry->faults.ns - attribution->moment.placed_fault_ns, 0), entry);
     for (uint32_t i = 0; i < attribution->open_count; i++)
         note_event(attribution->open[i], &attribution->moment, entry);
     change_moment(&attribution->moment, entry);

@@ -9,12 +9,15 @@
 
 enum { KEPT_CULPRITS = 8, ACCOUNT_CULPRITS = 32, ACCOUNT_STRETCHES = 256, OPEN_ACCOUNTS = 256 };
 
+/* An instruction that calls no builtin and moves little takes no longer than this. */
+enum { CACHE_MISS_NS = 200 };
+
 /* Where all of one observation's time went. Here CAUSE_WORK is all of its own running time. */
 typedef struct Observation {
     uint64_t index;
     double start_ns, ns;
     double parts[CAUSE_COUNT];
-    double loading_ns; /* the part of its running time that `load` took */
+    double loading_ns, builtin_ns; /* the parts of its running time that those took */
     uint64_t instructions, bytes;
     uint32_t thread;
     uint8_t culprit_count;
@@ -49,6 +52,7 @@ typedef struct Moment {
     bool idle, loading, collecting, preempted, blocked, migrated, faulting;
     bool woken;               /* from an idle spell, but not yet given a CPU */
     double idle_preempted_ns; /* of this idle spell */
+    double placed_fault_ns;   /* of the next entry's faults */
     uint8_t gc_cause, gc_phase;
     uint32_t cascades, cpu;
     EventSite cascade_site;

@@ -3,23 +3,30 @@
 #include <math.h>
 
 /*
- * An observation that ran more instructions than any usual one took another path, and one
- * instruction may take any time: all its extra running time is work. Otherwise it is work only as
- * far as the extra can have taken it, lest a chance gap be blamed on a few instructions.
+ * Running time is work only as far as the extra instructions and bytes can have taken it, lest a
+ * chance gap, or cache misses all through, be blamed on a few instructions. An observation that ran
+ * more instructions than any usual one took another path. That path may have a slower pace of its
+ * own, and may call builtins that take any time.
  */
-#define USUAL_PACE_MARGIN 4.0
+#define PACE_MARGIN 4.0
 #define SLOWEST_BYTE_NS 4.0
+
+static double pace_of(const Observation *observation)
+{
+    return observation->parts[CAUSE_WORK] / fmax((double)observation->instructions, 1);
+}
 
 static double most_work(const Observation *observation, const Usual *usual)
 {
     const Observation *median = &usual->median;
-    if (observation->instructions > usual->most_instructions)
-        return INFINITY;
-    double pace = median->parts[CAUSE_WORK] / fmax((double)median->instructions, 1);
-    double extra = fmax((double)observation->instructions - (double)median->instructions, 0);
-    return extra * pace * USUAL_PACE_MARGIN +
+    double pace = PACE_MARGIN * pace_of(median), builtin_ns = 0;
+    if (observation->instructions > usual->most_instructions) {
+        pace = fmax(pace, fmin(PACE_MARGIN * pace_of(observation), CACHE_MISS_NS));
+        builtin_ns = fmax(observation->builtin_ns - median->builtin_ns, 0);
+    }
+    return fmax((double)observation->instructions - (double)median->instructions, 0) * pace +
            fmax((double)observation->bytes - (double)median->bytes, 0) * SLOWEST_BYTE_NS +
-           fmax(observation->loading_ns - median->loading_ns, 0);
+           fmax(observation->loading_ns - median->loading_ns, 0) + builtin_ns;
 }
 
 void analysis_split(const Observation *observation, const Usual *usual, double excess_ns,
@@ -50,7 +57,7 @@ static void find_threshold(Analysis *analysis)
     analysis->threshold_ns = analysis->median_ns + OUTLIER_DEVIATIONS * deviation;
 }
 
-enum { FIGURE_LOADING = CAUSE_COUNT, FIGURE_INSTRUCTIONS, FIGURE_BYTES };
+enum { FIGURE_LOADING = CAUSE_COUNT, FIGURE_BUILTIN, FIGURE_INSTRUCTIONS, FIGURE_BYTES };
 
 static double usual_figure(const Analysis *analysis, unsigned figure, double quantile)
 {
@@ -60,6 +67,7 @@ static double usual_figure(const Analysis *analysis, unsigned figure, double qua
         const Observation *each = &analysis->store->typical[i];
         if (each->ns <= analysis->threshold_ns)
             values[count++] = figure == FIGURE_LOADING        ? each->loading_ns
+                              : figure == FIGURE_BUILTIN      ? each->builtin_ns
                               : figure == FIGURE_INSTRUCTIONS ? (double)each->instructions
                               : figure == FIGURE_BYTES        ? (double)each->bytes
                                                               : each->parts[figure];
@@ -76,6 +84,7 @@ static void find_usual(Analysis *analysis)
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
         usual->parts[cause] = usual_figure(analysis, cause, 0.5);
     usual->loading_ns = usual_figure(analysis, FIGURE_LOADING, 0.5);
+    usual->builtin_ns = usual_figure(analysis, FIGURE_BUILTIN, 0.5);
     usual->instructions = (uint64_t)usual_figure(analysis, FIGURE_INSTRUCTIONS, 0.5);
     usual->bytes = (uint64_t)usual_figure(analysis, FIGURE_BYTES, 0.5);
 }

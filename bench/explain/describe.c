@@ -44,6 +44,15 @@ static void add_site(Buffer *text, const Vm *vm, const char *preposition, EventS
     buffer_printf(text, " in %s", place.function);
 }
 
+char *describe_stamp(const Findings *findings, uint32_t site, uint32_t other)
+{
+    Buffer text = {0};
+    SourcePlace place =
+        describe_place(findings->vm, pairing_address(findings->pairing, site, other));
+    add_line(&text, &place);
+    return text.bytes;
+}
+
 const char *describe_gc_cause(uint8_t gc_cause)
 {
     return gc_cause == GC_BY_ALLOCATION ? "allocation"

@@ -1,6 +1,7 @@
 /* What a machine did and when, in a log of fixed size. Adding to it never allocates. */
 #pragma once
 
+#include "probe/kernel_log.h"
 #include "probe/probe.h"
 
 #include <stdbool.h>
@@ -15,6 +16,7 @@ typedef struct LogEntry {
     uint64_t executed; /* instructions so far; may lag by a quantum, but not at a switch */
     uint64_t
         ready_ns; /* at the end of an idle spell: how much of it the host thread could have run */
+    UnrecordedFaults faults; /* since the last entry that had any */
     Event event;
     EventSite site;
     const char *builtin; /* its name, if the thread is in one */

@@ -67,13 +67,14 @@ static int report(const Explanation *explanation, bool is_snapshot)
         .title = explanation->title,
         .program = trial->name,
         .function = trial->observer.function,
+        .pairing = &trial->pairing,
         .clock = clock_name(&vm->clock),
         .gc = vm->config.gc,
         .live = trial->live,
         .perf_refusal = tracer->kernel.refusal,
         .lost_records = tracer->attribution.lost_records,
         .skipped = tracer->skipped,
-        .unfinished = tracer->begun - tracer->skipped - tracer->store.all.count,
+        .unfinished = tracer->begun - tracer->skipped - tracer->withdrawn - tracer->store.all.count,
         .nested_calls = trial->observer.nested_calls,
         .cut_short = launch_failure(trial->launch),
     };
@@ -100,7 +101,7 @@ static int explain(Explanation *explanation, const TrialPlan *plan)
 {
     Trial *trial = &explanation->trial;
     if (!trial_start(trial, command, plan))
-        return trial->failure;
+        return STATUS_FAILED;
     launch_take_snapshots(trial->launch, &explanation->snapshot_taker);
     trial_run(trial);
     return report(explanation, false);

@@ -210,7 +210,7 @@ static void drive(Driver *driver, Vm *vm)
     } while (stop != RUN_OVER);
 }
 
-static void notice_for_function(Listener *listener, const Event *event)
+static void notice(Listener *listener, const Event *event)
 {
     Observer *observer = CONTAINER_OF(listener, Observer, listener);
     Vm *vm = vm_of(observer);
@@ -224,44 +224,15 @@ static void notice_for_function(Listener *listener, const Event *event)
         end_call(observer, watch, clock_ticks(&vm_of(observer)->clock));
 }
 
-static bool forget_unpaired(Observer *observer, uint32_t thread)
-{
-    VEC_EACH (unpaired, &observer->unpaired)
-        if (*unpaired == thread) {
-            *unpaired = VEC_POP(&observer->unpaired);
-            return true;
-        }
-    return false;
-}
-
-static void notice_for_timestamps(Listener *listener, const Event *event)
-{
-    Observer *observer = CONTAINER_OF(listener, Observer, listener);
-    bool is_stamp = event->kind == EVENT_TIMESTAMP;
-    Watch *watch = tracer_find(observer->tracer, event->subject);
-    if (watch && is_stamp)
-        tracer_end(observer->tracer, watch, event->amount);
-    else if (watch)
-        tracer_abandon(observer->tracer, watch);
-    else if (!forget_unpaired(observer, event->subject) && is_stamp && vm_of(observer)->current &&
-             !tracer_begin(observer->tracer))
-        VEC_PUSH(&observer->unpaired, event->subject);
-}
-
 void observer_attach(Observer *observer, Tracer *tracer, const char *function)
 {
     *observer = (Observer){.tracer = tracer, .function = function, .driver.run = drive};
     observer->descent.listener =
         (Listener){.wanted = EVENT_BIT(EVENT_SWITCH), .notice = notice_switch};
-    observer->listener.wanted = EVENT_BIT(EVENT_THREAD_END);
-    if (function) {
-        observer->listener.wanted |= EVENT_BIT(EVENT_NEW_CODE) | EVENT_BIT(EVENT_UNWIND);
-        observer->listener.notice = notice_for_function;
-        tracer->vm->driver = &observer->driver;
-    } else {
-        observer->listener.wanted |= EVENT_BIT(EVENT_TIMESTAMP);
-        observer->listener.notice = notice_for_timestamps;
-    }
+    observer->listener = (Listener){.wanted = EVENT_BIT(EVENT_THREAD_END) |
+                                              EVENT_BIT(EVENT_NEW_CODE) | EVENT_BIT(EVENT_UNWIND),
+                                    .notice = notice};
+    tracer->vm->driver = &observer->driver;
     probe_listen(&tracer->vm->probe, &observer->listener);
 }
 
@@ -270,14 +241,12 @@ void observer_detach(Observer *observer)
     Vm *vm = vm_of(observer);
     probe_unlisten(&vm->probe, &observer->listener);
     probe_unlisten(&vm->probe, &observer->descent.listener);
-    if (vm->driver == &observer->driver)
-        vm->driver = NULL;
+    vm->driver = NULL;
     VEC_EACH (target, &observer->targets)
         VEC_FREE(&target->traps);
     VEC_FREE(&observer->targets);
     VEC_FREE(&observer->descent.returns);
     VEC_FREE(&observer->stack);
-    VEC_FREE(&observer->unpaired);
 }
 
 typedef VEC(char *) FunctionNames;

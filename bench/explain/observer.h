@@ -1,4 +1,4 @@
-/* Tells a tracer where observations begin and end: at a function's calls, or at timestamps. */
+/* Tells a tracer where observations begin and end, if they are the calls of a function. */
 #pragma once
 
 #include "bench/explain/tracer.h"
@@ -26,12 +26,11 @@ typedef struct Descent {
 
 typedef struct Observer {
     Tracer *tracer;
-    const char *function; /* NULL for pairs of timestamps */
+    const char *function;
     Listener listener;
     Driver driver;
     VEC(TrappedFunction) targets;
     VEC(CodeAddress) stack;
-    VEC(uint32_t) unpaired;               /* threads whose first timestamp was skipped */
     uint64_t nested_calls, nested_lately; /* that were trapped; the second, since a call began */
     Descent descent;
 } Observer;

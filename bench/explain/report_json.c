@@ -112,6 +112,22 @@ static json_t *periodicity_json(const Periodicity *periodicity)
     return object;
 }
 
+static json_t *pairs_json(const Findings *findings)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; findings->pairing && i < findings->pairing->pairs.count; i++) {
+        const StampPair *pair = &findings->pairing->pairs.at[i];
+        char *from = describe_stamp(findings, pair->first, pair->second);
+        char *to = describe_stamp(findings, pair->second, pair->first);
+        json_array_append_new(array, json_pack("{s:o, s:o, s:I}", "from", document_text(from), "to",
+                                               document_text(to), "observations",
+                                               (json_int_t)pair->count));
+        free(from);
+        free(to);
+    }
+    return array;
+}
+
 static json_t *header_json(const Findings *findings, const char *command)
 {
     char *gc = gc_describe_settings(&findings->gc);
@@ -152,6 +168,7 @@ void report_json(const Findings *findings, FILE *out)
     json_t *document = header_json(findings, findings->command), *blames = json_array(),
            *outliers = json_array();
     document_set_number(document, "observations", analysis->store->all.weight);
+    json_object_set_new(document, "pairs", pairs_json(findings));
     document_set_flag(document, "too_few", !analysis->enough);
     document_set_number(document, "median_ns", analysis->median_ns);
     document_set_number(document, "mad_ns", analysis->mad_ns);

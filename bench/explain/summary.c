@@ -11,7 +11,7 @@
 #define NOISY_SHARE 0.2
 #define WORTH_NAMING_SHARE 0.05
 
-enum { SHORT_CALL_NS = 2000 };
+enum { SHORT_CALL_NS = 2000, NAMED_PAIRS = 4 };
 
 static Figure whole(double count)
 {
@@ -61,6 +61,33 @@ static void say_how_noisy(Sentences *sentences, const Findings *findings)
             units_time(analysis->threshold_ns).text, units_time(all->max).text,
             units_time(analysis->excess_ns).text, units_percent(added).text);
     free(subject);
+}
+
+static void say_pairs(Sentences *sentences, const Findings *findings)
+{
+    const Pairing *pairing = findings->pairing;
+    if (!pairing || pairing->pairs.count == 0)
+        return;
+    Buffer text = {0};
+    buffer_add_text(&text, "The timestamps paired are those at ");
+    for (size_t i = 0; i < pairing->pairs.count && i < NAMED_PAIRS; i++) {
+        const StampPair *pair = &pairing->pairs.at[i];
+        char *first = describe_stamp(findings, pair->first, pair->second);
+        char *second = describe_stamp(findings, pair->second, pair->first);
+        buffer_printf(&text, "%s%s and %s", i > 0 ? "; " : "", first, second);
+        if (pairing->pairs.count > 1)
+            buffer_printf(&text, " (%s time%s)", units_count(pair->count).text,
+                          units_plural(pair->count));
+        free(first);
+        free(second);
+    }
+    if (pairing->pairs.count > NAMED_PAIRS)
+        buffer_printf(&text, "; and %zu more pairs", pairing->pairs.count - NAMED_PAIRS);
+    uint64_t unpaired = pairing_unpaired(pairing);
+    if (unpaired > 0)
+        buffer_printf(&text, ". Timestamps that are in no pair: %s", units_count(unpaired).text);
+    buffer_add_byte(&text, '.');
+    VEC_PUSH(sentences, text.bytes);
 }
 
 static double gc_time_by(const Analysis *analysis, GcCause trigger)
@@ -259,9 +286,11 @@ Sentences summary_opening(const Findings *findings)
         SAY(&sentences, "Partial (%s).", findings->cut_short);
     if (!analysis->enough) {
         say_too_few(&sentences, findings);
+        say_pairs(&sentences, findings);
         return sentences;
     }
     say_how_noisy(&sentences, findings);
+    say_pairs(&sentences, findings);
     if (analysis->outliers.count > 0) {
         say_main_cause(&sentences, findings);
         say_periodicity(&sentences, findings);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/explain/analysis.h"
+#include "bench/explain/pairing.h"
 #include "exec/vm.h"
 #include "report/sentences.h"
 
@@ -10,8 +11,9 @@ typedef struct Findings {
     const Analysis *analysis;
     const Vm *vm; /* to name places; with NULL they are all unknown */
     const char *command, *program;
-    const char *title;    /* the command, without the arguments of the program */
-    const char *function; /* NULL for pairs of timestamps */
+    const char *title;      /* the command, without the arguments of the program */
+    const char *function;   /* NULL for pairs of timestamps */
+    const Pairing *pairing; /* or NULL */
     const char *clock;
     GcSettings gc;
     int64_t live;
@@ -27,6 +29,8 @@ Sentences summary_notes(const Findings *findings);
 
 /* Such as "freeing 400,000 objects at x.b:52 in step". The caller frees it. */
 char *describe_culprit(const Vm *vm, const Culprit *culprit);
+/* The line of one timestamp of a pair, such as "x.b:17". The caller frees it. */
+char *describe_stamp(const Findings *findings, uint32_t site, uint32_t other);
 /* "allocation", "quantum", "idle" or "request". */
 const char *describe_gc_cause(uint8_t gc_cause);
 /* "roots", "marking" or "sweeping". */

@@ -10,11 +10,10 @@
 
 /* Logging an event takes some 50 ns, so one credit a microsecond holds that to 5% of the time. */
 enum { NS_PER_CREDIT = 1000, FULL_CREDIT = 4096 };
-/* Without the kernel's records, its counts are read after each silence of this length. */
+/* The kernel's counts are read after each silence of this length. */
 enum { LONG_GAP_NS = 20000 };
 /* A gap this much shorter has no room for a fault or a switch. */
 enum { BRIEF_GAPS_PER_LONG = 16 };
-enum { RECENT_LINES = 1024 };
 
 #define RARE_EVENTS                                                                                \
     (EVENT_BIT(EVENT_GC_BEGIN) | EVENT_BIT(EVENT_GC_END) | EVENT_BIT(EVENT_CASCADE_BEGIN) |        \
@@ -47,17 +46,18 @@ static const char *builtin_of(const Thread *thread)
 static void index_lines(Tracer *tracer, const Code *code)
 {
     const Module *module = code->module;
-    uint32_t recent[RECENT_LINES] = {0}; /* the pc at which each was first seen */
+    Map starts = {0}; /* by line: the pc at which it was first seen */
     while (tracer->line_starts.count < code->first)
         VEC_PUSH(&tracer->line_starts, 0);
     for (uint32_t pc = 0; pc < module->code_count; pc++) {
-        uint32_t line = symbols_line_at(module, pc), *start = &recent[line % RECENT_LINES];
-        if (line == 0 || symbols_line_at(module, *start) != line ||
-            symbols_file_at(module, *start) != symbols_file_at(module, pc) ||
-            code_function_at(code, *start) != code_function_at(code, pc))
-            *start = pc;
-        VEC_PUSH(&tracer->line_starts, code->first + *start);
+        uint32_t line = symbols_line_at(module, pc), start = map_get(&starts, line);
+        if (line == 0 || start == MAP_ABSENT ||
+            symbols_file_at(module, start) != symbols_file_at(module, pc) ||
+            code_function_at(code, start) != code_function_at(code, pc))
+            map_put(&starts, line, start = pc);
+        VEC_PUSH(&tracer->line_starts, code->first + start);
     }
+    map_free(&starts);
 }
 
 static EventSite site_of(const Tracer *tracer, const CodeAddress *stack, size_t depth)
@@ -91,11 +91,13 @@ static void describe(const Tracer *tracer, const Event *event, LogEntry *entry)
     }
 }
 
-/* Says whether the kernel's counts have made records, which must then be posted. */
-static bool sense_kernel(Tracer *tracer, const LogEntry *entry)
+static void sense_kernel(Tracer *tracer, LogEntry *entry)
 {
-    return kernel_log_sense(&tracer->kernel, tracer->last_ticks, entry->ticks,
-                            clock_elapsed(tracer->last_executed, entry->executed));
+    entry->faults = kernel_log_sense(
+        &tracer->kernel, (UsageSpan){tracer->counted_at, tracer->last_ticks, entry->ticks,
+                                     clock_elapsed(tracer->counted_executed, entry->executed)});
+    tracer->counted_at = entry->ticks;
+    tracer->counted_executed = entry->executed;
 }
 
 static LogEntry *append(Tracer *tracer, const Event *event, uint64_t ticks)
@@ -113,11 +115,12 @@ static void log_event(Tracer *tracer, const Event *event)
     LogEntry *entry = append(tracer, event, clock_ticks(&tracer->vm->clock));
     entry->ready_ns = ready_ns > tracer->ready_ns ? ready_ns - tracer->ready_ns : 0;
     bool is_urgent = event_log_is_full(&tracer->log);
-    if (clock_elapsed(tracer->last_ticks, entry->ticks) > tracer->long_gap)
-        is_urgent |= tracer->kernel.refusal ? sense_kernel(tracer, entry)
+    if (clock_elapsed(tracer->last_ticks, entry->ticks) > tracer->long_gap) {
+        sense_kernel(tracer, entry);
+        is_urgent |= tracer->kernel.refusal ? kernel_log_has_queued(&tracer->kernel)
                                             : kernel_log_is_filling(&tracer->kernel);
+    }
     tracer->last_ticks = entry->ticks;
-    tracer->last_executed = entry->executed;
     if (is_urgent)
         post_log(tracer);
 }
@@ -256,20 +259,16 @@ static Watch *free_watch(Tracer *tracer)
     return watch;
 }
 
+static bool is_brief(const Tracer *tracer, uint64_t from, uint64_t to)
+{
+    return clock_elapsed(from, to) < tracer->long_gap / BRIEF_GAPS_PER_LONG;
+}
+
 /*
  * getrusage takes longer than a timestamp. Inside the builtin that begins an observation it would
  * draw in more ticks, and so more idle collections, than the program has by itself. So it is called
- * as each one ends, and as the next begins only if anything can have happened since. (Calling it
- * now and then would itself make outliers.)
+ * as one ends, and as the next begins only if anything can have happened since.
  */
-static bool has_fresh_counts(const Tracer *tracer)
-{
-    return tracer->kernel.refusal &&
-           clock_elapsed(tracer->counted_at, clock_ticks(&tracer->vm->clock)) <
-               tracer->long_gap / BRIEF_GAPS_PER_LONG;
-}
-
-/* The clock is read last, so that the observation holds none of this. */
 static LogEntry begin_afresh(Tracer *tracer)
 {
     LogEntry entry;
@@ -277,12 +276,14 @@ static LogEntry begin_afresh(Tracer *tracer)
     tracer->missed_frequent = false;
     tracer->log.count = 0;
     describe(tracer, &boundary, &entry);
-    if (!has_fresh_counts(tracer))
-        kernel_log_skip(&tracer->kernel);
+    if (!is_brief(tracer, tracer->counted_at, clock_ticks(&tracer->vm->clock)))
+        kernel_log_skip_counts(&tracer->kernel);
+    kernel_log_skip(&tracer->kernel);
+    /* The clock is read last, so that the observation holds none of this. */
     entry.ticks = clock_ticks(&tracer->vm->clock);
     tracer->credit = FULL_CREDIT;
-    tracer->credited_at = tracer->last_ticks = entry.ticks;
-    tracer->began_executed = tracer->last_executed = entry.executed;
+    tracer->credited_at = tracer->last_ticks = tracer->counted_at = entry.ticks;
+    tracer->began_executed = tracer->counted_executed = entry.executed;
     return entry;
 }
 
@@ -296,28 +297,54 @@ static LogEntry begin_beside_others(Tracer *tracer)
     return entry;
 }
 
-Watch *tracer_begin(Tracer *tracer)
+static Watch *begin(Tracer *tracer, uint64_t index, bool on_trial)
 {
-    uint64_t index = tracer->begun++;
     Watch *watch = free_watch(tracer);
-    if (!watch) {
-        tracer->skipped++;
+    if (!watch)
         return NULL;
-    }
     LogEntry entry =
         tracer->attribution.open_count == 0 ? begin_afresh(tracer) : begin_beside_others(tracer);
     attribution_open(&tracer->attribution, watch->account, index, &entry);
     watch->thread = tracer->vm->current;
+    watch->on_trial = on_trial;
     return watch;
+}
+
+Watch *tracer_begin(Tracer *tracer)
+{
+    Watch *watch = begin(tracer, tracer->begun++, false);
+    tracer->skipped += !watch;
+    return watch;
+}
+
+Watch *tracer_begin_on_trial(Tracer *tracer)
+{
+    return begin(tracer, 0, true);
+}
+
+/*
+ * A brief observation has no room for a system call with a fault. Without the kernel's records the
+ * counts are read after every one, since reading them only now and then would itself make outliers.
+ */
+static bool needs_counts(const Tracer *tracer, uint64_t ticks)
+{
+    return tracer->kernel.refusal || !is_brief(tracer, tracer->counted_at, ticks);
+}
+
+static void take_time(const Tracer *tracer, Account *account, uint64_t ticks)
+{
+    double ns_per_tick = tracer->attribution.ns_per_tick;
+    account->observation.ns = round((double)clock_elapsed(account->start, ticks) * ns_per_tick);
+    account->observation.start_ns =
+        (double)clock_elapsed(tracer->origin, account->start) * ns_per_tick;
 }
 
 static void settle(Tracer *tracer, Account *account, uint64_t ticks)
 {
-    const LogEntry *entry = append(tracer, &boundary, ticks);
-    if (tracer->kernel.refusal)
+    LogEntry *entry = append(tracer, &boundary, ticks);
+    if (needs_counts(tracer, ticks))
         sense_kernel(tracer, entry);
     tracer->last_ticks = ticks;
-    tracer->last_executed = entry->executed;
     post_log(tracer);
     account_settle(account);
 }
@@ -325,26 +352,53 @@ static void settle(Tracer *tracer, Account *account, uint64_t ticks)
 void tracer_end(Tracer *tracer, Watch *watch, uint64_t ticks)
 {
     Account *account = watch->account;
-    Observation *observation = &account->observation;
-    double ns_per_tick = tracer->attribution.ns_per_tick;
-    observation->ns = round((double)clock_elapsed(account->start, ticks) * ns_per_tick);
-    Ticket ticket = store_count(&tracer->store, observation->index, observation->ns);
+    take_time(tracer, account, ticks);
+    Ticket ticket =
+        store_count(&tracer->store, account->observation.index, account->observation.ns);
     if (ticket.wanted) {
-        observation->start_ns = (double)clock_elapsed(tracer->origin, account->start) * ns_per_tick;
         settle(tracer, account, ticks);
         store_keep(&tracer->store, &ticket, account);
     }
     tracer_abandon(tracer, watch);
-    if (tracer->kernel.refusal && tracer->attribution.open_count == 0) {
-        kernel_log_skip(&tracer->kernel);
-        tracer->counted_at = clock_ticks(&tracer->vm->clock);
+    if (tracer->attribution.open_count > 0)
+        return;
+    if (needs_counts(tracer, ticks)) {
+        kernel_log_skip_counts(&tracer->kernel);
+        ticks = clock_ticks(&tracer->vm->clock);
     }
+    tracer->counted_at = ticks;
 }
 
 void tracer_abandon(Tracer *tracer, Watch *watch)
 {
     attribution_close(&tracer->attribution, watch->account);
     watch->thread = NULL;
+}
+
+void tracer_end_trial(Tracer *tracer, Watch *watch, uint64_t ticks, Account *settled)
+{
+    take_time(tracer, watch->account, ticks);
+    settle(tracer, watch->account, ticks);
+    *settled = *watch->account;
+    tracer_abandon(tracer, watch);
+}
+
+void tracer_keep(Tracer *tracer, Account *settled)
+{
+    settled->observation.index = tracer->begun++;
+    Ticket ticket =
+        store_count(&tracer->store, settled->observation.index, settled->observation.ns);
+    store_keep(&tracer->store, &ticket, settled);
+}
+
+void tracer_start_over(Tracer *tracer)
+{
+    for (Watch *watch = tracer->watches; watch < tracer->watches + tracer->watch_count; watch++)
+        if (watch->thread && !watch->on_trial)
+            tracer_abandon(tracer, watch);
+    store_free(&tracer->store);
+    store_init(&tracer->store, STORE_LIMITS, clock_resolution_ns(&tracer->vm->clock));
+    tracer->begun = tracer->skipped = tracer->withdrawn = 0;
 }
 
 void tracer_pause(Tracer *tracer)
@@ -359,9 +413,11 @@ void tracer_pause(Tracer *tracer)
 void tracer_resume(Tracer *tracer)
 {
     Attribution *attribution = &tracer->attribution;
+    kernel_log_skip_counts(&tracer->kernel);
     kernel_log_skip(&tracer->kernel);
     uint64_t paused = clock_elapsed(tracer->last_ticks, clock_ticks(&tracer->vm->clock));
     tracer->last_ticks += paused;
+    tracer->counted_at += paused;
     tracer->origin += paused;
     attribution->moment.now += paused;
     for (uint32_t i = 0; i < attribution->open_count; i++)

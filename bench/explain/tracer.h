@@ -11,8 +11,10 @@
 
 /* An observation that is under way. */
 typedef struct Watch {
-    Thread *thread;       /* NULL if this one is free */
-    const uint8_t *frame; /* of the call that is observed, if it is a call */
+    Thread *thread;                   /* NULL if this one is free */
+    const uint8_t *frame;             /* of the call that is observed, if it is a call */
+    uint32_t first_stamp, last_stamp; /* or else, the sites of the timestamps in it */
+    bool on_trial;
     Account *account;
 } Watch;
 
@@ -26,10 +28,12 @@ typedef struct Tracer {
     int64_t credit;
     uint64_t credited_at, ticks_per_credit;
 
-    uint64_t origin, last_ticks, last_executed, began_executed, long_gap;
-    uint64_t counted_at;          /* when getrusage was called after the last observation */
+    uint64_t origin, last_ticks, began_executed, long_gap;
+
+    uint64_t counted_at, counted_executed; /* since when the kernel's counts are to be placed */
     uint64_t ready_ns;            /* kernel_log_ready_ns, when the machine last fell idle */
     uint64_t begun, skipped;      /* observations; those are skipped that find no free watch */
+    uint64_t withdrawn;           /* of those begun, that proved not to be observations */
     VEC(CodeAddress) line_starts; /* by address: the first instruction of the same source line */
     uint32_t watch_count;         /* that were ever used */
     Watch watches[OPEN_ACCOUNTS];
@@ -50,6 +54,13 @@ Watch *tracer_begin(Tracer *tracer);
 void tracer_end(Tracer *tracer, Watch *watch, uint64_t ticks);
 /* Ends it without counting it. */
 void tracer_abandon(Tracer *tracer, Watch *watch);
+
+/* An interval that may later prove to be an observation. It counts only once it is kept. */
+Watch *tracer_begin_on_trial(Tracer *tracer);
+void tracer_end_trial(Tracer *tracer, Watch *watch, uint64_t ticks, Account *settled);
+void tracer_keep(Tracer *tracer, Account *settled);
+/* Forgets all observations, and ends those that are open, but not those on trial. */
+void tracer_start_over(Tracer *tracer);
 
 /* The time between these two, in which the machine must stand still, is in no observation. */
 void tracer_pause(Tracer *tracer);

@@ -1,12 +1,10 @@
 #include "bench/explain/trial.h"
 
-#include "base/file.h"
 #include "base/signals.h"
 #include "bench/suite/tests.h"
 #include "builtin/device_bench.h"
 #include "report/document.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum { DEFAULT_COUNT = 1000000 };
@@ -57,18 +55,14 @@ void trial_take_program(TrialPlan *plan, const Cli *cli)
     plan->program_count = cli->operand_count;
     if (plan->program_count > 1 && test_of(plan))
         cli_usage_error(cli->command, "%s takes no arguments; options go before it", test_of(plan));
+    if (plan->count && !test_of(plan))
+        cli_usage_error(cli->command,
+                        "--count is for BASE and XSTAMP; a program's arguments follow it");
 }
 
 char *trial_title(const TrialPlan *plan, const char *typed)
 {
     return document_command_without(typed, plan->program_count - 1, plan->program + 1);
-}
-
-/* Our bench.src, wherever it was found. It is run beside a live heap, as in the suite. */
-static bool is_base_test(const Code *code)
-{
-    return strcmp(code->module->name, "Base") == 0 &&
-           strncmp(path_base(code->path), "bench.", 6) == 0;
 }
 
 static bool start_test(Trial *trial, const TrialPlan *plan, const char *test)
@@ -81,27 +75,10 @@ static bool start_test(Trial *trial, const TrialPlan *plan, const char *test)
 
 static bool start_program(Trial *trial, const char *command, const TrialPlan *plan)
 {
-    char count[24];
-    VEC(char *) arguments = {0};
-    for (int i = 0; i < plan->program_count; i++)
-        VEC_PUSH(&arguments, plan->program[i]);
-    if (plan->count) {
-        snprintf(count, sizeof count, "%lld", (long long)plan->count);
-        VEC_PUSH(&arguments, (char *)"-n");
-        VEC_PUSH(&arguments, count);
-    }
-    const Code *code = launch_start(trial->launch, arguments.at, (int)arguments.count);
-    VEC_FREE(&arguments);
-    if (!code)
+    if (!launch_start(trial->launch, plan->program, plan->program_count))
         return false;
-    if (plan->count && !is_base_test(code)) {
-        cli_fail(command, "--count is for BASE and XSTAMP; a program's arguments follow it");
-        trial->failure = STATUS_USAGE;
-        return false;
-    }
-
     trial->name = plan->program[0];
-    trial->live = plan->live >= 0 ? plan->live : is_base_test(code) ? DEFAULT_LIVE : 0;
+    trial->live = plan->live < 0 ? 0 : plan->live;
     if (bench_device_hold_live(launch_vm(trial->launch), (uint32_t)trial->live))
         return true;
     cli_fail(command, "%lld live objects do not fit in the heap", (long long)trial->live);
@@ -110,11 +87,14 @@ static bool start_program(Trial *trial, const char *command, const TrialPlan *pl
 
 bool trial_start(Trial *trial, const char *command, const TrialPlan *plan)
 {
-    *trial = (Trial){.launch = launch_open(command, &plan->options), .failure = STATUS_FAILED};
+    *trial = (Trial){.launch = launch_open(command, &plan->options)};
     if (!trial->launch)
         return false;
     trial->tracer = tracer_open(launch_vm(trial->launch), !plan->no_perf);
-    observer_attach(&trial->observer, trial->tracer, plan->function);
+    if (plan->function)
+        observer_attach(&trial->observer, trial->tracer, plan->function);
+    else
+        pairing_attach(&trial->pairing, trial->tracer);
     const char *test = test_of(plan);
     return test ? start_test(trial, plan, test) : start_program(trial, command, plan);
 }
@@ -125,6 +105,8 @@ void trial_run(Trial *trial)
     uint64_t started_ns = clock_monotonic_ns();
     launch_run(trial->launch);
     trial->run_ns = (double)(clock_monotonic_ns() - started_ns);
+    if (trial->pairing.tracer)
+        pairing_finish(&trial->pairing);
 }
 
 static bool say_unknown_function(const Observer *observer, Error *error)
@@ -160,10 +142,12 @@ bool trial_has_observations(const Trial *trial, Error *error)
 
 void trial_close(Trial *trial)
 {
-    if (trial->tracer) {
+    if (trial->observer.tracer)
         observer_detach(&trial->observer);
+    if (trial->pairing.tracer)
+        pairing_detach(&trial->pairing);
+    if (trial->tracer)
         tracer_close(trial->tracer);
-    }
     if (trial->launch)
         launch_close(trial->launch);
 }

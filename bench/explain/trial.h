@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/explain/observer.h"
+#include "bench/explain/pairing.h"
 #include "launch/launch.h"
 
 typedef struct TrialPlan {
@@ -41,11 +42,11 @@ char *trial_title(const TrialPlan *plan, const char *typed);
 typedef struct Trial {
     Launch *launch;
     Tracer *tracer;
-    Observer observer;
-    const char *name; /* of the program */
+    Observer observer; /* with a function */
+    Pairing pairing;   /* without */
+    const char *name;  /* of the program */
     int64_t live;
     double run_ns;
-    ExitStatus failure; /* if it did not start */
 } Trial;
 
 /* False if the program did not start, which has then been said. Close it either way. */

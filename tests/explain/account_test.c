@@ -4,7 +4,9 @@
 #include "heap/gc.h"
 #include "tests/unit.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -159,6 +161,23 @@ static void only_short_gaps_between_faults_belong_to_them(void **state)
     assert_int_equal(culprit_of(observation, CAUSE_FAULT)->site.at, 8);
 }
 
+static void faults_without_records_come_out_of_the_running_time(void **state)
+{
+    Fixture *fixture = *state;
+    LogEntry read = {.ticks = 2000, .faults = {5, 700}, .event.kind = EVENT_COPY, .thread = OWN};
+    event(fixture, 1000, EVENT_QUANTUM);
+    attribution_post_record(&fixture->attribution, &(KernelRecord){1100, KERNEL_PREEMPTED, 0, 1},
+                            &read);
+    attribution_post_record(&fixture->attribution, &(KernelRecord){1700, KERNEL_RESUMED, 0, 1},
+                            &read);
+    post(fixture, read);
+    const Observation *observation = finish(fixture, 2000);
+    expect_parts(
+        observation,
+        (double[CAUSE_COUNT]){[CAUSE_DESCHEDULED] = 600, [CAUSE_FAULT] = 700, [CAUSE_WORK] = 700});
+    assert_int_equal(culprit_of(observation, CAUSE_FAULT)->amount, 5);
+}
+
 static void time_before_lost_records_gets_no_cause(void **state)
 {
     Fixture *fixture = *state;
@@ -222,6 +241,7 @@ static KernelLog scripted_log(ClockScript *script)
     KernelLog log;
     clock_open_script(&clock, script);
     kernel_log_open(&log, &clock, false);
+    log.least_fault_ns = 500;
     return log;
 }
 
@@ -237,15 +257,15 @@ TEST(counts_alone_place_a_preemption_and_a_burst)
 {
     ClockScript script = {.step = 1};
     KernelLog log = scripted_log(&script);
-    assert_false(
-        kernel_log_infer(&log, 0, 9000, &(UsageChange){.off_cpu_ns = 5000, .system_ns = 4000}));
-    assert_true(kernel_log_infer(
-        &log, 1000, 10000,
-        &(UsageChange){.preemptions = 1, .off_cpu_ns = 6000, .faults = 2, .instructions = 10}));
+    kernel_log_infer(&log, (UsageSpan){.to = 9000}, &(UsageChange){.system_ns = 4000});
+    assert_false(kernel_log_has_queued(&log));
+    UnrecordedFaults faults =
+        kernel_log_infer(&log, (UsageSpan){1000, 1000, 10000, 10},
+                         &(UsageChange){.preemptions = 1, .off_cpu_ns = 6000, .faults = 2});
     expect_record(&log, KERNEL_PREEMPTED, 1000);
     expect_record(&log, KERNEL_RESUMED, 7000);
-    expect_record(&log, KERNEL_FAULT_BEGIN, 7000);
-    expect_record(&log, KERNEL_FAULT_END, 10000);
+    assert_int_equal(faults.count, 2);
+    assert_int_equal(faults.ns, 3000 - 40);
     kernel_log_close(&log);
 }
 
@@ -253,44 +273,80 @@ TEST(scattered_faults_get_only_the_system_time)
 {
     ClockScript script = {.step = 1};
     KernelLog log = scripted_log(&script);
-    UsageChange change = {.faults = 3, .instructions = 100000, .system_ns = 130000};
-    kernel_log_infer(&log, 0, 100000, &change);
-    expect_record(&log, KERNEL_FAULT_BEGIN, 0);
-    expect_record(&log, KERNEL_FAULT_END, 100000);
+    UsageSpan span = {.to = 100000, .instructions = 100000};
+    UsageChange change = {.faults = 3, .system_ns = 130000};
+    assert_int_equal(kernel_log_infer(&log, span, &change).ns, 100000);
     change.system_ns = 0;
-    kernel_log_infer(&log, 100000, 200000, &change);
-    expect_record(&log, KERNEL_FAULT_BEGIN, 100000);
-    expect_record(&log, KERNEL_FAULT_END, 130000);
+    assert_int_equal(kernel_log_infer(&log, span, &change).ns, 30000);
+    assert_int_equal(kernel_log_infer(&log, span, &change).ns, 3 * 500);
     kernel_log_close(&log);
+}
+
+enum { PAGES = 16 };
+
+static char *fresh_pages(void)
+{
+    return mmap(NULL, PAGES * (size_t)getpagesize(), PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+/* Takes all records, and counts them by kind. Faults without records count as begun. */
+static void count_records(KernelLog *log, uint64_t start, uint64_t counts[KERNEL_LOST + 1])
+{
+    uint64_t now = clock_ticks(&log->clock);
+    counts[KERNEL_FAULT_BEGIN] += kernel_log_sense(log, (UsageSpan){start, start, now, 0}).count;
+    for (KernelRecord record; kernel_log_take(log, now, &record);)
+        counts[record.event] += record.count;
 }
 
 /* With whichever source this host allows, and then without perf_event_open. */
 TEST(the_real_kernel_reports_faults_and_a_sleep)
 {
-    enum { PAGES = 16 };
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t half = PAGES / 2 * (size_t)getpagesize();
+    int zero = open("/dev/zero", O_RDONLY);
     for (int try_perf = 1; try_perf >= 0; try_perf--) {
         Clock clock;
         KernelLog log;
         clock_open(&clock);
         kernel_log_open(&log, &clock, try_perf);
-        volatile char *memory =
-            mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        char *memory = fresh_pages();
+        kernel_log_skip_counts(&log);
         kernel_log_skip(&log);
         uint64_t start = clock_ticks(&clock), counts[KERNEL_LOST + 1] = {0};
-        for (size_t i = 0; i < PAGES; i++)
-            memory[i * page] = 1;
+        explicit_bzero(memory, half);
+        assert_int_equal(read(zero, memory + half, half), half);
         usleep(20000);
-        if (log.refusal)
-            kernel_log_sense(&log, start, clock_ticks(&clock), 0);
-        for (KernelRecord record; kernel_log_take(&log, clock_ticks(&clock), &record);)
-            counts[record.event] += record.count;
+        count_records(&log, start, counts);
         assert_true(counts[KERNEL_FAULT_BEGIN] >= PAGES);
         assert_true(counts[KERNEL_BLOCKED] >= 1);
         assert_true(counts[KERNEL_RESUMED] >= 1);
-        munmap((char *)memory, PAGES * page);
+        munmap(memory, 2 * half);
         kernel_log_close(&log);
     }
+    close(zero);
+}
+
+TEST(records_that_were_lost_before_a_skip_are_forgotten)
+{
+    enum { MORE_THAN_THE_RING_HOLDS = 70000 };
+    size_t bytes = PAGES * (size_t)getpagesize();
+    Clock clock;
+    KernelLog log;
+    clock_open(&clock);
+    kernel_log_open(&log, &clock, true);
+    char *memory = fresh_pages();
+    for (int faults = 0; faults < MORE_THAN_THE_RING_HOLDS; faults += PAGES) {
+        explicit_bzero(memory, bytes);
+        madvise(memory, bytes, MADV_DONTNEED);
+    }
+    kernel_log_skip(&log);
+    uint64_t start = clock_ticks(&clock), counts[KERNEL_LOST + 1] = {0};
+    explicit_bzero(memory, bytes);
+    count_records(&log, start, counts);
+    assert_true(counts[KERNEL_FAULT_BEGIN] >= PAGES);
+    assert_int_equal(counts[KERNEL_LOST], 0);
+    munmap(memory, bytes);
+    kernel_log_close(&log);
 }
 
 #define WITH_ACCOUNT(test) cmocka_unit_test_setup_teardown(test, begin, end)
@@ -303,6 +359,7 @@ int main(void)
         WITH_ACCOUNT(the_wait_for_a_cpu_after_a_sleep_is_not_the_sleep),
         WITH_ACCOUNT(a_builtin_that_blocks_in_the_kernel_is_named),
         WITH_ACCOUNT(only_short_gaps_between_faults_belong_to_them),
+        WITH_ACCOUNT(faults_without_records_come_out_of_the_running_time),
         WITH_ACCOUNT(time_before_lost_records_gets_no_cause),
         WITH_ACCOUNT(two_threads_see_each_other),
         WITH_ACCOUNT(missed_switches_go_to_the_thread_that_is_sampled),
@@ -310,6 +367,7 @@ int main(void)
         cmocka_unit_test(counts_alone_place_a_preemption_and_a_burst),
         cmocka_unit_test(scattered_faults_get_only_the_system_time),
         cmocka_unit_test(the_real_kernel_reports_faults_and_a_sleep),
+        cmocka_unit_test(records_that_were_lost_before_a_skip_are_forgotten),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

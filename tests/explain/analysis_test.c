@@ -127,7 +127,14 @@ TEST(running_time_is_work_only_with_evidence)
     slow.instructions = 1002;
     analysis_split(&slow, &usual, 100000, parts);
     assert_int_equal(parts[CAUSE_WORK], 8);
-    slow.instructions = 1011;
+    slow.instructions = 1013; /* Cache misses all through are not these few instructions' doing. */
+    analysis_split(&slow, &usual, 100000, parts);
+    assert_int_equal(parts[CAUSE_WORK], 13 * CACHE_MISS_NS);
+    slow.builtin_ns = 100000;
+    analysis_split(&slow, &usual, 100000, parts);
+    assert_int_equal(parts[CAUSE_WORK], 100000);
+    slow.builtin_ns = 0;
+    slow.instructions = 2000;
     analysis_split(&slow, &usual, 100000, parts);
     assert_int_equal(parts[CAUSE_WORK], 100000);
     slow.instructions = 1000;

@@ -1,26 +1,48 @@
 #!/bin/bash
-# Each planted cause is found, with its place. On a busy machine another may be the greater.
+# Each planted cause is found, with its place.
 # shellcheck source=tests/explain/lib.sh
 . "${top_srcdir:?}/tests/explain/lib.sh"
 
 # Less of the same, to be quick.
-sed 's/i < 1000/i < 200/; s/400000/40000/; s/3000000/1000000/; s/(15)/(60)/' "$top_srcdir/tests/explain/mixed.b" >mixed.b
-sed 's/< 1000/< 200/; s/24\*1024/4*1024/' "$top_srcdir/tests/explain/faults.b" >faults.b
+sed 's/400000/40000/; s/3000000/1000000/' "$top_srcdir/tests/explain/mixed.b" >mixed.b
+sed 's/< 1000/< 500/; s/24\*1024/4*1024/' "$top_srcdir/tests/explain/faults.b" >faults.b
 
-# A busy machine can hide a cause in one observation, as when a sleep is over before it begins.
+need jq
+
+# Nine in ten of each planted cause must be named. What a busy machine adds is set aside.
 expect_planted() {
-    local cause indices
+    local cause indices named
     expect_out '^slow '
     while read -r cause; do
-        indices=$(awk -v cause="$cause" '$3 == cause { print $2 }' "$out" | paste -s -d '|')
-        saved "$1" "\"index\": ?($indices),.*\"causes\": ?\{[^}]*\"$cause\""
+        indices=$(awk -v cause="$cause" '$3 == cause { print $2 }' "$out" | jq -s -c .)
+        named=$(jq --argjson planted "$indices" --arg cause "$cause" '[.outliers[]
+            | select(.index | IN($planted[])) | .causes | del(.descheduled) | to_entries
+            | select(max_by(.value).key == $cause)] | length' "$1")
+        [ $((10 * named)) -ge $((9 * $(jq length <<<"$indices"))) ] ||
+            fail "$cause is named for only $named of $indices"
     done < <(cut -d ' ' -f 3 "$out" | sort -u)
 }
+
+# The kernel takes these faults, in one read or in many short ones.
+head -c 1048576 /dev/zero >data
+for piece in 1048576 2048; do
+    program "read$piece.b" "fd: ref Sys->FD; kept: list of array of byte;
+step(b: array of byte) { for(i := 0; i < len b; i += $piece) sys->pread(fd, b[i:], $piece, big i); }" <<'END'
+	fd = sys->open("data", Sys->OREAD);
+	for(i := 0; i < 250; i++){
+		if(i == 0 || i % 25 == 13)
+			kept = array[1 << 20] of byte :: kept;
+		step(hd kept);
+	}
+	for(i = 13; i < 250; i += 25)
+		sys->print("slow %d fault\n", i);
+END
+done
 
 for flag in --live=0 --no-perf; do
     succeeds bench explain "$flag" --function step -o mixed.json mixed.b
     expect_planted mixed.json
-    expect_equal "$(field mixed.json observations)" 200
+    expect_equal "$(field mixed.json observations)" 1000
     saved mixed.json '"cause": ?"wait",.*sleep at mixed.b:57 in step'
     saved mixed.json '"cause": ?"thread",.*thread 2 running server \(mixed.b:63\)'
     saved mixed.json '"cause": ?"free",.*freeing 80,000 objects at mixed.b:55 in step'
@@ -29,6 +51,22 @@ for flag in --live=0 --no-perf; do
     succeeds bench explain "$flag" --function step -o faults.json faults.b
     expect_planted faults.json
     saved faults.json 'page faults? as the heap grew at faults.b:30 in step'
+
+    for reader in read*.b; do
+        succeeds bench explain "$flag" --function step -o read.json "$reader"
+        expect_planted read.json
+    done
+done
+
+# A time namespace shifts the process's clock, and not that of the kernel's records.
+for offset in 100000 -5; do
+    if unshare --map-root-user --time --monotonic="$offset" true 2>/dev/null; then
+        succeeds unshare --map-root-user --time --monotonic="$offset" \
+            bench explain --function step -o shifted.json faults.b
+        expect_planted shifted.json
+    else
+        echo "skipped: this host gives no time namespace"
+    fi
 done
 expect_equal "$(field faults.json kernel)" '"getrusage"'
 DEVBENCH_NO_PERF=1 succeeds bench explain -n 100 --live 0

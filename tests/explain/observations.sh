@@ -105,9 +105,12 @@ refuses 2 'json' bench explain -o x.pprof calls.b
 refuses 1 'no/folder' bench explain -o no/folder/x.json calls.b
 refuses 1 'do not fit' bench explain --heap 1M --live 1000000 calls.b
 
+# No program is known by its name: bench.src holds a live heap only when it is asked to.
 expect_count 1000 bench
-saved out.json 'held 400,000 live objects'
-expect_count 70 -n 70 --live 10 bench.src
+expect_equal "$(field out.json live_objects)" 0
+saved out.json '"from": ?"bench.src:82", ?"to": ?"bench.src:83"'
+expect_count 70 bench.src -n 70 -l 10
+refuses 1 'do not fit' bench explain --heap 1M bench.src -l 1000000
 expect_count 80 -n 80 --live 10 XSTAMP
 expect_count 90 --live 0 --function Sample.add bench -n 90
 

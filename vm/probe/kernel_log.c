@@ -21,10 +21,11 @@
 enum { LARGEST_RING = 4 << 20, SMALLEST_RING = 64 << 10, RING_SLACK = 128 };
 
 /*
- * Faults this dense, with this little done between them, are a burst whose whole span is theirs.
- * No fault takes longer than clearing a huge page does.
+ * If a span has no more time than this for each fault, once its instructions are allowed for, the
+ * faults are a burst, and all that time is theirs. Scattered faults can take longer, up to a limit.
  */
-enum { BURST_NS_PER_FAULT = 12000, BURST_INSTRUCTIONS_PER_FAULT = 64, LONGEST_FAULT_NS = 3000000 };
+enum { BURST_NS_PER_FAULT = 12000, INSTRUCTION_NS = 4, LONGEST_FAULT_NS = 200000 };
+enum { TRIAL_FAULTS = 16 };
 
 /* The first is raised as a fault begins, and one of the others as it ends. */
 static const uint64_t source_configs[KERNEL_SOURCES] = {
@@ -87,26 +88,33 @@ static void close_perf(KernelLog *log)
     }
 }
 
+static uint64_t count_recorded_faults(const KernelLog *log)
+{
+    uint64_t total = 0, count = 0;
+    for (size_t i = 1; log->ring && i < KERNEL_SOURCES; i++)
+        if (read(log->descriptors[i], &count, sizeof count) == sizeof count)
+            total += count;
+    return total;
+}
+
 /* Reading the CPU clock invites a pre-emption, so it is read only when one has just been. */
-static UsageReading read_usage(const UsageReading *before)
+static void read_usage(KernelLog *log)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_THREAD, &usage);
-    UsageReading now = {
-        .preemptions = (uint64_t)usage.ru_nivcsw,
-        .blocks = (uint64_t)usage.ru_nvcsw,
-        .faults = (uint64_t)(usage.ru_minflt + usage.ru_majflt),
-        .system_ns = (uint64_t)(usage.ru_stime.tv_sec * 1000000 + usage.ru_stime.tv_usec) * 1000,
-    };
-    if (before && now.preemptions == before->preemptions && now.blocks == before->blocks) {
-        now.off_cpu_ns = before->off_cpu_ns;
-        now.cpu = before->cpu;
-        return now;
-    }
+    const UsageReading before = log->usage;
+    UsageReading *now = &log->usage;
+    now->preemptions = (uint64_t)usage.ru_nivcsw;
+    now->blocks = (uint64_t)usage.ru_nvcsw;
+    now->faults = (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+    now->system_ns = (uint64_t)(usage.ru_stime.tv_sec * 1000000 + usage.ru_stime.tv_usec) * 1000;
+    if (now->faults != before.faults)
+        now->recorded_faults = count_recorded_faults(log);
+    if (before.off_cpu_ns && now->preemptions == before.preemptions && now->blocks == before.blocks)
+        return;
     uint64_t wall_ns = clock_monotonic_ns();
-    now.off_cpu_ns = wall_ns - host_cpu_ns();
-    now.cpu = (uint32_t)sched_getcpu();
-    return now;
+    now->off_cpu_ns = wall_ns - host_cpu_ns();
+    now->cpu = (uint32_t)sched_getcpu();
 }
 
 /* The kernel does not give the ring to a forked process, so there the log must do without it. */
@@ -123,21 +131,6 @@ static void forget_ring(void)
 static void watch_forks(void)
 {
     pthread_atfork(NULL, NULL, forget_ring);
-}
-
-void kernel_log_open(KernelLog *log, const Clock *clock, bool try_perf)
-{
-    *log = (KernelLog){.clock = *clock, .descriptors = {-1, -1, -1}};
-    log->scheduler_figures = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
-    if (try_perf && open_perf(log)) {
-        static pthread_once_t once = PTHREAD_ONCE_INIT;
-        pthread_once(&once, watch_forks);
-        log_with_ring = log;
-        return;
-    }
-    log->refusal = try_perf ? errno : -1;
-    close_perf(log);
-    log->usage = read_usage(NULL);
 }
 
 void kernel_log_close(KernelLog *log)
@@ -172,9 +165,12 @@ void kernel_log_skip(KernelLog *log)
 {
     log->queued = log->taken = 0;
     if (log->ring)
-        release_up_to(log, log->head = log->news_head = ring_head(log));
-    else
-        log->usage = read_usage(&log->usage);
+        release_up_to(log, log->head = log->news_head = log->skipped_to = ring_head(log));
+}
+
+void kernel_log_skip_counts(KernelLog *log)
+{
+    read_usage(log);
 }
 
 bool kernel_log_has_news(KernelLog *log)
@@ -202,10 +198,62 @@ static uint64_t ring_word(const KernelLog *log, uint64_t position)
 }
 
 /* Every kind of record ends with the time, the source's id and the CPU. */
+static uint64_t time_of_record(const KernelLog *log, uint64_t position)
+{
+    const struct perf_event_header *header = ring_at(log, position);
+    return ring_word(log, position + header->size - 24) + (uint64_t)log->clock_offset_ns;
+}
+
+/*
+ * Takes a few faults, to time them. Each one's first record lies between the readings round it,
+ * which gives the offset between the two clocks to within the length of a fault.
+ */
+static void try_faults(KernelLog *log)
+{
+    size_t bytes = (size_t)sysconf(_SC_PAGESIZE);
+    char *page = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED)
+        out_of_memory();
+    int64_t least = INT64_MIN, most = INT64_MAX;
+    log->least_fault_ns = BURST_NS_PER_FAULT;
+    for (int i = 0; i < TRIAL_FAULTS; i++) {
+        madvise(page, bytes, MADV_DONTNEED);
+        uint64_t before = clock_monotonic_ns();
+        kernel_log_skip(log);
+        *(volatile char *)page = 1;
+        bool is_recorded = log->ring && kernel_log_has_news(log);
+        uint64_t after = clock_monotonic_ns();
+        log->least_fault_ns = fmin(log->least_fault_ns, (double)(after - before));
+        if (!is_recorded)
+            continue;
+        uint64_t recorded = time_of_record(log, log->tail);
+        least = (int64_t)(before - recorded) > least ? (int64_t)(before - recorded) : least;
+        most = (int64_t)(after - recorded) < most ? (int64_t)(after - recorded) : most;
+    }
+    munmap(page, bytes);
+    log->clock_offset_ns = least > 0 || most < 0 ? least + (most - least) / 2 : 0;
+}
+
+void kernel_log_open(KernelLog *log, const Clock *clock, bool try_perf)
+{
+    *log = (KernelLog){.clock = *clock, .descriptors = {-1, -1, -1}};
+    log->scheduler_figures = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    if (try_perf && open_perf(log)) {
+        static pthread_once_t once = PTHREAD_ONCE_INIT;
+        pthread_once(&once, watch_forks);
+        log_with_ring = log;
+    } else {
+        log->refusal = try_perf ? errno : -1;
+        close_perf(log);
+    }
+    try_faults(log);
+    read_usage(log);
+}
+
 static bool decode(KernelLog *log, const struct perf_event_header *header, KernelRecord *record)
 {
     uint64_t end = log->tail + header->size;
-    double since_opened = (double)(int64_t)(ring_word(log, end - 24) - log->clock.opened.ns);
+    double since_opened = (double)(int64_t)(time_of_record(log, log->tail) - log->clock.opened.ns);
     *record = (KernelRecord){
         .ticks = log->clock.opened.ticks + clock_from_ns(&log->clock, fmax(since_opened, 0)),
         .cpu = *(const uint32_t *)ring_at(log, end - 8),
@@ -224,7 +272,7 @@ static bool decode(KernelLog *log, const struct perf_event_header *header, Kerne
     case PERF_RECORD_LOST:
         record->event = KERNEL_LOST;
         record->count = ring_word(log, log->tail + 16);
-        return true;
+        return log->tail != log->skipped_to;
     default:
         return false;
     }
@@ -263,57 +311,55 @@ bool kernel_log_take(KernelLog *log, uint64_t ticks, KernelRecord *record)
 }
 
 /* The span of a burst; else the thread's system time, which the kernel counts in coarse lumps. */
-static double fault_time(KernelLog *log, const UsageChange *change, double running_ns)
+static double fault_time(KernelLog *log, UsageSpan span, const UsageChange *change)
 {
     double faults = (double)change->faults;
+    double running_ns = fmax(clock_to_ns(&log->clock, (double)clock_elapsed(span.from, span.to)) -
+                                 change->off_cpu_ns,
+                             0);
+    double spare_ns = running_ns - (double)span.instructions * INSTRUCTION_NS;
     log->system_owed_ns += change->system_ns;
-    bool is_burst = running_ns <= faults * BURST_NS_PER_FAULT &&
-                    change->instructions <= change->faults * BURST_INSTRUCTIONS_PER_FAULT;
-    double ns = is_burst ? running_ns
-                         : fmin(fmin(log->system_owed_ns, running_ns), faults * LONGEST_FAULT_NS);
+    double ns =
+        fmax(fmin(log->system_owed_ns, faults * LONGEST_FAULT_NS), faults * log->least_fault_ns);
+    if (spare_ns <= faults * BURST_NS_PER_FAULT)
+        ns = fmax(ns, spare_ns);
+    ns = fmin(ns, running_ns);
     log->system_owed_ns = fmax(log->system_owed_ns - ns, 0);
     return ns;
 }
 
-static uint64_t later_by(KernelLog *log, uint64_t from, double ns, uint64_t limit)
+UnrecordedFaults kernel_log_infer(KernelLog *log, UsageSpan span, const UsageChange *change)
 {
-    uint64_t ticks = clock_from_ns(&log->clock, ns), room = clock_elapsed(from, limit);
-    return from + (ticks < room ? ticks : room);
-}
-
-bool kernel_log_infer(KernelLog *log, uint64_t from, uint64_t to, const UsageChange *change)
-{
-    KernelRecord *next = log->queue;
-    if (change->preemptions > 0 || change->blocks > 0) {
+    if (!log->ring && (change->preemptions > 0 || change->blocks > 0)) {
         KernelEvent event = change->blocks > 0 ? KERNEL_BLOCKED : KERNEL_PREEMPTED;
-        *next++ = (KernelRecord){from, event, change->cpu_before, 1};
-        from = later_by(log, from, change->off_cpu_ns, to);
-        *next++ = (KernelRecord){from, KERNEL_RESUMED, change->cpu_after, 1};
+        uint64_t away = clock_from_ns(&log->clock, change->off_cpu_ns);
+        uint64_t back =
+            away < clock_elapsed(span.silent_from, span.to) ? span.silent_from + away : span.to;
+        log->queue[0] = (KernelRecord){span.silent_from, event, change->cpu_before, 1};
+        log->queue[1] = (KernelRecord){back, KERNEL_RESUMED, change->cpu_after, 1};
+        log->taken = 0;
+        log->queued = 2;
     }
-    if (change->faults > 0) {
-        double running_ns = clock_to_ns(&log->clock, (double)clock_elapsed(from, to));
-        uint64_t end = later_by(log, from, fault_time(log, change, running_ns), to);
-        *next++ = (KernelRecord){from, KERNEL_FAULT_BEGIN, change->cpu_after, change->faults};
-        *next++ = (KernelRecord){end, KERNEL_FAULT_END, change->cpu_after, 1};
-    }
-    log->taken = 0;
-    log->queued = (unsigned)(next - log->queue);
-    return log->queued > 0;
+    if (change->faults <= change->recorded_faults)
+        return (UnrecordedFaults){0};
+    uint64_t count = change->faults - change->recorded_faults;
+    return (UnrecordedFaults){count, fault_time(log, span, change) * (double)count /
+                                         (double)change->faults};
 }
 
-bool kernel_log_sense(KernelLog *log, uint64_t from, uint64_t to, uint64_t instructions)
+UnrecordedFaults kernel_log_sense(KernelLog *log, UsageSpan span)
 {
     UsageReading before = log->usage;
-    log->usage = read_usage(&before);
+    read_usage(log);
     UsageChange change = {
         .preemptions = log->usage.preemptions - before.preemptions,
         .blocks = log->usage.blocks - before.blocks,
         .faults = log->usage.faults - before.faults,
-        .instructions = instructions,
+        .recorded_faults = clock_elapsed(before.recorded_faults, log->usage.recorded_faults),
         .off_cpu_ns = (double)clock_elapsed(before.off_cpu_ns, log->usage.off_cpu_ns),
         .system_ns = (double)clock_elapsed(before.system_ns, log->usage.system_ns),
         .cpu_before = before.cpu,
         .cpu_after = log->usage.cpu,
     };
-    return kernel_log_infer(log, from, to, &change);
+    return kernel_log_infer(log, span, &change);
 }
