@@ -1,8 +1,24 @@
 #include "bench/series.h"
 
+#include "base/alloc.h"
+#include "base/stats.h"
 #include "report/document.h"
 
+#include <string.h>
+
 enum { MOST_SAVED = 100000 };
+
+/* Every k-th value would miss rare stalls, so these are of all values. */
+static void save_statistics(json_t *saved, const SavedSeries *series)
+{
+    double *sorted = NEW_ARRAY(double, series->count);
+    memcpy(sorted, series->values, series->count * sizeof *sorted);
+    stats_sort(sorted, series->count);
+    document_set_number(saved, "median", stats_median(sorted, series->count));
+    document_set_number(saved, "mean", stats_of(sorted, series->count).mean);
+    document_set_number(saved, "p99", stats_quantile(sorted, series->count, 0.99));
+    free(sorted);
+}
 
 void series_save(json_t *document, const SavedSeries *series)
 {
@@ -17,6 +33,8 @@ void series_save(json_t *document, const SavedSeries *series)
     document_set_text(saved, "better", series->higher_is_better ? "higher" : "lower");
     document_set_number(saved, "count", (double)series->count);
     document_set_number(saved, "resolution", series->resolution);
+    if (stride > 1)
+        save_statistics(saved, series);
     json_object_set_new(saved, "values", values);
     json_array_append_new(json_object_get(document, "series"), saved);
 }

@@ -22,5 +22,8 @@ typedef struct SavedSeries {
     bool higher_is_better;
 } SavedSeries;
 
-/* Appends to the document's "series". Of more than 100,000 values it keeps every k-th. */
+/*
+ * Appends to the document's "series". Of more than 100,000 values it keeps every k-th, and adds the
+ * "median", "mean" and "p99" of all.
+ */
 void series_save(json_t *document, const SavedSeries *series);

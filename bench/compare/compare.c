@@ -3,57 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-typedef VEC(double) Values;
-typedef VEC(Series *) Runs;
-
-/* Sorts the values if it needs to. */
-static double statistic_of(Statistic statistic, double *values, size_t count)
-{
-    if (statistic == STATISTIC_MEAN)
-        return stats_of(values, count).mean;
-    stats_sort(values, count);
-    return stats_quantile(values, count, statistic == STATISTIC_P99 ? 0.99 : 0.5);
-}
-
-static Values figures_of_parts(Statistic statistic, Values *all)
-{
-    Values figures = {0};
-    size_t parts = all->count > COMPARE_SHORT ? COMPARE_PARTS : all->count;
-    for (size_t i = 0; i < parts; i++) {
-        size_t first = i * all->count / parts, end = (i + 1) * all->count / parts;
-        VEC_PUSH(&figures, statistic_of(statistic, all->at + first, end - first));
-    }
-    return figures;
-}
-
-/* Returns the figures for the test, sorted. */
-static Values estimate(Statistic statistic, const Runs *runs, bool by_runs, Estimate *estimate)
-{
-    Values all = {0}, figures = {0};
-    for (size_t i = 0; i < runs->count; i++) {
-        size_t first = all.count;
-        VEC_EACH (value, &runs->at[i]->values)
-            VEC_PUSH(&all, *value);
-        if (by_runs)
-            VEC_PUSH(&figures, statistic_of(statistic, all.at + first, all.count - first));
-    }
-    if (!by_runs)
-        figures = figures_of_parts(statistic, &all);
-    stats_sort(figures.at, figures.count);
-    *estimate = (Estimate){.value = stats_median(figures.at, figures.count),
-                           .interval = stats_median_interval(figures.at, figures.count, 0.95),
-                           .count = all.count,
-                           .figures = figures.count};
-    if (statistic == STATISTIC_MEDIAN && !by_runs)
-        estimate->value = statistic_of(statistic, all.at, all.count);
-    estimate->whole = true;
-    VEC_EACH (value, &all)
-        estimate->whole = estimate->whole && *value == floor(*value);
-    estimate->interval.low = fmin(estimate->interval.low, estimate->value);
-    estimate->interval.high = fmax(estimate->interval.high, estimate->value);
-    VEC_FREE(&all);
-    return figures;
-}
+/* On a shared machine, two runs of one program can differ by nearly this factor. */
+#define RUN_TO_RUN 2.0
 
 static bool convert_runs(const Runs *runs, const char *unit, double *resolution, Error *error)
 {
@@ -67,55 +18,138 @@ static bool convert_runs(const Runs *runs, const char *unit, double *resolution,
     return true;
 }
 
-/* The verdict is that if the test is significant; judge() has the last word. */
-static bool add_difference(Comparison *comparison, const Runs *older, const Runs *newer,
-                           Error *error)
+/* A sweep and `bench run` save one value for each process. */
+static bool values_are_runs(const Result *result)
 {
-    const Series *first = older->at[0];
+    const char *format = result_setting(result, "format");
+    return format && (strcmp(format, "devbench-sweep") == 0 || strcmp(format, "devbench-run") == 0);
+}
+
+static bool has_enough_runs(const Side sides[2])
+{
+    return stats_rank_test_least_p(sides[0].runs.count, sides[1].runs.count) < COMPARE_LEVEL;
+}
+
+/* Positive if the second side's figures tend to be the higher. Both are sorted. */
+static double leaning(const Values *a, const Values *b)
+{
+    double pairs = 0;
+    size_t below = 0, not_above = 0;
+    VEC_EACH (value, b) {
+        while (below < a->count && a->at[below] < *value)
+            below++;
+        while (not_above < a->count && a->at[not_above] <= *value)
+            not_above++;
+        pairs += (double)below - (double)(a->count - not_above);
+    }
+    return pairs;
+}
+
+static void test_sides(const Comparison *comparison, Side sides[2], double resolution,
+                       Difference *row)
+{
+    estimate_sides(comparison->statistic, has_enough_runs(sides), sides);
+    const Values *before = &sides[0].figures, *after = &sides[1].figures;
+    row->older = sides[0].estimate;
+    row->newer = sides[1].estimate;
+    double rise = row->newer.value - row->older.value;
+    row->change = rise == 0 ? 0 : rise / fabs(row->older.value);
+    row->test = contrast_of_ranks(before->at, before->count, after->at, after->count);
+    /* Figures that lean one way are no evidence for a change the other way. */
+    if (leaning(before, after) * rise < 0)
+        row->test.p = 1;
+    /* A mean of many values resolves more than any one of them. */
+    if (comparison->statistic == STATISTIC_MEAN && row->older.figures < row->older.count)
+        resolution = 0;
+    row->test.gain = sides[0].runs.at[0]->higher_is_better ? rise : -rise;
+    row->test.least_gain = fmax(resolution, comparison->threshold * fabs(row->older.value));
+    VEC_FREE(&sides[0].figures);
+    VEC_FREE(&sides[1].figures);
+}
+
+static bool add_difference(Comparison *comparison, Side sides[2], bool of_runs, Error *error)
+{
+    const Series *first = sides[0].runs.at[0];
     Difference row = {.name = first->name,
-                      .unit = *first->unit ? first->unit : newer->at[0]->unit,
-                      .by_runs = older->count >= COMPARE_FEWEST_RUNS &&
-                                 newer->count >= COMPARE_FEWEST_RUNS};
+                      .unit = *first->unit ? first->unit : sides[1].runs.at[0]->unit};
+    bool is_bare = !*row.unit && sides[0].runs.count == 1 && sides[1].runs.count == 1;
+    row.basis = has_enough_runs(sides) || of_runs ? BASIS_RUNS
+                : is_bare                         ? BASIS_VALUES
+                                                  : BASIS_ONE_RUN;
     double resolution = 0;
-    if (!convert_runs(older, row.unit, &resolution, error) ||
-        !convert_runs(newer, row.unit, &resolution, error))
+    if (!convert_runs(&sides[0].runs, row.unit, &resolution, error) ||
+        !convert_runs(&sides[1].runs, row.unit, &resolution, error))
         return false;
-    Values before = estimate(comparison->statistic, older, row.by_runs, &row.older);
-    Values after = estimate(comparison->statistic, newer, row.by_runs, &row.newer);
-    row.p = stats_rank_test(before.at, before.count, after.at, after.count);
-    VEC_FREE(&before);
-    VEC_FREE(&after);
-    if (comparison->statistic == STATISTIC_MEAN && row.older.figures < row.older.count)
-        resolution = 0; /* A mean of many values resolves more than any one of them. */
-    double rise = row.newer.value - row.older.value;
-    row.change = rise == 0 ? 0 : rise / fabs(row.older.value);
-    row.verdict = (rise > 0) == first->higher_is_better ? VERDICT_BETTER : VERDICT_WORSE;
-    if (rise == 0 || fabs(rise) < resolution || fabs(row.change) < comparison->threshold)
-        row.verdict = VERDICT_NEGLIGIBLE;
+    test_sides(comparison, sides, resolution, &row);
     VEC_PUSH(&comparison->differences, row);
     return true;
 }
 
-static void judge(Comparison *comparison, bool values_are_runs)
+static Estimate estimate_of_runs(const Series *series)
+{
+    size_t count = series->values.count;
+    double *sorted = NEW_ARRAY(double, count);
+    memcpy(sorted, series->values.at, count * sizeof *sorted);
+    stats_sort(sorted, count);
+    Estimate estimate = {.value = stats_median(sorted, count),
+                         .interval = stats_median_interval(sorted, count, 0.95),
+                         .count = count,
+                         .figures = count};
+    free(sorted);
+    return estimate;
+}
+
+Interval compare_pairs(Comparison *comparison, Series *older, Series *newer, double confidence)
+{
+    size_t count = older->values.count;
+    double *changes = NEW_ARRAY(double, count);
+    for (size_t i = 0; i < count; i++)
+        changes[i] = newer->values.at[i] / older->values.at[i] - 1;
+    stats_sort(changes, count);
+    Difference row = {.name = older->name,
+                      .unit = older->unit,
+                      .older = estimate_of_runs(older),
+                      .newer = estimate_of_runs(newer),
+                      .basis = BASIS_PAIRS,
+                      .change = stats_median(changes, count),
+                      .test = contrast_of_pairs(changes, count)};
+    row.test.gain = -row.change;
+    row.test.least_gain = comparison->threshold;
+    VEC_PUSH(&comparison->differences, row);
+    Interval interval = stats_median_interval(changes, count, confidence);
+    free(changes);
+    return interval;
+}
+
+/* A whole number may stand for almost one more. */
+static bool is_beyond_other_runs(const Difference *row)
+{
+    bool rose = row->newer.value > row->older.value;
+    const Estimate *low = rose ? &row->older : &row->newer,
+                   *high = rose ? &row->newer : &row->older;
+    return low->value >= 0 && high->value >= RUN_TO_RUN * (low->value + low->whole) &&
+           high->interval.low > low->interval.high;
+}
+
+void compare_judge(Comparison *comparison, double level)
 {
     size_t count = comparison->differences.count;
-    double *p = NEW_ARRAY(double, count);
+    Contrast *family = NEW_ARRAY(Contrast, count + 1);
     for (size_t i = 0; i < count; i++)
-        p[i] = comparison->differences.at[i].p;
-    stats_holm(p, count);
+        family[i] = comparison->differences.at[i].test;
+    contrasts_judge(family, count, level);
     for (size_t i = 0; i < count; i++) {
         Difference *row = &comparison->differences.at[i];
-        double least = stats_rank_test_least_p(row->older.figures, row->newer.figures);
-        row->uncorrected = least < COMPARE_LEVEL && least * (double)count >= COMPARE_LEVEL;
-        row->p = row->uncorrected ? row->p : p[i];
-        if (row->p >= COMPARE_LEVEL)
-            row->verdict = least >= COMPARE_LEVEL ? VERDICT_TOO_FEW : VERDICT_SAME;
-        bool of_one_run = !row->by_runs && !values_are_runs && *row->unit;
-        row->tentative =
-            row->verdict >= VERDICT_BETTER &&
-            (row->uncorrected || (of_one_run && fabs(row->change) < COMPARE_RUN_TO_RUN));
+        row->uncorrected = family[i].verdict == VERDICT_TOO_FEW && family[i].least_p < level &&
+                           row->basis != BASIS_PAIRS;
+        if (row->uncorrected)
+            contrasts_judge(&row->test, 1, level);
+        else
+            row->test = family[i];
+        row->tentative = verdict_differs(row->test.verdict) && !is_beyond_other_runs(row) &&
+                         (row->uncorrected || row->basis == BASIS_ONE_RUN);
     }
-    free(p);
+    free(family);
 }
 
 static Runs runs_named(Result *result, const char *name)
@@ -146,13 +180,14 @@ static bool has_one_name(const Result *result)
 static bool compare_named(Comparison *comparison, Result *older, Result *newer,
                           const char *old_name, const char *new_name, Error *error)
 {
-    Runs before = runs_named(older, old_name), after = runs_named(newer, new_name);
-    bool paired = before.count > 0 && after.count > 0;
-    bool compared = !paired || add_difference(comparison, &before, &after, error);
+    Side sides[2] = {{.runs = runs_named(older, old_name)}, {.runs = runs_named(newer, new_name)}};
+    bool paired = sides[0].runs.count > 0 && sides[1].runs.count > 0;
+    bool of_runs = values_are_runs(older) && values_are_runs(newer);
+    bool compared = !paired || add_difference(comparison, sides, of_runs, error);
     if (!paired)
         VEC_PUSH(&comparison->only_old, old_name);
-    VEC_FREE(&before);
-    VEC_FREE(&after);
+    VEC_FREE(&sides[0].runs);
+    VEC_FREE(&sides[1].runs);
     return compared;
 }
 
@@ -201,7 +236,7 @@ bool compare_results(Comparison *comparison, Result *older, Result *newer, Error
     bool single = has_one_name(older) && has_one_name(newer);
     if (!(single ? compare_single : compare_by_name)(comparison, older, newer, error))
         return false;
-    judge(comparison, before && strcmp(before, "devbench-sweep") == 0);
+    compare_judge(comparison, COMPARE_LEVEL);
     return true;
 }
 

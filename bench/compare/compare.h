@@ -1,49 +1,29 @@
-/*
- * Comparing two results, series by series.
- *
- * Neighbouring observations are not independent: a disturbance lasts for many. A test on a million
- * of them would call any two runs different. So the test is made on a few figures that are nearer
- * to independent: one for each run if both files hold several, else one for each part of a long
- * series. A short series is taken as it is.
- */
+/* Comparing two results, series by series. */
 #pragma once
 
-#include "base/stats.h"
+#include "base/stats_verdict.h"
+#include "bench/compare/estimate.h"
 #include "bench/compare/result.h"
 
-enum { COMPARE_PARTS = 20, COMPARE_SHORT = 100, COMPARE_FEWEST_RUNS = 4 };
-
 #define COMPARE_LEVEL 0.05
-/* Two runs of one program on a shared machine often differ by less than this, and significantly. */
-#define COMPARE_RUN_TO_RUN 0.2
+#define COMPARE_THRESHOLD 0.02
 
-typedef enum Statistic { STATISTIC_MEDIAN, STATISTIC_MEAN, STATISTIC_P99 } Statistic;
-
-typedef enum Verdict {
-    VERDICT_SAME,       /* the test finds no difference */
-    VERDICT_NEGLIGIBLE, /* it finds one, but below the resolution or the threshold */
-    VERDICT_TOO_FEW,    /* with so few values it could not find any */
-    VERDICT_BETTER,
-    VERDICT_WORSE,
-} Verdict;
-
-typedef struct Estimate {
-    double value;
-    Interval interval;
-    bool whole;     /* every value is an integer, so a median of 0 only means less than 1 */
-    size_t count;   /* of values */
-    size_t figures; /* that the test was made on */
-} Estimate;
+/* What the figures of a test stand for, and so what its p is worth. */
+typedef enum Basis {
+    BASIS_RUNS,    /* separate runs */
+    BASIS_PAIRS,   /* runs of the old and the new, next to each other in time */
+    BASIS_VALUES,  /* bare numbers, which may be runs or not */
+    BASIS_ONE_RUN, /* parts of too few runs: p ignores how runs differ, and is not shown */
+} Basis;
 
 typedef struct Difference {
     const char *name, *unit;
     Estimate older, newer;
-    bool by_runs;
+    Basis basis;
     double change; /* (new - old) / |old|; not finite if old is 0 and new is not */
-    double p;      /* corrected for the number of series */
-    Verdict verdict;
+    Contrast test;
     bool uncorrected; /* p is not corrected: with so few values, none could then have passed */
-    bool tentative;   /* significant, but uncorrected, or no more than single runs can differ */
+    bool tentative;   /* the test finds a difference, but chance or another run could give it */
 } Difference;
 
 typedef struct Comparison {
@@ -56,4 +36,16 @@ typedef struct Comparison {
 
 /* Converts the new values to the old ones' units. The comparison points into both results. */
 bool compare_results(Comparison *comparison, Result *older, Result *newer, Error *error);
+/*
+ * Adds a row for two series of as many runs, whose values are positive and better when lower.
+ * Returns the interval of its change, at that confidence. Call compare_judge after the last row.
+ */
+Interval compare_pairs(Comparison *comparison, Series *older, Series *newer, double confidence);
+void compare_judge(Comparison *comparison, double level);
 void comparison_free(Comparison *comparison);
+
+/* Of one run against one, a tentative difference is none that can be claimed. */
+static inline bool difference_is_significant(const Difference *row)
+{
+    return verdict_differs(row->test.verdict) && !(row->tentative && row->basis == BASIS_ONE_RUN);
+}

@@ -24,7 +24,9 @@ static bool add_saved_series(Result *result, const json_t *saved, Error *error)
     if (json_array_size(values) == 0)
         return true;
     Series *series = observations_add(&result->observations, name, strlen(name));
-    series->unit = unit;
+    series->unit = arena_strdup(&result->observations.arena, unit);
+    series->is_thinned = json_unpack((json_t *)saved, "{sFsFsF}", "median", &series->median, "mean",
+                                     &series->mean, "p99", &series->p99) == 0;
     series->resolution = json_number_value(json_object_get(saved, "resolution"));
     series->higher_is_better = better && strcmp(better, "higher") == 0;
     for (size_t i = 0; i < json_array_size(values); i++) {
@@ -36,19 +38,58 @@ static bool add_saved_series(Result *result, const json_t *saved, Error *error)
     return true;
 }
 
-static bool parse_json(Result *result, const char *bytes, size_t length, Error *error)
+static bool add_document(Result *result, const char *name, const json_t *document, Error *error)
 {
     enum { MOST_SERIES = 10000 };
-    result->document = document_parse(result->name, bytes, length, NULL, 0, error);
-    if (!result->document)
-        return false;
-    const char *format = result_setting(result, "format");
-    const json_t *all = json_object_get(result->document, "series");
-    if (json_array_size(all) > MOST_SERIES)
-        return error_set(error, "%s: more than %d series", result->name, MOST_SERIES);
+    const char *format = json_string_value(json_object_get(document, "format"));
+    const json_t *all = json_object_get(document, "series");
+    if (strcmp(format, result_setting(result, "format")) != 0)
+        return error_set(error, "%s: a %s result follows a %s result", name, format,
+                         result_setting(result, "format"));
+    if (result->observations.series.count + json_array_size(all) > MOST_SERIES)
+        return error_set(error, "%s: more than %d series", name, MOST_SERIES);
     for (size_t i = 0; i < json_array_size(all); i++)
         if (!add_saved_series(result, json_array_get(all, i), error))
-            return error_set(error, "%s: series %zu: %s", result->name, i + 1, error->text);
+            return error_set(error, "%s: series %zu: %s", name, i + 1, error->text);
+    return true;
+}
+
+/* Up to the end of the first JSON value; or everything, for the parser to say what is wrong. */
+static size_t first_document_length(Span text)
+{
+    json_error_t end;
+    Span bare = span_without_bom(text);
+    json_t *document =
+        json_loadb(bare.at, span_length(bare), JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK, &end);
+    size_t length = document ? (size_t)(bare.at - text.at + end.position) : span_length(text);
+    json_decref(document);
+    return length;
+}
+
+static Span without_leading_space(Span text)
+{
+    while (text.at < text.end && isspace((uint8_t)*text.at))
+        text.at++;
+    return text;
+}
+
+/* A file holds one document for each run that was appended to it. */
+static bool parse_json(Result *result, Span text, Error *error)
+{
+    for (size_t run = 1; span_length(text) > 0; run++) {
+        char *name = run > 1 ? xsprintf("%s (run %zu)", result->name, run) : xstrdup(result->name);
+        size_t length = first_document_length(text);
+        json_t *document = document_parse(name, text.at, length, NULL, 0, error);
+        if (run == 1)
+            result->document = json_incref(document);
+        bool added = document && add_document(result, name, document, error);
+        json_decref(document);
+        free(name);
+        if (!added)
+            return false;
+        text = without_leading_space((Span){text.at + length, text.end});
+    }
+    const char *format = result_setting(result, "format");
     return result->observations.series.count > 0 ||
            error_set(error, "%s: this %s file has no series to compare%s", result->name, format,
                      strstr(format, "cost") ? "; use 'cost diff' for profiles" : "");
@@ -57,11 +98,9 @@ static bool parse_json(Result *result, const char *bytes, size_t length, Error *
 bool result_parse(Result *result, const char *name, const char *bytes, size_t length, Error *error)
 {
     *result = (Result){.name = name};
-    Span text = span_without_bom((Span){bytes, bytes + length});
-    while (text.at < text.end && isspace((uint8_t)*text.at))
-        text.at++;
+    Span all = {bytes, bytes + length}, text = without_leading_space(span_without_bom(all));
     if (text.at < text.end && *text.at == '{')
-        return parse_json(result, bytes, length, error);
+        return parse_json(result, all, error);
     return observations_parse(&result->observations, name, bytes, length, error);
 }
 

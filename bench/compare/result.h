@@ -8,7 +8,7 @@
 typedef struct Result {
     const char *name;          /* of the file */
     Observations observations; /* a name stands once for each run that the file holds */
-    json_t *document;          /* NULL unless it was JSON */
+    json_t *document;          /* the first, if it was JSON; else NULL */
 } Result;
 
 /* Whether it succeeds or not, end with result_free. */

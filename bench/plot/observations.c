@@ -61,6 +61,9 @@ bool series_convert(Series *series, const char *unit)
     VEC_EACH (value, &series->values)
         *value = *value * from / to;
     series->resolution *= from / to;
+    series->median *= from / to;
+    series->mean *= from / to;
+    series->p99 *= from / to;
     series->unit = unit;
     return true;
 }

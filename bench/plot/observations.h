@@ -20,9 +20,13 @@ typedef struct Series {
     const char *name;
     const char *x_label, *y_label, *unit;
     ChartKind kind;
-    double resolution; /* these two are known only of saved results */
-    bool higher_is_better;
     VEC(double) values; /* at least one; finite */
+
+    /* These are known only of saved results. */
+    double resolution;
+    bool higher_is_better;
+    bool is_thinned; /* only every k-th value was saved, with the next three of them all */
+    double median, mean, p99;
 } Series;
 
 /* A zeroed one is empty. */

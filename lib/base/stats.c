@@ -139,24 +139,64 @@ static double log_choose(size_t n, size_t k)
            lgamma_r((double)(n - k) + 1, &sign);
 }
 
-static double chance_of_heads(size_t tosses, size_t heads)
+static double binomial_chance(size_t trials, size_t hits, double chance)
 {
-    return exp(log_choose(tosses, heads) - (double)tosses * M_LN2);
+    return exp(log_choose(trials, hits) + (double)hits * log(chance) +
+               (double)(trials - hits) * log1p(-chance));
 }
 
-/* The number of values below the true median is binomial. Widen until enough of it is covered. */
-Interval stats_median_interval(const double *sorted, size_t count, double confidence)
+/*
+ * The number of values below the true quantile is binomial, so the quantile lies between sorted[k -
+ * 1] and sorted[k] with the chance of k hits. The interval takes in the likeliest gaps on both
+ * sides until it covers enough.
+ */
+Interval stats_quantile_interval(const double *sorted, size_t count, double fraction,
+                                 double confidence)
 {
     if (count == 0)
         return (Interval){0};
-    size_t low = (count - 1) / 2;
-    double covered = count % 2 ? 0 : chance_of_heads(count, count / 2);
-    for (; low > 0 && covered < confidence; low--)
-        covered += 2 * chance_of_heads(count, low);
-    return (Interval){sorted[low], sorted[count - 1 - low], covered};
+    double position = fraction * (double)(count - 1);
+    size_t low = (size_t)position, high = (size_t)ceil(position);
+    double covered = low < high ? binomial_chance(count, high, fraction) : 0;
+    while (covered < confidence && (low > 0 || high + 1 < count)) {
+        if (low > 0)
+            covered += binomial_chance(count, low--, fraction);
+        if (high + 1 < count)
+            covered += binomial_chance(count, ++high, fraction);
+    }
+    return (Interval){sorted[low], sorted[high], covered};
 }
 
-enum { EXACT_LIMIT = 50 };
+Interval stats_median_interval(const double *sorted, size_t count, double confidence)
+{
+    return stats_quantile_interval(sorted, count, 0.5, confidence);
+}
+
+/* Student's t is a series in 1 / freedom around the normal quantile, but for its first values. */
+Interval stats_mean_interval(const double *values, size_t count)
+{
+    static const double first_quantiles[] = {12.7062, 4.3027, 3.1824, 2.7764, 2.5706};
+    Stats stats = stats_of(values, count);
+    if (count < 2)
+        return (Interval){stats.mean, stats.mean, 0};
+    double freedom = (double)(count - 1);
+    double t = count - 2 < COUNT_OF(first_quantiles)
+                   ? first_quantiles[count - 2]
+                   : 1.959964 + (2.37227 + (2.8225 + 2.5558 / freedom) / freedom) / freedom;
+    double reach = t * stats_stddev(&stats) / sqrt(freedom);
+    return (Interval){stats.mean - reach, stats.mean + reach, 0.95};
+}
+
+double stats_sign_test(size_t above, size_t below)
+{
+    double tail = 0;
+    for (size_t hits = 0; hits <= LEAST(above, below); hits++)
+        tail += binomial_chance(above + below, hits, 0.5);
+    return fmin(1, 2 * tail);
+}
+
+/* Counting takes time by the square of this: the smaller sample's size, times that of both. */
+enum { EXACT_LIMIT = 3000 };
 
 /* Ranks are doubled, so that the mean rank of a tie is whole. */
 typedef struct Ranking {
@@ -188,13 +228,15 @@ static Ranking rank(const double *a, size_t a_count, const double *b, size_t b_c
 /* Counts the ways to choose `chosen` of the ranks, by their sum. */
 static double exact_p(const Ranking *ranking, size_t chosen, size_t total)
 {
-    size_t sums = total * (total + 1) + 1;
+    size_t sums = 2 * chosen * total + 1;
     double *ways = NEW_ARRAY(double, (chosen + 1) * sums);
     ways[0] = 1;
-    for (size_t i = 0; i < total; i++)
-        for (size_t k = chosen; k > 0; k--)
-            for (size_t sum = ranking->ranks[i]; sum < sums; sum++)
-                ways[k * sums + sum] += ways[(k - 1) * sums + sum - ranking->ranks[i]];
+    for (size_t i = 0; i < total; i++) {
+        size_t rank = ranking->ranks[i];
+        for (size_t k = LEAST(chosen, i + 1); k > 0; k--)
+            for (size_t sum = rank; sum <= k * rank; sum++)
+                ways[k * sums + sum] += ways[(k - 1) * sums + sum - rank];
+    }
     double expected = (double)(chosen * (total + 1)), all = 0, as_far = 0;
     for (size_t sum = 0; sum < sums; sum++) {
         all += ways[chosen * sums + sum];
@@ -207,15 +249,18 @@ static double exact_p(const Ranking *ranking, size_t chosen, size_t total)
 
 double stats_rank_test(const double *a, size_t a_count, const double *b, size_t b_count)
 {
-    if (a_count == 0 || b_count == 0)
+    if (a_count > b_count)
+        return stats_rank_test(b, b_count, a, a_count);
+    if (a_count == 0)
         return 1;
     Ranking ranking = rank(a, a_count, b, b_count);
-    if (a_count + b_count <= EXACT_LIMIT)
+    if (a_count * (a_count + b_count) <= EXACT_LIMIT)
         return exact_p(&ranking, a_count, a_count + b_count);
     double m = (double)a_count, n = (double)b_count, total = m + n;
     double variance = m * n / 12 * (total + 1 - ranking.ties / (total * (total - 1)));
     double distance = fabs(ranking.a_sum - m * (total + 1)) / 2 - 0.5;
-    return variance > 0 && distance > 0 ? erfc(distance / sqrt(2 * variance)) : 1;
+    double p = variance > 0 && distance > 0 ? erfc(distance / sqrt(2 * variance)) : 1;
+    return fmax(p, stats_rank_test_least_p(a_count, b_count));
 }
 
 double stats_rank_test_least_p(size_t a_count, size_t b_count)

@@ -58,9 +58,19 @@ double stats_mad(const double *sorted, size_t count);
 #define MAD_TO_STDDEV 1.4826
 /* From order statistics, so for any distribution. A confidence of 0.95 needs six values. */
 Interval stats_median_interval(const double *sorted, size_t count, double confidence);
+/* Likewise, for a fraction above 0 and below 1. For 0.99, that confidence needs 299 values. */
+Interval stats_quantile_interval(const double *sorted, size_t count, double fraction,
+                                 double confidence);
+/* Student's 95% interval, for values in any order. */
+Interval stats_mean_interval(const double *values, size_t count);
 
-/* The two-sided p of the Mann-Whitney test on two sorted samples: exact up to 50 values in all,
- * ties included, and by the normal approximation beyond. 1 if either is empty. */
+/* The two-sided p of so many differences above zero, and so many below. */
+double stats_sign_test(size_t above, size_t below);
+/*
+ * The two-sided p of the Mann-Whitney test on two sorted samples, or 1 if either is empty. It is
+ * exact, ties included, up to about 38 values against 38, 20 against 130 or 1 against 3,000; beyond
+ * that it is the normal approximation.
+ */
 double stats_rank_test(const double *a, size_t a_count, const double *b, size_t b_count);
 /* The least p that stats_rank_test can give for samples of these sizes. */
 double stats_rank_test_least_p(size_t a_count, size_t b_count);

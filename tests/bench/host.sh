@@ -77,16 +77,40 @@ printf '%s\n' 'A:1l:O::T:us 1 2 3 4 5 6' 'B:1l:O::T:us 0 0 0 0 0 0' 'C:1l:O::T:u
 printf '%s\n' 'A:1l:O::T:us 7 8 9 10 11 12' 'B:1l:O::T:us 1 1 1 1 1 1' 'C:1l:O::T:us 9' \
     'D:1l:O::T:us 101 101 101 101 101 101' 'F:1l:O::T:us 1' >new
 succeeds bench compare old new -o compared.json
-expect_out '^A +3.50 us +72% +9.50 us +27% +\+171.4% +0.009 +slower$'
-expect_out '^B +<1.00 us .* from 0 .* slower$'
+expect_out '^A +3.50 us +72% +9.50 us +27% +\+171.4% +slower$'
+expect_out '^B +<1.00 us .* from 0 +too few runs to tell$'
 expect_out '^C .* too few values to tell$'
 expect_out '^D .* no significant difference\*$'
 expect_out '^Only in new: F.$'
-grep -q '"significant": true, "corrected": true, "tentative": false, "verdict": "worse"' compared.json || fail "the verdict is not saved"
+expect_out '8 runs to each file'
+refute_out 'perhaps|0\.00[0-9]'
+grep -q '"p": null, "significant": true, .*"tentative": false, "verdict": "worse"' compared.json ||
+    fail "the verdict is not saved"
 succeeds bench compare --threshold 0 --statistic mean old new
-expect_out '^D .* \+1.0% .* perhaps slower$'
+expect_out '^D .* \+1.0% +too few runs to tell$'
+refuses 1 'A is slower: \+171.4% is beyond --fail-over 50' bench compare --fail-over 50 old new
+expect_err 'warning: C changed by \+800.0%, but --fail-over needs more runs'
+succeeds bench compare --fail-over 200 old new
+succeeds bench compare --fail-over 0 new old
+
+# Runs that were appended to a file give a p, also in JSON.
+saved_run() {
+    printf '{"format": "f", "version": 1,\n "series": [{"name": "s", "unit": "%s", "better": "%s",
+        "values": [%d, %d]}]}\n' "$1" "$2" "$3" "$3"
+}
+for level in 100 101 102 103; do
+    saved_run ns lower "$level" >>times-old && saved_run ns lower $((level + 10)) >>times-new
+    saved_run /s higher "$level" >>rates-old && saved_run /s higher $((level + 10)) >>rates-new
+done
+refuses 1 's is slower' bench compare --fail-over 5 times-old times-new
+expect_out '^s .* \+9.9% +0.029 +slower$'
+succeeds bench compare --fail-over 10 times-old times-new
+succeeds bench compare --fail-over 5 rates-old rates-new
+refuses 1 's is worse' bench compare --fail-over 5 rates-new rates-old
+cat sqrt.json noise.json >mixed
+refuses 1 'mixed \(run 2\): a devbench-noise result follows' bench compare mixed mixed
 printf '%s\n' 'a 1 2 3 4' 'b 1 2 3 4' >old4
-printf '%s\n' 'a 5 6 7 8' 'b 1 2 3 4' >new4
+printf '%s\n' 'a 4.5 5 6 7' 'b 1 2 3 4' >new4
 succeeds bench compare old4 new4
 expect_out '^a .* 0.029 +perhaps higher$'
 expect_out 'too few to correct p'

@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         draw(&result.observations, size);
         if (compare_results(&comparison, &result, &result, &error))
             VEC_EACH (row, &comparison.differences)
-                if (row->verdict >= VERDICT_BETTER)
+                if (verdict_differs(row->test.verdict))
                     abort();
     }
     comparison_free(&comparison);

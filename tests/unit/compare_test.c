@@ -1,6 +1,10 @@
 #include "base/random.h"
 #include "bench/compare/compare.h"
+#include "bench/series.h"
+#include "report/document.h"
 #include "report_fixture.h"
+
+#include <math.h>
 
 static Difference compare_texts(const char *older, const char *newer, Statistic statistic)
 {
@@ -19,7 +23,7 @@ static Difference compare_texts(const char *older, const char *newer, Statistic 
 
 static Verdict verdict_on(const char *older, const char *newer)
 {
-    return compare_texts(older, newer, STATISTIC_MEDIAN).verdict;
+    return compare_texts(older, newer, STATISTIC_MEDIAN).test.verdict;
 }
 
 TEST(short_series_are_tested_as_they_are)
@@ -31,8 +35,8 @@ TEST(short_series_are_tested_as_they_are)
     assert_near(row.newer.value, 9.5);
     assert_true(row.newer.interval.low == 7 && row.newer.interval.high == 12);
     assert_near(row.change, 6 / 3.5);
-    assert_near(row.p, 2.0 / 924);
-    assert_int_equal(row.verdict, VERDICT_WORSE);
+    assert_near(row.test.p, 2.0 / 924);
+    assert_int_equal(row.test.verdict, VERDICT_WORSE);
     assert_int_equal(verdict_on("7 8 9 10 11", "1 2 3 4 5"), VERDICT_BETTER);
     assert_int_equal(verdict_on("1 3 5 7 9", "2 4 6 8 10"), VERDICT_SAME);
     assert_int_equal(verdict_on("1 2 3", "70 80 90"), VERDICT_TOO_FEW);
@@ -67,8 +71,10 @@ TEST(a_tail_shows_in_p99_and_mean_but_not_the_median)
     add_run(&calm, &random, 100, 0);
     add_run(&spiky, &random, 100, 5000);
     assert_true(verdict_on(calm.bytes, spiky.bytes) <= VERDICT_NEGLIGIBLE);
-    assert_int_equal(compare_texts(calm.bytes, spiky.bytes, STATISTIC_P99).verdict, VERDICT_WORSE);
-    assert_int_equal(compare_texts(calm.bytes, spiky.bytes, STATISTIC_MEAN).verdict, VERDICT_WORSE);
+    assert_int_equal(compare_texts(calm.bytes, spiky.bytes, STATISTIC_P99).test.verdict,
+                     VERDICT_WORSE);
+    assert_int_equal(compare_texts(calm.bytes, spiky.bytes, STATISTIC_MEAN).test.verdict,
+                     VERDICT_WORSE);
     buffer_free(&calm);
     buffer_free(&spiky);
 }
@@ -83,12 +89,114 @@ TEST(runs_of_one_population_seldom_differ)
         for (int run = 0; run < 12; run++)
             add_run(&texts[run % 2], &random, 100 + random_below(&random, 50), 0);
         Difference row = compare_texts(texts[0].bytes, texts[1].bytes, STATISTIC_MEDIAN);
-        assert_true(row.by_runs && row.older.figures == 6 && row.older.count == 6000);
-        alarms += row.verdict >= VERDICT_BETTER;
+        assert_true(row.basis == BASIS_RUNS && row.older.figures == 6 && row.older.count == 6000);
+        alarms += row.test.verdict >= VERDICT_BETTER;
         buffer_free(&texts[0]);
         buffer_free(&texts[1]);
     }
     assert_in_range(alarms, 0, 4);
+}
+
+/* `count` numbers: `usual`, but `rare` at every `period`-th place. */
+static char *numbers(unsigned count, unsigned usual, unsigned period, unsigned rare)
+{
+    Buffer text = {0};
+    for (unsigned i = 0; i < count; i++)
+        buffer_printf(&text, "%u\n", i % period == 3 ? rare : usual);
+    return text.bytes;
+}
+
+TEST(the_value_is_the_statistic_of_all_values)
+{
+    char *flat = numbers(100, 10, 5, 10), *tailed = numbers(100, 10, 5, 1000);
+    char *stalls = numbers(100000, 100, 20000, 10000100);
+    assert_near(compare_texts(flat, tailed, STATISTIC_MEAN).newer.value, 208);
+    assert_near(compare_texts(flat, tailed, STATISTIC_P99).newer.value, 1000);
+    assert_int_equal(compare_texts(flat, tailed, STATISTIC_P99).test.verdict, VERDICT_WORSE);
+    assert_near(compare_texts(flat, stalls, STATISTIC_MEAN).newer.value, 600);
+    const char *runs = "t 1 1 1\nt 1 1 1\nt 2 2 2\nt 1 2 103\n";
+    assert_near(compare_texts(runs, runs, STATISTIC_MEAN).newer.value, 118.0 / 12);
+    assert_near(compare_texts(runs, runs, STATISTIC_MEDIAN).newer.value, 1);
+    free(flat);
+    free(tailed);
+    free(stalls);
+}
+
+TEST(a_thinned_series_keeps_its_statistics)
+{
+    enum { COUNT = 200000 };
+    double *values = NEW_ARRAY(double, COUNT);
+    for (size_t i = 0; i < COUNT; i++)
+        values[i] = i % 50 == 1 ? 5100 : 100;
+    json_t *document = json_pack("{sssi}", "format", "f", "version", 1);
+    series_save(document, &(SavedSeries){"s", "ns", values, .count = COUNT});
+    char *text = json_dumps(document, 0);
+    assert_near(compare_texts("1", text, STATISTIC_MEAN).newer.value, 200);
+    assert_near(compare_texts("1", text, STATISTIC_P99).newer.value, 5100);
+    free(text);
+    json_decref(document);
+    free(values);
+}
+
+static char *exponential(Random *random, unsigned count)
+{
+    Buffer text = {0};
+    while (count-- > 0)
+        buffer_printf(&text, "%.3f\n", -100 * log((random_below(random, 1000000) + 1) / 1e6));
+    return text.bytes;
+}
+
+TEST(samples_of_one_distribution_seldom_differ_whatever_their_sizes)
+{
+    static const unsigned sizes[] = {30, 200, 1000};
+    const double truths[] = {[STATISTIC_MEDIAN] = 100 * log(2),
+                             [STATISTIC_MEAN] = 100,
+                             [STATISTIC_P99] = 100 * log(100)};
+    Random random = {7};
+    int alarms[COUNT_OF(truths)] = {0}, misses[COUNT_OF(truths)] = {0};
+    for (int trial = 0; trial < 60; trial++) {
+        char *few = exponential(&random, sizes[trial % 3]), *many = exponential(&random, 5000);
+        for (Statistic statistic = 0; statistic < COUNT_OF(truths); statistic++) {
+            Difference row = compare_texts(few, many, statistic);
+            alarms[statistic] += difference_is_significant(&row);
+            misses[statistic] += row.newer.interval.low > truths[statistic] ||
+                                 row.newer.interval.high < truths[statistic];
+        }
+        free(few);
+        free(many);
+    }
+    for (size_t i = 0; i < COUNT_OF(truths); i++) {
+        assert_in_range(alarms[i], 0, 7);
+        assert_in_range(misses[i], 0, 7);
+    }
+}
+
+TEST(a_change_needs_a_test_that_points_its_way)
+{
+    char *flat = numbers(100, 100, 5, 100), *mostly_lower = numbers(100, 90, 100, 5000);
+    Difference row = compare_texts(flat, mostly_lower, STATISTIC_MEAN);
+    assert_true(row.change > 0.3 && !difference_is_significant(&row));
+    free(flat);
+    free(mostly_lower);
+}
+
+TEST(one_run_against_one_shows_only_a_twofold_change)
+{
+    static const struct {
+        unsigned level;
+        bool significant;
+    } cases[] = {{110, false}, {160, false}, {300, true}};
+    Random random = {8};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Buffer older = {0}, newer = {0};
+        add_run(&older, &random, 100, 0);
+        add_run(&newer, &random, cases[i].level, 0);
+        Difference row = compare_texts(older.bytes, newer.bytes, STATISTIC_MEDIAN);
+        assert_int_equal(row.basis, BASIS_ONE_RUN);
+        assert_int_equal(difference_is_significant(&row), cases[i].significant);
+        buffer_free(&older);
+        buffer_free(&newer);
+    }
 }
 
 int main(void)
@@ -98,6 +206,11 @@ int main(void)
         cmocka_unit_test(saved_series_bring_direction_and_resolution),
         cmocka_unit_test(a_tail_shows_in_p99_and_mean_but_not_the_median),
         cmocka_unit_test(runs_of_one_population_seldom_differ),
+        cmocka_unit_test(the_value_is_the_statistic_of_all_values),
+        cmocka_unit_test(a_thinned_series_keeps_its_statistics),
+        cmocka_unit_test(samples_of_one_distribution_seldom_differ_whatever_their_sizes),
+        cmocka_unit_test(a_change_needs_a_test_that_points_its_way),
+        cmocka_unit_test(one_run_against_one_shows_only_a_twofold_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -130,6 +130,30 @@ TEST(rank_tests_match_scipy)
     assert_near(stats_rank_test(equal, 5, equal, 5), 1);
 }
 
+TEST(the_rank_test_is_exact_for_a_few_values_against_many)
+{
+    double many[500];
+    for (size_t i = 0; i < COUNT_OF(many); i++)
+        many[i] = (double)i;
+    assert_near(stats_rank_test((double[]){1000}, 1, many, 100), 2.0 / 101);
+    assert_near(stats_rank_test(many, 100, (double[]){1.5}, 1), 6.0 / 101);
+    assert_near(stats_rank_test((double[]){-2, -1}, 2, many, 500), 2.0 / (502.0 * 501 / 2));
+}
+
+TEST(sign_tests_and_intervals_match_their_tables)
+{
+    assert_near(stats_sign_test(8, 0), 2.0 / 256);
+    assert_near(stats_sign_test(2, 8), 112.0 / 1024);
+    assert_near(stats_sign_test(0, 0), 1);
+    /* The standard errors are 1 and 0.5; Student's quantiles are 12.706 and 2.262. */
+    assert_float_equal(stats_mean_interval((double[]){1, 3}, 2).high, 2 + 12.706, 0.001);
+    const double ten[] = {0, 0, 0, 0, 0, 3, 3, 3, 3, 3};
+    assert_float_equal(stats_mean_interval(ten, 10).low, 1.5 - 0.5 * 2.262, 0.001);
+    double zeros[299] = {0};
+    assert_true(stats_quantile_interval(zeros, 298, 0.99, 0.95).confidence < 0.95);
+    assert_true(stats_quantile_interval(zeros, 299, 0.99, 0.95).confidence >= 0.95);
+}
+
 TEST(holm_steps_down)
 {
     double p[] = {0.01, 0.04, 0.03, 0.005, 0.6, 0.6};
@@ -178,6 +202,8 @@ int main(void)
         cmocka_unit_test(sort_and_mad_match_their_definitions),
         cmocka_unit_test(median_intervals_match_the_binomial),
         cmocka_unit_test(rank_tests_match_scipy),
+        cmocka_unit_test(the_rank_test_is_exact_for_a_few_values_against_many),
+        cmocka_unit_test(sign_tests_and_intervals_match_their_tables),
         cmocka_unit_test(holm_steps_down),
         cmocka_unit_test(histogram_buckets_tile_the_integers),
         cmocka_unit_test(histogram_percentiles_are_close),
