@@ -29,18 +29,28 @@ static void write_format(Format format, const View *view, FILE *out)
     arena_free(&arena);
 }
 
+static bool write_file(const View *view, const Destination *output, Error *error)
+{
+    if (output->format == FORMAT_JSON)
+        return profile_save_file(view->profile, output->path, error);
+    Arena arena = {0};
+    Profile exported = profile_for_export(view->profile, &arena);
+    View shown = *view;
+    shown.profile = &exported;
+    bool has_sources = output->format != FORMAT_LCOV ||
+                       export_bundled_sources(view, &exported, output->path, &arena, error);
+    OutputFile file;
+    formats_write(output->format, &shown, output_begin(&file));
+    arena_free(&arena);
+    return output_commit(&file, output->path, error) && has_sources;
+}
+
 static bool write_files(const char *command, const View *view, const ReportOptions *options)
 {
     bool written = true;
     VEC_EACH (output, &options->outputs) {
-        if (destination_is_standard(output))
-            continue;
         Error error;
-        if (output->format != FORMAT_JSON) {
-            OutputFile file;
-            write_format(output->format, view, destination_begin(output, &file));
-            written &= destination_commit(output, command, &file);
-        } else if (!profile_save_file(view->profile, output->path, &error)) {
+        if (!destination_is_standard(output) && !write_file(view, output, &error)) {
             cli_fail(command, "%s", error.text);
             written = false;
         }

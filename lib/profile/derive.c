@@ -1,7 +1,7 @@
 /* Adds up instructions and stacks into the totals of lines, functions, modules and threads. */
 #include "base/forest.h"
 #include "profile/estimate.h"
-#include "profile/profile.h"
+#include "profile/namesakes.h"
 
 static void clear_totals(Totals *totals)
 {
@@ -154,6 +154,7 @@ static void sum_stacks(Profile *profile)
         uint32_t line = profile->instructions.at[frame->instruction].line;
         uint32_t function = profile->instructions.at[frame->instruction].function;
         uint32_t module = profile->functions.at[function].module;
+        bool is_outermost = place >= functions[function];
         add_outermost(&profile->modules.at[module].totals.total, &modules[module], tree, place);
         add_outermost(&profile->functions.at[function].totals.total, &functions[function], tree,
                       place);
@@ -165,8 +166,11 @@ static void sum_stacks(Profile *profile)
             continue;
         uint32_t site = profile->frames.at[frame->parent].instruction;
         uint32_t call = profile_find_call(profile, site, function);
-        if (call != NO_INDEX)
-            add_outermost(&profile->calls.at[call].total, &calls[call], tree, place);
+        if (call == NO_INDEX)
+            continue;
+        add_outermost(&profile->calls.at[call].total, &calls[call], tree, place);
+        if (is_outermost)
+            spent_add(&profile->calls.at[call].outermost, tree->spent);
     }
     free(calls);
     free(instructions);
@@ -178,11 +182,12 @@ static void sum_stacks(Profile *profile)
 
 void profile_derive(Profile *profile)
 {
+    namesakes_label(profile);
     sum_instructions(profile);
     if (profile->calls.count > 0)
         qsort(profile->calls.at, profile->calls.count, sizeof(ProfileCall), compare_calls);
     VEC_EACH (call, &profile->calls)
-        call->total = (Spent){0};
+        call->total = call->outermost = (Spent){0};
     VEC_EACH (thread, &profile->threads)
         thread->spent = (Spent){0};
     if (profile->frames.count == 0)

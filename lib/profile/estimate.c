@@ -180,12 +180,14 @@ void estimate_stacks(Profile *profile)
     free(nodes);
 }
 
-double *estimate_call_amounts(const Profile *profile, const double *function_amounts)
+double *estimate_call_amounts(const Profile *profile, double *function_amounts)
 {
     Node *nodes = NEW_ARRAY(Node, profile->functions.count);
     for (size_t i = 0; i < profile->functions.count; i++)
         nodes[i].total = function_amounts[i];
     weigh_nodes(profile, nodes);
+    for (size_t i = 0; i < profile->functions.count; i++)
+        function_amounts[i] = nodes[i].total;
     double *amounts = NEW_ARRAY(double, profile->calls.count);
     for (size_t i = 0; i < profile->calls.count; i++) {
         const ProfileCall *call = &profile->calls.at[i];

@@ -12,6 +12,6 @@ void estimate_stacks(Profile *profile);
 
 /*
  * Given each function's own amount of something, how much of it lies below each of the profile's
- * calls. The caller frees the result.
+ * calls. The caller frees the result. `function_amounts` gain the amounts of their callees.
  */
-double *estimate_call_amounts(const Profile *profile, const double *function_amounts);
+double *estimate_call_amounts(const Profile *profile, double *function_amounts);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Other tools open the source by this path, so it leads there from the folder of the run. */
@@ -29,4 +30,27 @@ Profile profile_for_export(const Profile *profile, Arena *arena)
         copy.files.at[i].path = path_as_given(profile, &profile->files.at[i], arena);
     }
     return copy;
+}
+
+bool export_bundled_sources(const View *view, Profile *copy, const char *tracefile, Arena *arena,
+                            Error *error)
+{
+    struct stat status;
+    if (stat(tracefile, &status) == 0 && !S_ISREG(status.st_mode))
+        return true;
+    char *folder = xsprintf("%s.sources", tracefile);
+    bool written = true;
+    for (uint32_t i = 0; written && i < copy->files.count; i++) {
+        ProfileFile *file = &copy->files.at[i];
+        if (!profile_file_is_bundled(file) || !view_covers_file(view, i))
+            continue;
+        char *path = xsprintf("%s/%s", folder, path_base(file->name));
+        /* If the folder cannot be made, writing into it says why. */
+        mkdir(folder, 0777);
+        written = file_write(path, file->text, file->length, error);
+        file->path = arena_strdup(arena, path);
+        free(path);
+    }
+    free(folder);
+    return written;
 }

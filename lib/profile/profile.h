@@ -97,6 +97,7 @@ typedef struct ProfileModule {
     bool is_program;            /* the one that was started */
     bool has_symbols;           /* if not, its instructions have no line */
     uint32_t first_instruction; /* derived */
+    const char *label; /* derived: the name; among namesakes "Filter[a/filter]" or "Plugin#2" */
     Totals totals;
 } ProfileModule;
 
@@ -114,6 +115,7 @@ typedef struct ProfileFile {
     SourceState state;
     const char *text; /* its bytes, in any encoding; NULL unless SOURCE_PRESENT */
     size_t length;
+    const char *label; /* derived: "filter.b"; among namesakes "a/filter.b" or "plugin.b#2" */
 } ProfileFile;
 
 /* A source line that has instructions. A file's line stands once; the order is free. */
@@ -161,8 +163,9 @@ typedef struct ProfileInstruction {
 typedef struct ProfileCall {
     uint32_t instruction, callee;
     uint64_t count;
-    bool spawns; /* the callee runs in a new thread */
-    Spent total; /* derived: the time in the callee and below it */
+    bool spawns;     /* the callee runs in a new thread */
+    Spent total;     /* derived: the time in the callee and below it */
+    Spent outermost; /* derived: the part of that in which the callee was not on the stack before */
 } ProfileCall;
 
 /* A thread; or, past a bound, all further threads that began in one function. */
@@ -256,6 +259,12 @@ uint32_t profile_opcode(Profile *profile, const char *name);
 static inline const char *profile_op_name(const Profile *profile, const ProfileInstruction *at)
 {
     return profile->opcodes.at[at->op];
+}
+
+/* Whether the source came with the tools, and so is in no folder. */
+static inline bool profile_file_is_bundled(const ProfileFile *file)
+{
+    return file->state == SOURCE_PRESENT && !file->path;
 }
 
 /* Computes the derived fields, afresh, and sorts `calls` by instruction and callee. */

@@ -32,13 +32,14 @@ static char *without_ending(const char *path)
     return xstrndup(path, strlen(path) - (known ? strlen(ending) : 0));
 }
 
-static bool names_path(const char *wanted, const char *path)
+/* The user may type more folders than the profile has, unless those could name a namesake. */
+static bool names_path(const char *wanted, const char *path, bool has_namesakes)
 {
     while (strncmp(wanted, "./", 2) == 0 || strncmp(wanted, "../", 3) == 0)
         wanted = strchr(wanted, '/') + 1;
     char *a = without_ending(wanted);
     char *b = without_ending(path);
-    bool same = path_ends_with(a, b) || path_ends_with(b, a);
+    bool same = path_ends_with(b, a) || (!has_namesakes && path_ends_with(a, b));
     free(a);
     free(b);
     return same;
@@ -47,23 +48,34 @@ static bool names_path(const char *wanted, const char *path)
 static bool file_matches(const Profile *profile, uint32_t index, const char *wanted)
 {
     const ProfileFile *file = &profile->files.at[index];
-    return names_path(wanted, file->name) || (file->path && names_path(wanted, file->path));
+    bool has_namesakes = false;
+    VEC_EACH (other, &profile->files)
+        has_namesakes |= other != file && path_ends_with(other->label, file->label);
+    return strcmp(file->label, wanted) == 0 || names_path(wanted, file->name, has_namesakes) ||
+           (file->path && names_path(wanted, file->path, false));
 }
 
 static bool module_matches(const Profile *profile, uint32_t index, const char *wanted)
 {
     const ProfileModule *module = &profile->modules.at[index];
-    return strcmp(module->name, wanted) == 0 || names_path(wanted, module->path);
+    return strcmp(module->name, wanted) == 0 || strcmp(module->label, wanted) == 0 ||
+           names_path(wanted, module->path, strchr(module->label, '[') != NULL);
+}
+
+static bool names_member(const char *wanted, const char *module, const char *function)
+{
+    size_t length = strlen(module);
+    return strncmp(wanted, module, length) == 0 && wanted[length] == '.' &&
+           fnmatch(wanted + length + 1, function, 0) == 0;
 }
 
 static bool function_matches(const Profile *profile, uint32_t index, const char *wanted)
 {
     const ProfileFunction *function = &profile->functions.at[index];
-    const char *module = profile->modules.at[function->module].name;
-    size_t length = strlen(module);
+    const ProfileModule *module = &profile->modules.at[function->module];
     return fnmatch(wanted, function->name, 0) == 0 ||
-           (strncmp(wanted, module, length) == 0 && wanted[length] == '.' &&
-            fnmatch(wanted + length + 1, function->name, 0) == 0);
+           names_member(wanted, module->name, function->name) ||
+           names_member(wanted, module->label, function->name);
 }
 
 static bool any_matches(const Profile *profile, const Names *names, Matcher *matches,
@@ -106,8 +118,13 @@ bool view_is_filtered(const View *view)
 
 bool view_chooses_line(const View *view, const SourceLine *line)
 {
-    return line->measured != NO_INDEX &&
-           view->chosen_functions[view->profile->lines.at[line->measured].function];
+    const Profile *profile = view->profile;
+    if (line->measured == NO_INDEX)
+        return false;
+    uint32_t at = profile->lines.at[line->measured].first_instruction;
+    while (at != NO_INDEX && !view->chosen_functions[profile->instructions.at[at].function])
+        at = profile->instructions.at[at].next_in_line;
+    return at != NO_INDEX;
 }
 
 static bool has_chosen_line(const View *view, uint32_t file)
@@ -143,8 +160,7 @@ bool view_lists_file(const View *view, uint32_t file)
 
 bool view_covers_file(const View *view, uint32_t file)
 {
-    const ProfileFile *source = &view->profile->files.at[file];
-    bool bundled = source->state == SOURCE_PRESENT && !source->path;
+    bool bundled = profile_file_is_bundled(&view->profile->files.at[file]);
     return view_lists_file(view, file) ||
            (view->options->files.count == 0 && !bundled && has_chosen_line(view, file));
 }

@@ -14,8 +14,8 @@ void fixture_module(Profile *profile, const char *name, const char *path, const 
                                                 .is_program = index == 0,
                                                 .has_symbols = source != NULL});
     if (source)
-        VEC_PUSH(&profile->files,
-                 (ProfileFile){index, path, path, SOURCE_PRESENT, source, strlen(source)});
+        VEC_PUSH(&profile->files, (ProfileFile){index, path, path, SOURCE_PRESENT, .text = source,
+                                                .length = strlen(source)});
 }
 
 uint32_t fixture_function(Profile *profile, const char *name, uint64_t calls)

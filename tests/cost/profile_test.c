@@ -74,7 +74,7 @@ TEST(a_short_run_shares_time_among_callers_by_calls)
     assert_near(total_ms(profile, B), 13);
     assert_near(total_ms(profile, LEAF), 40);
 
-    double *below = estimate_call_amounts(profile, (const double[]){0, 0, 0, 400});
+    double *below = estimate_call_amounts(profile, (double[]){0, 0, 0, 400});
     assert_near(below[profile_find_call(profile, A, LEAF)], 300);
     assert_near(below[profile_find_call(profile, MAIN, B)], 100);
     assert_near(below[profile_find_call(profile, LEAF, LEAF)], 0);

@@ -16,8 +16,10 @@ typedef struct Callgrind {
     const Profile *profile;
     FILE *out;
     Event events;
-    const char *file;            /* that the costs being written are in */
-    double *below_calls[EVENTS]; /* for each of the profile's calls; time is in the call itself */
+    const char *file; /* that the costs being written are in */
+    /* Readers add up a function's incoming calls, so nothing within a recursion may come twice. */
+    double *below_calls[EVENTS]; /* for each of the profile's calls */
+    double *uncalled[EVENTS]; /* for each function, the part of its total that is below no call */
     double written_ns, exact_ns; /* sums, so that rounding does not add up */
 } Callgrind;
 
@@ -72,23 +74,44 @@ static void write_costs(Callgrind *writer, uint32_t line_number, const Totals *t
     fputc('\n', writer->out);
 }
 
-static void write_call(const Callgrind *writer, size_t index, uint32_t line_number)
+static bool is_nested(const ProfileCall *call)
+{
+    return call->count > 0 && !call->spawns;
+}
+
+/* The costs are at `index` in each of `costs`. */
+static void write_call(const Callgrind *writer, const ProfileCall *call, uint32_t line_number,
+                       double *const costs[EVENTS], size_t index)
 {
     const Profile *profile = writer->profile;
-    const ProfileCall *call = &profile->calls.at[index];
-    if (call->count == 0 || call->spawns)
-        return;
-    /* Readers add up a function's incoming calls, so time within recursion must not come twice. */
-    bool recursive = profile->instructions.at[call->instruction].function == call->callee;
     if (home_of(profile, call->callee) != writer->file)
         write_name(writer->out, "cfi=", home_of(profile, call->callee));
     write_function_name(writer, "cfn=", call->callee);
-    fprintf(writer->out, "calls=%" PRIu64 " %u\n%u %.0f", call->count,
-            number_of(profile, profile->functions.at[call->callee].first_line), line_number,
-            recursive ? 0 : spent_ns(call->total));
-    for (Event event = EVENT_INSTRUCTIONS; event < writer->events; event++)
-        fprintf(writer->out, " %.0f", writer->below_calls[event][index]);
+    fprintf(writer->out, "calls=%" PRIu64 " %u\n%u", call->count,
+            number_of(profile, profile->functions.at[call->callee].first_line), line_number);
+    for (Event event = 0; event < writer->events; event++)
+        fprintf(writer->out, " %.0f", fmax(costs[event][index], 0));
     fputc('\n', writer->out);
+}
+
+/* A function that is called, and also begins a thread, needs a caller for that part of its cost. */
+static void write_starts(Callgrind *writer)
+{
+    const Profile *profile = writer->profile;
+    uint64_t *called = NEW_ARRAY(uint64_t, profile->functions.count);
+    VEC_EACH (call, &profile->calls)
+        called[call->callee] += is_nested(call) ? call->count : 0;
+    writer->file = NULL;
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        uint64_t calls = profile->functions.at[i].calls;
+        if (called[i] == 0 || (calls <= called[i] && writer->uncalled[EVENT_TIME][i] < 1))
+            continue;
+        fputs("\nfl=???\n", writer->out);
+        write_function_name(writer, "fn=start of ", i);
+        ProfileCall call = {.callee = i, .count = calls > called[i] ? calls - called[i] : 1};
+        write_call(writer, &call, 0, writer->uncalled, i);
+    }
+    free(called);
 }
 
 static void write_code(Callgrind *writer, const View *view)
@@ -113,8 +136,9 @@ static void write_code(Callgrind *writer, const View *view)
         }
         write_costs(writer, number_of(profile, instruction->line), &row.totals);
         for (; call < profile->calls.count && profile->calls.at[call].instruction <= i; call++)
-            if (profile->calls.at[call].instruction == i)
-                write_call(writer, call, number_of(profile, instruction->line));
+            if (profile->calls.at[call].instruction == i && is_nested(&profile->calls.at[call]))
+                write_call(writer, &profile->calls.at[call], number_of(profile, instruction->line),
+                           writer->below_calls, call);
     }
 }
 
@@ -155,25 +179,42 @@ static void write_header(const Callgrind *writer)
     write_sums(writer, "summary:");
 }
 
+/* Time was measured by stack, and the other events are estimated from the counts of calls. */
+static void share_out(Callgrind *writer, Event event)
+{
+    const Profile *profile = writer->profile;
+    double *totals = writer->uncalled[event] = NEW_ARRAY(double, profile->functions.count);
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const Totals *own = &profile->functions.at[i].totals;
+        totals[i] = event == EVENT_TIME ? spent_ns(own->total) : amount(own, event);
+    }
+    double *below = writer->below_calls[event] = event == EVENT_TIME
+                                                     ? NEW_ARRAY(double, profile->calls.count)
+                                                     : estimate_call_amounts(profile, totals);
+    for (size_t i = 0; i < profile->calls.count; i++) {
+        const ProfileCall *call = &profile->calls.at[i];
+        if (event == EVENT_TIME)
+            below[i] = spent_ns(call->outermost);
+        totals[call->callee] -= is_nested(call) ? below[i] : 0;
+    }
+}
+
 void write_callgrind(const View *view, FILE *out)
 {
     const Profile *profile = view->profile;
     Callgrind writer = {profile, out,
                         .events = profile->method.memory ? EVENTS : EVENT_ALLOCATIONS};
-    double *own = NEW_ARRAY(double, profile->functions.count);
-    for (Event event = EVENT_INSTRUCTIONS; event < writer.events; event++) {
-        for (size_t i = 0; i < profile->functions.count; i++)
-            own[i] = amount(&profile->functions.at[i].totals, event);
-        writer.below_calls[event] = estimate_call_amounts(profile, own);
-    }
-    free(own);
-
+    for (Event event = 0; event < writer.events; event++)
+        share_out(&writer, event);
     write_header(&writer);
     write_code(&writer, view);
+    write_starts(&writer);
     write_outside(&writer, LABEL_COLLECTOR, (Totals){.self.collector_ns = profile->collector.ns});
     write_outside(&writer, LABEL_MACHINE,
                   (Totals){.self = profile->machine, .memory = profile->unplaced_memory});
     write_sums(&writer, "\ntotals:");
-    for (Event event = 0; event < EVENTS; event++)
+    for (Event event = 0; event < EVENTS; event++) {
         free(writer.below_calls[event]);
+        free(writer.uncalled[event]);
+    }
 }

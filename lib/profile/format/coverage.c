@@ -28,7 +28,7 @@ static void add_gap(Table *gaps, const View *view, uint32_t index)
         table_printf(gaps, "part (%u of %u)", line->totals.instructions_run,
                      line->totals.instructions);
     table_style(gaps, line->totals.instructions_run ? STYLE_YELLOW : STYLE_RED);
-    table_printf(gaps, "%s:%u", view->profile->files.at[line->file].name, line->number);
+    table_printf(gaps, "%s:%u", label_file(&view->profile->files.at[line->file]), line->number);
     table_text(gaps, view->sources.trimmed[index]);
 }
 
@@ -77,7 +77,7 @@ void text_coverage(const View *view, const Terminal *terminal)
             count_line(&all, &profile->lines.at[source->measured].totals);
             add_gap(&gaps, view, source->measured);
         }
-        add_sums(&sums, &own, profile->files.at[i].name);
+        add_sums(&sums, &own, label_file(&profile->files.at[i]));
         files++;
     }
     if (files > 1)

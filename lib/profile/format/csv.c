@@ -18,7 +18,7 @@ static Place place_of(const View *view, const Row *row)
     uint32_t line = NO_INDEX;
     switch (row->kind) {
     case ROW_MODULE:
-        place.module = profile->modules.at[row->index].name;
+        place.module = profile->modules.at[row->index].label;
         place.file = profile->modules.at[row->index].path;
         return place;
     case ROW_OPCODE:
@@ -40,7 +40,7 @@ static Place place_of(const View *view, const Row *row)
         break;
     }
     place.function = profile->functions.at[function].name;
-    place.module = profile->modules.at[profile->functions.at[function].module].name;
+    place.module = profile->modules.at[profile->functions.at[function].module].label;
     if (line != NO_INDEX) {
         place.file = profile->files.at[profile->lines.at[line].file].name;
         place.line = profile->lines.at[line].number;

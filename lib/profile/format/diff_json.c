@@ -17,7 +17,7 @@ static json_t *one_side(const Profile *profile, RowKind kind, const Change *chan
     json_t *object = json_object();
     const ProfileLine *line = kind == ROW_LINE ? &profile->lines.at[index] : NULL;
     const ProfileFunction *function = &profile->functions.at[line ? line->function : index];
-    document_set_text(object, "module", profile->modules.at[function->module].name);
+    document_set_text(object, "module", profile->modules.at[function->module].label);
     document_set_text(object, "function", function->name);
     if (line) {
         document_set_text(object, "file", profile->files.at[line->file].name);

@@ -161,8 +161,9 @@ static void write_file(const View *view, uint32_t index, double greatest_ns, FIL
         if (source->measured != NO_INDEX)
             ns += spent_ns(profile->lines.at[source->measured].totals.self);
     fprintf(out, "<details class=\"file\"%s>", view_lists_file(view, index) ? " open" : "");
-    write_owned(out, "summary",
-                xsprintf("%s (%s)", profile->files.at[index].name, label_share(view, ns).text));
+    write_owned(
+        out, "summary",
+        xsprintf("%s (%s)", label_file(&profile->files.at[index]), label_share(view, ns).text));
     fputs("<div class=\"line heading\"><i>line</i><b>self</b><b>total</b><b>count</b></div>\n",
           out);
     for (size_t first = 0; first < lines->count; first += LINES_PER_CHUNK) {

@@ -1,14 +1,15 @@
 #include "profile/format/label.h"
 
-#include "base/file.h"
 #include "profile/times.h"
+
+#include <string.h>
 
 const char *const time_figure_names[TIME_FIGURES] = {"mean", "min", "max", "stddev", "p50", "p99"};
 
 char *label_qualified(const Profile *profile, uint32_t function)
 {
     const ProfileFunction *found = &profile->functions.at[function];
-    return xsprintf("%s.%s", profile->modules.at[found->module].name, found->name);
+    return xsprintf("%s.%s", profile->modules.at[found->module].label, found->name);
 }
 
 void label_function(Buffer *out, const Profile *profile, uint32_t function)
@@ -16,7 +17,7 @@ void label_function(Buffer *out, const Profile *profile, uint32_t function)
     const ProfileFunction *found = &profile->functions.at[function];
     const ProfileModule *module = &profile->modules.at[found->module];
     if (!module->is_program)
-        buffer_printf(out, "%s.", module->name);
+        buffer_printf(out, "%s.", module->label);
     buffer_add_text(out, found->name);
 }
 
@@ -29,7 +30,7 @@ void label_location(Buffer *out, const Profile *profile, uint32_t instruction)
         return;
     }
     const ProfileLine *line = &profile->lines.at[found->line];
-    buffer_printf(out, "%s:%u", path_base(profile->files.at[line->file].name), line->number);
+    buffer_printf(out, "%s:%u", profile->files.at[line->file].label, line->number);
 }
 
 void label_code(Buffer *out, const Profile *profile, const ProfileInstruction *instruction)
@@ -39,6 +40,11 @@ void label_code(Buffer *out, const Profile *profile, const ProfileInstruction *i
         buffer_printf(out, " %s", instruction->operands);
     if (instruction->builtin)
         buffer_printf(out, "  # %s", instruction->builtin);
+}
+
+const char *label_file(const ProfileFile *file)
+{
+    return strstr(file->name, file->label) ? file->name : file->label;
 }
 
 const char *label_path(const ProfileFile *file)

@@ -17,6 +17,8 @@ void label_function(Buffer *out, const Profile *profile, uint32_t function);
 void label_location(Buffer *out, const Profile *profile, uint32_t instruction);
 /* "mcall 48(fp), $1, 8(mp)". */
 void label_code(Buffer *out, const Profile *profile, const ProfileInstruction *instruction);
+/* Its name in full, or its label if that says more. */
+const char *label_file(const ProfileFile *file);
 /* Where a file can be opened: its path if it was found, or else its name. */
 const char *label_path(const ProfileFile *file);
 

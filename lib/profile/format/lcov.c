@@ -4,6 +4,7 @@
 #include "report/escape.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* The format has no quoting, so only what would break a record is spelled out. */
 static void write_last_field(FILE *out, const char *text)
@@ -12,25 +13,43 @@ static void write_last_field(FILE *out, const char *text)
     fputc('\n', out);
 }
 
+/* Gives whether it ran. */
+static bool write_function(const Profile *profile, const ProfileFunction *function, FILE *out)
+{
+    const ProfileLine *line = &profile->lines.at[function->first_line];
+    uint64_t calls = function->calls ? function->calls : function->totals.executed > 0;
+    /*
+     * lcov 2 refuses a function that never ran but begins on a line that did, unless the function
+     * that shares the line is said to begin there too.
+     */
+    if (calls == 0 && line->totals.executed > 0)
+        line = &profile->lines.at[profile->functions.at[line->function].first_line];
+    fprintf(out, "FN:%u,", line->number);
+    write_last_field(out, function->name);
+    fprintf(out, "FNDA:%" PRIu64 ",", calls);
+    write_last_field(out, function->name);
+    return calls > 0;
+}
+
 static void write_functions(const View *view, uint32_t file, FILE *out)
 {
     const Profile *profile = view->profile;
     unsigned found = 0;
     unsigned hit = 0;
+    uint32_t last = NO_INDEX;
     VEC_EACH (source, &view->sources.files[file]) {
-        if (!view_chooses_line(view, source))
+        if (source->measured == NO_INDEX)
             continue;
-        const ProfileFunction *function =
-            &profile->functions.at[profile->lines.at[source->measured].function];
-        if (function->first_line != source->measured)
-            continue;
-        fprintf(out, "FN:%u,", source->number);
-        write_last_field(out, function->name);
-        uint64_t calls = function->calls ? function->calls : function->totals.executed > 0;
-        fprintf(out, "FNDA:%" PRIu64 ",", calls);
-        write_last_field(out, function->name);
-        found++;
-        hit += calls > 0;
+        for (uint32_t at = profile->lines.at[source->measured].first_instruction; at != NO_INDEX;
+             at = profile->instructions.at[at].next_in_line) {
+            uint32_t function = profile->instructions.at[at].function;
+            if (function == last || !view->chosen_functions[function] ||
+                profile->functions.at[function].first_line != source->measured)
+                continue;
+            last = function;
+            found++;
+            hit += write_function(profile, &profile->functions.at[function], out);
+        }
     }
     fprintf(out, "FNF:%u\nFNH:%u\n", found, hit);
 }
@@ -52,10 +71,20 @@ static void write_lines(const View *view, uint32_t file, FILE *out)
     fprintf(out, "LF:%u\nLH:%u\n", found, hit);
 }
 
+/* Whether the program loaded another text from this path later, which is what readers will find. */
+static bool is_superseded(const Profile *profile, uint32_t index)
+{
+    const ProfileFile *file = &profile->files.at[index];
+    for (const ProfileFile *later = &VEC_LAST(&profile->files); later > file; later--)
+        if (later->text && strcmp(label_path(later), label_path(file)) == 0)
+            return !file->text || !source_same_text(file, later->text, later->length);
+    return false;
+}
+
 void write_lcov(const View *view, FILE *out)
 {
     for (uint32_t i = 0; i < view->profile->files.count; i++) {
-        if (!view_covers_file(view, i))
+        if (!view_covers_file(view, i) || is_superseded(view->profile, i))
             continue;
         fputs("TN:\nSF:", out);
         write_last_field(out, label_path(&view->profile->files.at[i]));

@@ -249,7 +249,7 @@ static void list_file(const View *view, const Terminal *terminal, uint32_t file)
     const ProfileModule *module = &profile->modules.at[profile->files.at[file].module];
     for (uint32_t i = 0; i < module->totals.instructions; i++)
         measure_instruction(&listing, &profile->instructions.at[module->first_instruction + i]);
-    write_heading(&listing, profile->files.at[file].name, "line");
+    write_heading(&listing, label_file(&profile->files.at[file]), "line");
 
     bool *chosen = choose_lines(view, lines);
     for (size_t i = 0; i < lines->count; i++) {

@@ -1,6 +1,5 @@
 #include "profile/format/tables.h"
 
-#include "base/file.h"
 #include "profile/format/label.h"
 #include "report/escape.h"
 
@@ -46,9 +45,8 @@ static uint32_t common_file(const Profile *profile, Shown shown)
 
 static void add_name_heading(Table *table, const Profile *profile, RowKind kind, uint32_t file)
 {
-    char *heading = file == NO_INDEX
-                        ? xstrdup(row_kind_names[kind])
-                        : xsprintf("line of %s", path_base(profile->files.at[file].name));
+    char *heading = file == NO_INDEX ? xstrdup(row_kind_names[kind])
+                                     : xsprintf("line of %s", profile->files.at[file].label);
     table_column(table, heading, ALIGN_LEFT_CUT);
     free(heading);
 }
@@ -89,7 +87,7 @@ static void add_name(Table *table, const View *view, const Row *row, uint32_t fi
         buffer_add_text(&name, profile->opcodes.at[row->index]);
         break;
     case ROW_MODULE:
-        buffer_printf(&name, "%s (%s)", profile->modules.at[row->index].name,
+        buffer_printf(&name, "%s (%s)", profile->modules.at[row->index].label,
                       profile->modules.at[row->index].path);
         break;
     }
