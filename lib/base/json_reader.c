@@ -32,10 +32,15 @@ static bool stop(JsonReader *reader)
 
 static bool fail(JsonReader *reader, const char *at, const char *cause)
 {
-    if (!reader->failed)
-        error_set(reader->error, "%s:%" PRIu64 ":%" PRIu64 ": not valid JSON: %s", reader->name,
-                  reader->line, offset_of(reader, at) - reader->line_offset + 1,
-                  at == window_end(reader) ? "the file ends too soon" : cause);
+    if (reader->failed)
+        return false;
+    int shown = 0;
+    while (shown < 20 && at[shown] >= ' ' && at[shown] <= '~')
+        shown++;
+    error_set(reader->error, "%s:%" PRIu64 ":%" PRIu64 ": not valid JSON: %s%s%.*s", reader->name,
+              reader->line, offset_of(reader, at) - reader->line_offset + 1,
+              at == window_end(reader) ? "the file ends too soon" : cause, shown ? ", at " : "",
+              shown, at);
     return stop(reader);
 }
 
