@@ -16,7 +16,7 @@ _devbench() {
     fi
 
     if [[ $previous == --gc ]]; then
-        words='default inferno stress policy= budget= growth= quantum= idle= tick= visit='
+        words='default inferno stress policy= budget= growth= pace= quantum= idle= tick= visit='
     elif [[ $current == -* ]]; then
         words=$("${command[@]}" --help 2>/dev/null |
             sed -n 's/^ *\(-., \)\{0,1\}\(--[a-z][-a-z0-9]*\).*/\2/p')' --help --version'

@@ -53,14 +53,6 @@ char *describe_stamp(const Findings *findings, uint32_t site, uint32_t other)
     return text.bytes;
 }
 
-const char *describe_gc_cause(uint8_t gc_cause)
-{
-    return gc_cause == GC_BY_ALLOCATION ? "allocation"
-           : gc_cause == GC_BY_QUANTUM  ? "quantum"
-           : gc_cause == GC_BY_IDLENESS ? "idle"
-                                        : "request";
-}
-
 const char *describe_gc_phase(uint8_t activity)
 {
     return activity == ACTIVITY_ROOTS      ? "roots"

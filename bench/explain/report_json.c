@@ -2,6 +2,7 @@
 #include "bench/explain/report.h"
 
 #include "bench/series.h"
+#include "heap/gc_log.h"
 #include "report/document.h"
 
 #include <math.h>
@@ -79,7 +80,7 @@ static void set_details(json_t *object, const Culprit *culprit)
     if (culprit->call)
         document_set_text(object, "call", culprit->call);
     if (culprit->cause == CAUSE_GC) {
-        document_set_text(object, "begun_by", describe_gc_cause(culprit->kind));
+        document_set_text(object, "begun_by", gc_cause_name(culprit->kind));
         document_set_text(object, "phase", describe_gc_phase(culprit->phase));
     } else if (culprit->cause == CAUSE_DESCHEDULED)
         document_set_flag(object, "migrated", culprit->kind);

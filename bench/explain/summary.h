@@ -31,8 +31,6 @@ Sentences summary_notes(const Findings *findings);
 char *describe_culprit(const Vm *vm, const Culprit *culprit);
 /* The line of one timestamp of a pair, such as "x.b:17". The caller frees it. */
 char *describe_stamp(const Findings *findings, uint32_t site, uint32_t other);
-/* "allocation", "quantum", "idle" or "request". */
-const char *describe_gc_cause(uint8_t gc_cause);
 /* "roots", "marking" or "sweeping". */
 const char *describe_gc_phase(uint8_t activity);
 

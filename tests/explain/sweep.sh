@@ -35,6 +35,12 @@ step()
 	node.next = node;
 }
 END
+succeeds dis run --stats --gc-log log.csv cycles.b
+expect_err "^cycles +$(grep -Ec '^[0-9]+,allocation,1,' log.csv), "
+saved log.csv '^cycle,begun_by,ended,start_ns,.*,peak_heap_bytes$'
+saved log.csv '^5,allocation,1,'
+refuses 1 'cycles.b' dis run --gc-log cycles.b cycles.b
+refuses 1 'no/folder' dis run --gc-log no/folder/log.csv cycles.b
 succeeds bench sweep --rounds 7 --gc policy=off --vary policy=paced --function step -o heap.json cycles.b
 saved heap.json '"peak_heap_bytes": ?\{[^}]*"verdict": ?"better"'
 run bench sweep --rounds 2 --heap 8M --vary policy=off,paced --function step -o failed.csv cycles.b

@@ -1,5 +1,6 @@
 /* The allocator, the pacing of the collector, and its settings. */
 #include "base/random.h"
+#include "heap/gc_log.h"
 #include "tests/unit/heap_fixture.h"
 
 #include <string.h>
@@ -181,6 +182,62 @@ TEST(steps_are_short_and_the_heap_is_bounded)
     heap_close(heap);
 }
 
+/* Runs `cycles` cycles beside a live list of 3.2 MB, and leaves them in the log. */
+static Heap *churn(const char *gc, uint64_t cycles, GcLog *log)
+{
+    Heap *heap = fixture_open(gc, 0, false);
+    gc_log_open(log, heap);
+    heap_add_root(heap, make_list(heap, 200000));
+    while (heap->collector.cycles < cycles) {
+        Ptr ring = make_list(heap, 1);
+        slots_of(heap, ring)[1] = ring;
+        gc_safe_point(heap);
+    }
+    return heap;
+}
+
+TEST(the_pace_sets_the_visits_for_a_byte_and_any_pace_bounds_the_heap)
+{
+    static const uint32_t paces[] = {1, 50, 100, 400};
+    for (size_t i = 0; i < COUNT_OF(paces); i++) {
+        GcLog log;
+        char *gc = xsprintf("pace=%u", paces[i]);
+        Heap *heap = churn(gc, 8, &log);
+        const GcCycle *last = &VEC_LAST(&log.cycles);
+        uint64_t allocated = last->after_bytes + last->freed_bytes - last->before_bytes;
+        if (paces[i] > 1)
+            assert_in_range(last->steps * heap->collector.settings.budget * 100 / allocated,
+                            paces[i] * 9 / 10, paces[i] * 11 / 10);
+        assert_in_range(heap_statistics(heap).peak_heap_bytes, 0, 16 * MEGABYTE);
+        gc_log_close(&log, heap);
+        heap_close(heap);
+        free(gc);
+    }
+}
+
+TEST(the_log_agrees_with_the_statistics)
+{
+    GcLog log;
+    Heap *heap = churn("default", 3, &log);
+    gc_run_idle(heap, 2, UINT64_MAX); /* One pause, which is a step of each of two cycles. */
+    uint64_t steps = 0, paused = 0, freed = 0;
+    VEC_EACH (cycle, &log.cycles) {
+        assert_true(cycle->has_ended);
+        steps += cycle->steps;
+        paused += cycle->paused;
+        freed += cycle->freed_bytes;
+    }
+    HeapStatistics statistics = heap_statistics(heap);
+    assert_int_equal(log.cycles.count, 5);
+    assert_int_equal(VEC_LAST(&log.cycles).begun_by, GC_BY_IDLENESS);
+    assert_int_equal(steps, statistics.steps + 1);
+    assert_int_equal(freed, statistics.objects_collected * 16);
+    /* The scripted clock is read once more after each of four pauses that ended a cycle. */
+    assert_int_equal(paused + 4000, statistics.collector_ns);
+    gc_log_close(&log, heap);
+    heap_close(heap);
+}
+
 TEST(no_work_without_growth)
 {
     Heap *heap = fixture_open("default", 0, false);
@@ -247,8 +304,10 @@ TEST(settings_read_back)
     static const char *const cases[][2] = {
         {"inferno",
          "policy=quantum,budget=50,growth=50,quantum=2048,idle=hold,tick=10ms,visit=all"},
-        {"stress,policy=off,budget=7,growth=9,quantum=1e3,idle=yield,tick=1.5ms,visit=cyclic",
-         "stress,policy=off,budget=7,growth=9,quantum=1000,idle=yield,tick=1500000ns,visit=cyclic"},
+        {"stress,policy=off,budget=7,growth=9,pace=5,quantum=1e3,idle=yield,tick=1.5ms,visit="
+         "cyclic",
+         "stress,policy=off,budget=7,growth=9,pace=5,quantum=1000,idle=yield,tick=1500000ns,visit="
+         "cyclic"},
     };
     for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
         Error error;
@@ -295,6 +354,8 @@ int main(void)
         cmocka_unit_test(a_value_may_replace_its_owner),
         cmocka_unit_test(finalisers_do_not_recurse),
         cmocka_unit_test(steps_are_short_and_the_heap_is_bounded),
+        cmocka_unit_test(the_pace_sets_the_visits_for_a_byte_and_any_pace_bounds_the_heap),
+        cmocka_unit_test(the_log_agrees_with_the_statistics),
         cmocka_unit_test(no_work_without_growth),
         cmocka_unit_test(inferno_steps_after_each_quantum_unless_disabled),
         cmocka_unit_test(a_count_that_is_too_high_loses_no_memory),

@@ -121,12 +121,14 @@ typedef struct Collector {
     uint32_t sweep_block;
 
     uint64_t trigger_bytes; /* a cycle is due once this much is in use */
-    uint64_t debt;          /* blocks to visit, for what was allocated during this cycle */
+    uint64_t debt;          /* hundredths of a block, to visit for what this cycle saw allocated */
     uint64_t bytes_at_start, bytes_swept;
+    uint64_t survived_bytes; /* of the last cycle */
 
     uint64_t cycles, steps, blocks_visited, objects_collected;
     uint64_t total_ticks, longest_ticks;
     Histogram pause_ticks;
+    struct GcLog *log; /* or NULL */
 } Collector;
 
 /* Reasons for destroy to look twice at each object. */

@@ -17,6 +17,8 @@ enum {
     TICK_NS_MIN = 10 * MICROSECOND,
     COUNT_MAX = 1000000000,
     GROWTH_MAX = 10000,
+    PACE = GC_FULL_PACE,
+    PACE_MAX = 100000,
 };
 
 #define TICK_NS_MAX (UINT64_C(60000) * MILLISECOND)
@@ -25,6 +27,7 @@ typedef enum Key {
     KEY_POLICY,
     KEY_BUDGET,
     KEY_GROWTH,
+    KEY_PACE,
     KEY_QUANTUM,
     KEY_IDLE,
     KEY_TICK,
@@ -32,7 +35,7 @@ typedef enum Key {
 } Key;
 
 /* Each list ends with NULL, and follows the order of its enum or table. */
-static const char *const key_names[] = {"policy", "budget", "growth", "quantum",
+static const char *const key_names[] = {"policy", "budget", "growth", "pace", "quantum",
                                         "idle",   "tick",   "visit",  NULL};
 static const char *const policy_names[] = {"paced", "quantum", "off", NULL};
 static const char *const idle_names[] = {"none", "yield", "hold", NULL};
@@ -40,9 +43,11 @@ static const char *const visit_names[] = {"cyclic", "all", NULL};
 static const char *const preset_names[] = {"default", "inferno", "stress", NULL};
 
 static const GcSettings presets[] = {
-    {GC_PACED, 250, GROWTH, QUANTUM, GC_IDLE_NONE, TICK_NS, GC_VISIT_CYCLIC, false},
-    {GC_EVERY_QUANTUM, 50, GROWTH, INFERNO_QUANTUM, GC_IDLE_HOLD, TICK_NS, GC_VISIT_ALL, false},
-    {GC_EVERY_QUANTUM, 20, GROWTH, INFERNO_QUANTUM, GC_IDLE_NONE, TICK_NS, GC_VISIT_ALL, true},
+    {GC_PACED, 250, GROWTH, PACE, QUANTUM, GC_IDLE_NONE, TICK_NS, GC_VISIT_CYCLIC, false},
+    {GC_EVERY_QUANTUM, 50, GROWTH, PACE, INFERNO_QUANTUM, GC_IDLE_HOLD, TICK_NS, GC_VISIT_ALL,
+     false},
+    {GC_EVERY_QUANTUM, 20, GROWTH, PACE, INFERNO_QUANTUM, GC_IDLE_NONE, TICK_NS, GC_VISIT_ALL,
+     true},
 };
 
 GcSettings gc_default_settings(void)
@@ -76,6 +81,8 @@ static bool set_key(GcSettings *settings, Key key, const char *value, Error *err
         return set_count(&settings->budget, value, COUNT_MAX, error);
     case KEY_GROWTH:
         return set_count(&settings->growth, value, GROWTH_MAX, error);
+    case KEY_PACE:
+        return set_count(&settings->pace, value, PACE_MAX, error);
     case KEY_QUANTUM:
         return set_count(&settings->quantum, value, COUNT_MAX, error);
     case KEY_TICK:
@@ -134,13 +141,17 @@ bool gc_parse_settings(GcSettings *settings, const char *text, Error *error)
     return good;
 }
 
+/* The usual pace is left out, so that the text matches that in results which predate the key. */
 char *gc_describe_settings(const GcSettings *settings)
 {
     bool in_ms = settings->tick_ns % MILLISECOND == 0;
-    return xsprintf("%spolicy=%s,budget=%u,growth=%u,quantum=%u,idle=%s,tick=%" PRIu64
-                    "%s,visit=%s",
-                    settings->stress ? "stress," : "", policy_names[settings->policy],
-                    settings->budget, settings->growth, settings->quantum,
-                    idle_names[settings->idle], settings->tick_ns / (in_ms ? MILLISECOND : 1),
-                    in_ms ? "ms" : "ns", visit_names[settings->visit]);
+    Buffer text = {0};
+    buffer_printf(&text, "%spolicy=%s,budget=%u,growth=%u", settings->stress ? "stress," : "",
+                  policy_names[settings->policy], settings->budget, settings->growth);
+    if (settings->pace != PACE)
+        buffer_printf(&text, ",pace=%u", settings->pace);
+    buffer_printf(&text, ",quantum=%u,idle=%s,tick=%" PRIu64 "%s,visit=%s", settings->quantum,
+                  idle_names[settings->idle], settings->tick_ns / (in_ms ? MILLISECOND : 1),
+                  in_ms ? "ms" : "ns", visit_names[settings->visit]);
+    return text.bytes;
 }

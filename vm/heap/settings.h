@@ -10,10 +10,14 @@ typedef enum GcIdle { GC_IDLE_NONE, GC_IDLE_YIELD, GC_IDLE_HOLD } GcIdle;
 /* Which objects a cycle visits: those that could be part of a cycle of pointers, or all. */
 typedef enum GcVisit { GC_VISIT_CYCLIC, GC_VISIT_ALL } GcVisit;
 
+/* A visit for each byte: the default, and what a slower pace becomes when the heap outruns it. */
+enum { GC_FULL_PACE = 100 };
+
 typedef struct GcSettings {
     GcPolicy policy;
     uint32_t budget;  /* blocks visited in a step */
     uint32_t growth;  /* percent by which the heap grows before a cycle begins */
+    uint32_t pace;    /* blocks visited for each 100 bytes that are allocated during a cycle */
     uint32_t quantum; /* Dis instructions */
     GcIdle idle;      /* unless none, builtins that may block release the interpreter */
     uint64_t tick_ns;

@@ -1,10 +1,12 @@
 #include "launch/launch.h"
 
+#include "base/file.h"
 #include "base/overwrite.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "builtin/foreign_guard.h"
 #include "exec/thread.h"
+#include "heap/gc_log.h"
 #include "launch/faults.h"
 #include "launch/loader.h"
 #include "launch/threads.h"
@@ -21,6 +23,8 @@ struct Launch {
     uint32_t first_thread_id;
     bool has_run;
     VmOutcome outcome;
+    GcLog gc_log;
+    bool lost_gc_log;
     char *exception; /* that ended the first thread */
 
     HangWatch hang_watch;
@@ -100,6 +104,8 @@ Launch *launch_open(const char *command, const LaunchOptions *options)
     Error error;
     launch->vm = vm_open(&options->config, &launch->host, &error);
     launch->loader = (Loader){.command = command, .options = options, .vm = launch->vm};
+    if (launch->vm && options->gc_log)
+        gc_log_open(&launch->gc_log, &launch->vm->heap);
     if (launch->vm && system_open(launch->vm, options->search.root, &error))
         return launch;
     cli_fail(command, "%s", error.text);
@@ -113,6 +119,7 @@ void launch_close(Launch *launch)
 {
     if (!launch)
         return;
+    gc_log_close(&launch->gc_log, &launch->vm->heap);
     system_close(launch->vm->system);
     vm_close(launch->vm);
     loader_free(&launch->loader);
@@ -225,6 +232,19 @@ static bool take_snapshot(Launch *launch)
     return true;
 }
 
+static void write_gc_log(Launch *launch)
+{
+    const char *path = launch->loader.options->gc_log;
+    if (!path)
+        return;
+    OutputFile file;
+    Error error;
+    gc_log_write_csv(&launch->gc_log, &launch->vm->clock, output_begin(&file));
+    launch->lost_gc_log = !output_commit(&file, path, &error);
+    if (launch->lost_gc_log)
+        cli_fail(launch->loader.command, "--gc-log: %s", error.text);
+}
+
 VmOutcome launch_run(Launch *launch)
 {
     launch->listener.notice = notice_signal;
@@ -242,6 +262,7 @@ VmOutcome launch_run(Launch *launch)
     if (signals_stop() == SIGQUIT && !had_stopped && launch->outcome == VM_STOPPED)
         report_threads(launch, "the threads at SIGQUIT", SIZE_MAX);
     foreign_guard_end_fork(launch_status(launch));
+    write_gc_log(launch);
     return launch->outcome;
 }
 
@@ -277,7 +298,8 @@ const char *launch_failure(const Launch *launch)
 
 int launch_status(const Launch *launch)
 {
-    if (!launch || !launch->has_run || foreign_guard_end() == FOREIGN_CRASHED)
+    if (!launch || !launch->has_run || launch->lost_gc_log ||
+        foreign_guard_end() == FOREIGN_CRASHED)
         return STATUS_FAILED;
     if (foreign_guard_end() == FOREIGN_EXITED)
         return foreign_guard_exit_status();

@@ -1,5 +1,7 @@
 #include "launch/options.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -38,6 +40,11 @@ bool launch_option(LaunchOptions *options, const Cli *cli)
     case LAUNCH_GC:
         if (!gc_parse_settings(&options->config.gc, cli->value, &error))
             cli_usage_error(cli->command, "--gc: %s", error.text);
+        return true;
+    case LAUNCH_GC_LOG:
+        if (!file_check_writable(cli->value, &error))
+            exit(cli_fail(cli->command, "--gc-log: %s", error.text));
+        options->gc_log = cli->value;
         return true;
     case LAUNCH_NO_FUSION:
         options->config.no_fusion = true;

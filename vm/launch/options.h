@@ -9,16 +9,25 @@ typedef struct LaunchOptions {
     SearchPath search;
     VmConfig config;
     VEC(const char *) files; /* cost's -f: a PROGRAM without an ending is sought among them first */
+    const char *gc_log;      /* a file, or NULL */
     bool no_folding;
 } LaunchOptions;
 
-enum { LAUNCH_ROOT = CLI_SHARED, LAUNCH_HEAP, LAUNCH_GC, LAUNCH_NO_FUSION, LAUNCH_NO_FOLDING };
+enum {
+    LAUNCH_ROOT = CLI_SHARED,
+    LAUNCH_HEAP,
+    LAUNCH_GC,
+    LAUNCH_GC_LOG,
+    LAUNCH_NO_FUSION,
+    LAUNCH_NO_FOLDING
+};
 
 /* Rows for a command's CliOption table, and lines for its help. */
 // clang-format off
 #define LAUNCH_OPTIONS \
     {'I', "include", "DIR"}, {LAUNCH_ROOT, "root", "DIR"}, {LAUNCH_HEAP, "heap", "SIZE"}, \
-    {LAUNCH_GC, "gc", "SETTINGS"}, {LAUNCH_NO_FUSION, "no-fusion", NULL}, \
+    {LAUNCH_GC, "gc", "SETTINGS"}, {LAUNCH_GC_LOG, "gc-log", "FILE"}, \
+    {LAUNCH_NO_FUSION, "no-fusion", NULL}, \
     {LAUNCH_NO_FOLDING, "no-folding", NULL}
 
 #define LAUNCH_HELP \
@@ -27,8 +36,9 @@ enum { LAUNCH_ROOT = CLI_SHARED, LAUNCH_HEAP, LAUNCH_GC, LAUNCH_NO_FUSION, LAUNC
     "      --root DIR      make DIR the program's /, for an Inferno tree\n" \
     "      --heap SIZE     limit the heap, such as 64M\n" \
     "      --gc SETTINGS   a preset (default, inferno, stress), or KEY=VALUE,... with\n" \
-    "                      the keys policy=paced|quantum|off, budget, growth, quantum,\n" \
-    "                      idle=none|yield|hold, tick and visit=cyclic|all\n" \
+    "                      the keys policy=paced|quantum|off, budget, growth, pace,\n" \
+    "                      quantum, idle=none|yield|hold, tick and visit=cyclic|all\n" \
+    "      --gc-log FILE   write a row of CSV there for each cycle of the collector\n" \
     "      --no-fusion     give every instruction a handler of its own\n" \
     "      --no-folding    leave arithmetic on constants to the machine\n"
 // clang-format on
