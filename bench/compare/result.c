@@ -112,6 +112,8 @@ bool result_read(Result *result, const char *path, Error *error)
         file_read_operand(path, OBSERVATIONS_MAX_BYTES, &bytes, error) &&
         result_parse(result, file_operand_name(path), buffer_text(&bytes), bytes.length, error);
     buffer_free(&bytes);
+    if (read)
+        observations_warn(&result->observations, "bench compare", result->name);
     return read;
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 typedef struct Span {
     const char *at, *end;
@@ -16,6 +17,13 @@ static inline size_t span_length(Span span)
     return (size_t)(span.end - span.at);
 }
 
+static inline bool span_holds(Span span, char c)
+{
+    return memchr(span.at, c, span_length(span)) != NULL;
+}
+
+/* Whether a field opens a quotation that the line does not close. */
+bool span_ends_in_quotes(Span line, char separator);
 Span span_trimmed(Span span);
 Span span_without_bom(Span span);
 
@@ -26,3 +34,17 @@ bool next_field(Span *rest, char separator, Span *field);
 
 /* A decimal number of at most 1e100 in size. Ignores the locale. */
 bool field_number(Span field, double *value);
+
+typedef enum CellKind {
+    CELL_EMPTY,
+    CELL_NUMBER,
+    CELL_MISSING, /* such as n/a or NaN */
+    CELL_GARBLED, /* a number written in another way, such as 1,5 or 12 ms */
+    CELL_UNIT,    /* such as ms */
+    CELL_CODE,    /* text that begins as a number does, such as 4k or a date */
+    CELL_WORD,
+} CellKind;
+
+CellKind field_kind(Span field);
+/* Whether it is one of the words, in any case. The list ends with NULL. */
+bool field_is_among(Span field, const char *const *words);

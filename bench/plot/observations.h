@@ -33,6 +33,7 @@ typedef struct Series {
 typedef struct Observations {
     Arena arena;
     VEC(Series) series;
+    Buffer left_out; /* such as "line 9 (Total)", of the last file; for a warning */
 } Observations;
 
 /* Adds the series in the bytes of the file `name`: at least one. An error names line and field. */
@@ -40,6 +41,8 @@ bool observations_parse(Observations *observations, const char *name, const char
                         size_t length, Error *error);
 /* An unlabelled series with no values yet. The pointer lasts until the next is added. */
 Series *observations_add(Observations *observations, const char *name, size_t name_length);
+/* Says on standard error what was left out of the last file, if anything. */
+void observations_warn(Observations *observations, const char *command, const char *name);
 void observations_free(Observations *observations);
 
 /* "1l", "1d" or "1h": lines, dots or a histogram. */

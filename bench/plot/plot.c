@@ -162,9 +162,11 @@ static bool read_file(Plot *plot, const char *path, bool one_of_several, Error *
                 observations_parse(&plot->observations, file_operand_name(path),
                                    buffer_text(&bytes), bytes.length, error);
     buffer_free(&bytes);
-    if (read)
-        name_series(plot, first, one_of_several ? path : NULL);
-    return read;
+    if (!read)
+        return false;
+    observations_warn(&plot->observations, "plot", file_operand_name(path));
+    name_series(plot, first, one_of_several ? path : NULL);
+    return true;
 }
 
 /* Plain numbers are taken to be in the unit of the others. */

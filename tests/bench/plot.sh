@@ -63,6 +63,9 @@ succeeds bgrep '(1+) \1' long
 printf 'n,"a"\n10,1\n20,5\n' >table.csv
 succeeds plot -p 2d table.csv
 expect_out '^ +10 .* 20$'
+printf 'name,a,note\nx,1,ok\ny,2,slow\nTotal,3,\n' >noted.csv
+succeeds plot noted.csv
+expect_err "noted.csv: left out line 4 .a summary of other rows., column 3 .text, such as 'ok'"
 echo 7 >one
 echo 7 7 7 >same
 succeeds env LC_ALL=C plot --width 40 --height 5 one same -o

@@ -61,6 +61,66 @@ TEST(plain_numbers_come_in_rows_and_columns)
     assert_reads("1 2 3\n4 5\n", "=1,2,3 =4,5");
 }
 
+TEST(the_separator_is_the_one_between_numbers)
+{
+    assert_reads("name,a,b\nread; write,10,11\nx,20,21\n", "a=10,20 b=11,21");
+    assert_reads("name;a\nread, write;10\nx;20\n", "a=10,20");
+    assert_reads("name,a\nread\twrite,10\nx,20\n", "a=10,20");
+    assert_reads("name a\nread,write 10\nx;y 20\n", "a=10,20");
+    assert_reads("time; ms,size\n1,2\n", "time; ms=1 size=2");
+    assert_reads("name\t\ta\tb\nx\t\t1\t2\nlong_name\t3\t4\n", "a=1,3 b=2,4");
+    assert_reads("| name | a |\n|---|--:|\n| x | 1 |\n| y | 2 |\n", "a=1,2");
+    assert_reads("name,a\n\"say \"\"x\"\", 5\",1\n\"two\n7,lines\",2\n", "a=1,2");
+    assert_reads("a;b\n1,5;2,5\n", "f: line 2, field 1: '1,5' is not a number");
+    assert_reads("name,a\n\"two\nlines\",1\nx,2\ny,oops\n", "f: line 5, field 2: 'oops'");
+}
+
+TEST(headings_are_found_in_their_usual_forms)
+{
+    assert_reads("# run,time\n1,10\n2,20\n", "run=1,2 time=10,20");
+    assert_reads("# by hand\n#a b\n1 2\n3 4\n", "a=1,3 b=2,4");
+    assert_reads("#,time\n1,10\n2,20\n", "time=10,20");
+    assert_reads("# three plain words\nx 1 2\ny 3 4\n", "x=1,2 y=3,4");
+    assert_reads("name,2024,2025\na,10,11\nb,20,21\n", "2024=10,20 2025=11,21");
+    assert_reads("a,2024,2025\nb,2031,2007\n", "a=2024,2025 b=2031,2007");
+    assert_reads("name,old,2025\na,10,11\nb,20,21\n", "old=10,20 2025=11,21");
+    assert_reads("size,1,2\n100,5,6\n", "size=100 1=5 2=6");
+    assert_reads(",1,2\na,5,6\nb,7,8\n", "1=5,7 2=6,8");
+    assert_reads("1st,2nd\n5,6\n", "1st=5 2nd=6");
+    assert_reads(",a,b\n0,5,6\n1,7,8\n", "a=5,7 b=6,8");
+    assert_reads("\"a\" \"b\"\n\"1\" 5 6\n\"2\" 7 8\n", "a=5,7 b=6,8");
+    assert_reads("Results of 5 May 2024\n\nname,a\nx,1\n", "a=1");
+    assert_reads("sep=;\nname;a\nx;1\ny;2\n", "a=1,2");
+    assert_reads("Times of the day\na b\n- - -\n1 2\n", "a=1 b=2");
+    assert_reads("a,b\n1,2\na,b\n3,4\n", "a=1,3 b=2,4");
+}
+
+TEST(columns_of_text_are_left_out)
+{
+    assert_reads("a,b,note\n1,2,ok\n3,4,slow\n", "a=1,3 b=2,4");
+    assert_reads("a,note,b\n1,,2\n3,slow,4\n5,n/a,6\n", "a=1,3,5 b=2,4,6");
+    assert_reads("a b note\n1 2 very slow\n3 4\n", "a=1,3 b=2,4");
+    assert_reads("day,host,a\n2024-05-01,x,1\n02.05.2024,y,2\n", "a=1,2");
+    assert_reads("size,a\n4 KB,1\n1 MB,2\n", "a=1,2");
+    assert_reads("name,a\n64,1\nx,2\ny,3\n", "a=1,2,3");
+    assert_reads("1,2,ok\n3,4,slow\n", "=1,3 =2,4");
+    assert_reads("time\n12 ms\n13 ms\n", "time=12,13");
+    assert_reads("time\n12 ms\n900 us\n", "f: line 3, field 2: 'us' is not the unit");
+    assert_reads("a,b\n1,12 ms\n2,13 ms\n", "f: line 2, field 2: '12 ms' is not a number");
+    assert_reads("a,b\n1,5%\n2,6%\n", "f: line 2, field 2: '5%' is not a number");
+    assert_reads("a,b\n1,2\n3,timeout\n", "f: line 3, field 2: 'timeout' is not a number");
+}
+
+TEST(rows_that_sum_up_others_are_left_out)
+{
+    assert_reads("name,a,b\nx,10,11\ny,20,21\nTotal,30,32\n", "a=10,20 b=11,21");
+    assert_reads("run,a\n1,10\n2,25\nAverage:,17.5\nMax,25\nStdev,10.6\n", "run=1,2 a=10,25");
+    assert_reads("name,a,b\nx,1,2\ny,5,3\nz,2,7\nGesamt,8,12\n", "a=1,5,2 b=2,3,7");
+    assert_reads("name,a,b\nx,1,2\ny,5,3\nz,2,7\n,8,12\n", "a=1,5,2 b=2,3,7");
+    assert_reads("name,a\nx,10\ny,20\nz,30\n", "a=10,20,30");
+    assert_reads("name,a\nx,10\ny,20\nsum,7\nmax,9\n", "a=10,20,7,9");
+}
+
 TEST(errors_name_line_and_field)
 {
     assert_reads(" \n", "f: no observations: the input is empty");
@@ -117,6 +177,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(observation_lines_carry_their_labels),
         cmocka_unit_test(plain_numbers_come_in_rows_and_columns),
+        cmocka_unit_test(the_separator_is_the_one_between_numbers),
+        cmocka_unit_test(headings_are_found_in_their_usual_forms),
+        cmocka_unit_test(columns_of_text_are_left_out),
+        cmocka_unit_test(rows_that_sum_up_others_are_left_out),
         cmocka_unit_test(errors_name_line_and_field),
         cmocka_unit_test(short_numbers_round_as_strtod_does),
         cmocka_unit_test(outliers_go_a_layer_at_a_time),
