@@ -12,6 +12,7 @@ AC_PROG_RANLIB
 # A probe for one of its functions would clash with the built-in under -Werror.
 LIBS="-lm $LIBS"
 AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SEARCH_LIBS([timer_create], [rt])
 
 PKG_CHECK_MODULES([ELF], [libelf])

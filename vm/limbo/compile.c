@@ -3,6 +3,13 @@
 #include "limbo/gen.h"
 #include "limbo/parse.h"
 
+#include <pthread.h>
+#include <signal.h>
+#include <sys/resource.h>
+
+/* Holds LIMIT_NESTING levels of any stage. It is also the usual `ulimit -s`. */
+enum { STACK_BYTES = 8 << 20 };
+
 typedef struct Job {
     const char *path, *text;
     size_t length;
@@ -44,16 +51,40 @@ static bool attempt(Job *job, bool drops_unused)
 }
 
 /* Code that cannot run must not take a module past a limit. */
-static void run_job(Job *job)
+static void *run_job(void *job)
 {
     if (!attempt(job, false))
         attempt(job, true);
+    return NULL;
+}
+
+/* The thread takes no signals, since their handlers expect the machine's own thread. */
+static void run_job_on_own_stack(Job *job)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_attr_setsigmask_np(&attributes, &all);
+    int cause = pthread_create(&thread, &attributes, run_job, job);
+    pthread_attr_destroy(&attributes);
+    if (cause == 0)
+        pthread_join(thread, NULL);
+    else
+        buffer_printf(job->diagnostics, "%s: no stack to compile it on (%s); try ulimit -s %d\n",
+                      job->path, strerror(cause), STACK_BYTES >> 10);
 }
 
 Module *limbo_compile(const char *path, const char *text, size_t length,
                       const CompileOptions *options, Buffer *diagnostics)
 {
     Job job = {path, text, length, options, diagnostics, NULL};
-    run_job(&job);
+    struct rlimit stack;
+    if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur < STACK_BYTES)
+        run_job_on_own_stack(&job);
+    else
+        run_job(&job);
     return job.module;
 }
