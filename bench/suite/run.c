@@ -23,7 +23,10 @@ static VmOutcome run_until_stopped(Launch *launch, uint64_t limit_ns)
 static bool run_test(const LaunchOptions *options, const SuiteRun *run, uint64_t limit_ns,
                      SuiteOutcome *outcome)
 {
-    Launch *launch = launch_open(command, options);
+    /* A test that is cut short leaves its helper threads behind. */
+    LaunchOptions until_init = *options;
+    until_init.config.until_init = true;
+    Launch *launch = launch_open(command, &until_init);
     if (!launch)
         return false;
     VmOutcome ending = suite_start(launch, run) ? run_until_stopped(launch, limit_ns) : VM_FAILED;

@@ -16,6 +16,30 @@ succeeds dis run others.b
 expect_err 'uncaught exception in thread [0-9]+: loudly'
 refute_err quietly
 
+program fails.b 'late() { sys->sleep(100000); }' <<<'	spawn late(); raise "fail:no match";'
+run timeout 60 dis run fails.b
+expect_status 1
+[ ! -s "$err" ] || fail "fail: was not quiet"
+
+program early.b 'work() { sys->sleep(30); sys->print("done\n"); } idle() { <-chan of int; }' \
+    <<<'	spawn work(); spawn idle();'
+succeeds dis run early.b
+expect_output <<<'done'
+succeeds dis run --until init early.b
+refute_out 'done'
+refuses 2 "'never' is neither init nor all" dis run --until never early.b
+
+program daemon.b 'tick() { for(;;) sys->sleep(70); } idle() { <-chan of int; }' \
+    <<<'	spawn idle(); spawn tick();'
+succeeds timeout 60 dis run --until init daemon.b
+cost -o daemon.json daemon.b 2>"$err" &
+until grep -q 'Ctrl-C.*report' "$err" || ! kill -0 $!; do sleep 0.05; done
+kill -TERM $!
+wait $!
+expect_err 'thread 3 is sleeping'
+refute_err 'thread 2'
+[ -s daemon.json ] || fail "a lingering program left no report"
+
 program stuck.b 'give(c: chan of int) { c <-= 1; }' <<'END'
 	for(i := 0; i < 30; i++) spawn give(chan of int);
 	<-chan of int;

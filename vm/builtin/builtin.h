@@ -38,6 +38,9 @@ bool system_read_file(System *system, const Thread *thread, const char *path, si
 /* The name by which the program reaches a host file: under --root, it begins with /n/local. */
 char *system_name_of_host_path(const System *system, const char *host_path);
 
+/* Whether an exception is a command's way to give a bad status, and no crash. */
+bool system_is_quiet_failure(const char *exception);
+
 /* Forward these from the VmHost. */
 void system_set_error(Thread *thread, const char *text);
 void system_thread_started(System *system, Thread *thread, Thread *parent);

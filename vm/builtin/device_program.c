@@ -9,11 +9,12 @@
 #include <string.h>
 
 /* NULL if it has ended. `rest` gets what follows its id in the path. */
-static Thread *thread_at(const Vm *vm, const Node *node, const char **rest)
+static Thread *thread_at(Vm *vm, const Node *node, const char **rest)
 {
     char *end = node->path;
     unsigned long id = *end && isdigit((uint8_t)end[1]) ? strtoul(end + 1, &end, 10) : 0;
     *rest = end;
+    thread_keep_index(vm);
     Thread *thread = id <= UINT32_MAX ? thread_find(vm, (uint32_t)id) : NULL;
     return thread && thread->process && !thread->killed ? thread : NULL;
 }
@@ -127,7 +128,7 @@ static int64_t write_control(Request *request)
     if (strcmp(command, "kill") == 0)
         thread_kill(request->vm, process->thread);
     else if (strcmp(command, "killgrp") == 0)
-        group_kill(process->system, process->group, request_process(request));
+        group_kill(process->group, request_process(request));
     else if (strcmp(command, "restricted") != 0 && strcmp(command, "private") != 0)
         return request_fail(request, "unknown control request");
     return (int64_t)request->count;

@@ -43,6 +43,7 @@ static void keep_apart(Process *process)
     System *system = process->system;
     if (!system->real_switcher.notice) {
         system->real_switcher = (Listener){EVENT_BIT(EVENT_SWITCH), notice_switch, NULL};
+        thread_keep_index(system->vm);
         probe_listen(&system->vm->probe, &system->real_switcher);
         system->real_owner = process;
     }

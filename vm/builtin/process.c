@@ -76,14 +76,22 @@ void system_set_error(Thread *thread, const char *text)
 static Group *group_new(uint32_t leader)
 {
     Group *group = NEW(Group);
-    *group = (Group){.references = 1, .leader = leader};
+    TAILQ_INIT(&group->members);
+    group->leader = leader;
     return group;
 }
 
-static void group_release(Group *group)
+static void group_join(Process *process, Group *group)
 {
-    if (--group->references == 0)
-        free(group);
+    process->group = group;
+    TAILQ_INSERT_TAIL(&group->members, process, in_group);
+}
+
+static void group_leave(Process *process)
+{
+    TAILQ_REMOVE(&process->group->members, process, in_group);
+    if (TAILQ_EMPTY(&process->group->members))
+        free(process->group);
 }
 
 Process *process_origin(System *system)
@@ -93,8 +101,8 @@ Process *process_origin(System *system)
                          .descriptors = descriptors_new(system),
                          .name_space = name_space_first(system->root),
                          .environment = environment_new(true),
-                         .group = group_new(0),
                          .real_control = REAL_CONTROL_AT_START};
+    group_join(process, group_new(0));
     for (size_t i = 0; i < COUNT_OF(system->standard); i++)
         descriptor_add(process, file_retain(system->standard[i]));
     return process;
@@ -109,14 +117,11 @@ void system_thread_started(System *system, Thread *thread, Thread *parent)
                          .descriptors = from->descriptors,
                          .name_space = from->name_space,
                          .environment = environment_retain(from->environment),
-                         .group = from->group,
                          .siblings = queue_retain(from->children),
                          .real_control = from->real_control};
     process->descriptors->references++;
     process->name_space->references++;
-    process->group->references++;
-    if (!parent)
-        process->group->leader = thread->id;
+    group_join(process, parent ? from->group : group_new(thread->id));
     thread->process = process;
 }
 
@@ -127,7 +132,8 @@ void process_free(Process *process)
     descriptors_release(process->system, process->descriptors);
     name_space_release(process->name_space);
     environment_release(process->environment);
-    group_release(process->group);
+    group_leave(process);
+    free(process->passed_on);
     queue_release(process->children);
     queue_release(process->siblings);
     if (process->thread) {
@@ -138,37 +144,43 @@ void process_free(Process *process)
     free(process);
 }
 
-static bool is_member(const Thread *thread, const Group *group)
+static void kill_quietly(Process *process)
 {
-    return thread->process && thread->process->group == group && !thread->killed;
+    process->ends_quietly = true;
+    thread_kill(process->system->vm, process->thread);
 }
 
-void group_kill(System *system, const Group *group, const Process *spared)
+void group_kill(const Group *group, const Process *spared)
 {
-    VEC_EACH (thread, &system->vm->threads)
-        if (is_member(*thread, group) && (*thread)->process != spared) {
-            (*thread)->process->ends_quietly = true;
-            thread_kill(system->vm, *thread);
-        }
+    Process *member;
+    TAILQ_FOREACH (member, &group->members, in_group)
+        if (member != spared && !member->thread->killed)
+            kill_quietly(member);
 }
 
 /* Returns whether any thread got the exception. */
 static bool pass_on(const Process *dying, const char *exception)
 {
     const Group *group = dying->group;
-    Vm *vm = dying->system->vm;
+    bool is_known = dying->passed_on && strcmp(dying->passed_on, exception) == 0;
     bool passed = false;
-    VEC_EACH (thread, &vm->threads) {
-        if (!is_member(*thread, group) || *thread == dying->thread)
+    Process *member;
+    TAILQ_FOREACH (member, &group->members, in_group) {
+        if (member == dying || member->thread->killed)
             continue;
-        if (group->policy == GROUP_PROPAGATE || (*thread)->id == group->leader) {
-            if (!(*thread)->interruption)
-                thread_interrupt(vm, *thread, exception);
-            passed = true;
-        } else {
-            (*thread)->process->ends_quietly = true;
-            thread_kill(vm, *thread);
+        /* The others got it when this one did. */
+        if (is_known)
+            return true;
+        if (group->policy != GROUP_PROPAGATE && member->thread->id != group->leader) {
+            kill_quietly(member);
+            continue;
         }
+        if (!member->thread->interruption) {
+            thread_interrupt(dying->system->vm, member->thread, exception);
+            free(member->passed_on);
+            member->passed_on = xstrdup(exception);
+        }
+        passed = true;
     }
     return passed;
 }
@@ -183,6 +195,11 @@ static void tell_wait_file(Queue *queue, const Process *process, const char *exc
     free(text);
 }
 
+bool system_is_quiet_failure(const char *exception)
+{
+    return strcmp(exception, ERROR_CLOSED_PIPE) == 0 || strncmp(exception, "fail:", 5) == 0;
+}
+
 bool system_thread_ended(System *system, Thread *thread, const char *exception)
 {
     (void)system;
@@ -193,7 +210,7 @@ bool system_thread_ended(System *system, Thread *thread, const char *exception)
                   pass_on(process, exception);
     process_free(process);
     return *exception && !passed && strcmp(exception, "killed") != 0 &&
-           strcmp(exception, ERROR_CLOSED_PIPE) != 0 && strncmp(exception, "fail:", 5) != 0;
+           !system_is_quiet_failure(exception);
 }
 
 /* A new table keeps the listed files; a fork closes them in the table that it leaves. */
@@ -235,8 +252,8 @@ NativeStatus sys_pctl(NativeCall *call)
         environment_release(old);
     }
     if (in->flags & NEW_GROUP && process->group->leader != call->thread->id) {
-        group_release(process->group);
-        process->group = group_new(call->thread->id);
+        group_leave(process);
+        group_join(process, group_new(call->thread->id));
     }
     if (in->flags & NO_DEVICES)
         process->name_space->forbids_devices = true;

@@ -10,7 +10,10 @@ struct Message {
 
 Queue *queue_new(void)
 {
-    return queue_retain(NEW(Queue));
+    Queue *queue = NEW(Queue);
+    TAILQ_INIT(&queue->readers);
+    TAILQ_INIT(&queue->writers);
+    return queue_retain(queue);
 }
 
 Queue *queue_retain(Queue *queue)
@@ -25,8 +28,6 @@ void queue_release(Queue *queue)
     if (!queue || --queue->references > 0)
         return;
     queue_clear(queue);
-    VEC_FREE(&queue->readers);
-    VEC_FREE(&queue->writers);
     free(queue);
 }
 

@@ -5,6 +5,8 @@
 #include "builtin/device.h"
 #include "exec/thread.h"
 
+#include <sys/queue.h>
+
 typedef struct Descriptors Descriptors;
 typedef struct Environment Environment;
 typedef struct File File;
@@ -26,7 +28,7 @@ enum {
 typedef enum GroupPolicy { GROUP_ALONE, GROUP_PROPAGATE, GROUP_NOTIFY_LEADER } GroupPolicy;
 
 typedef struct Group {
-    uint32_t references;
+    TAILQ_HEAD(, Process) members;
     uint32_t leader; /* a thread's id, and so the group's */
     GroupPolicy policy;
 } Group;
@@ -34,7 +36,8 @@ typedef struct Group {
 /* Why an open that has just failed may yet succeed. */
 typedef enum OpenRetry { RETRY_NEVER, RETRY_WHEN_FIFO_IS_READ, RETRY_WHEN_FILES_CLOSE } OpenRetry;
 
-/* The four that are counted are shared with the parent, until pctl says otherwise. */
+/* The descriptors, name space, environment and group are shared with the parent, until pctl says
+ * otherwise. */
 struct Process {
     System *system;
     Thread *thread; /* NULL in system->origin */
@@ -42,6 +45,8 @@ struct Process {
     NameSpace *name_space;
     Environment *environment;
     Group *group;
+    TAILQ_ENTRY(Process) in_group;
+    char *passed_on;            /* the last exception that its group passed to it, or NULL */
     Queue *children, *siblings; /* its own wait file and its parent's, or NULL */
     Transfer *transfer;         /* made when first needed */
     char *error;                /* or NULL */
@@ -93,7 +98,7 @@ bool process_fail_errno(Process *process, int number);
 const char *process_error(const Process *process);
 bool process_error_is_missing(const Process *process);
 /* Spares `spared`, which may be NULL. */
-void group_kill(System *system, const Group *group, const Process *spared);
+void group_kill(const Group *group, const Process *spared);
 
 Environment *environment_new(bool from_host);
 Environment *environment_copy(const Environment *environment);

@@ -32,17 +32,16 @@ static void let_go_of_file(Transfer *transfer)
     file_release(transfer->process->system, file);
 }
 
+static void stop_waiting(Transfer *transfer)
+{
+    if (transfer->waiting_in)
+        TAILQ_REMOVE(transfer->waiting_in, transfer, in_waiting);
+    transfer->waiting_in = NULL;
+}
+
 static void abandon(Transfer *transfer)
 {
-    Waiting *waiting = transfer->waiting_in;
-    for (size_t i = 0; waiting && i < waiting->count; i++)
-        if (waiting->at[i] == transfer) {
-            waiting->count--;
-            memmove(waiting->at + i, waiting->at + i + 1,
-                    (waiting->count - i) * sizeof(Transfer *));
-            break;
-        }
-    transfer->waiting_in = NULL;
+    stop_waiting(transfer);
     transfer_end_exchange(transfer);
     if (transfer->request.file)
         let_go_of_file(transfer);
@@ -162,7 +161,7 @@ int64_t request_wait(Request *request, Waiting *waiting, const char *waiting_for
     transfer->wait = wait_for_thread;
     transfer->waiting_in = waiting;
     transfer->waiting_for = waiting_for;
-    VEC_PUSH(waiting, transfer);
+    TAILQ_INSERT_TAIL(waiting, transfer, in_waiting);
     return IO_BLOCKED;
 }
 
@@ -174,10 +173,8 @@ int64_t request_closed_pipe(Request *request)
 
 void waiting_wake_all(Waiting *waiting)
 {
-    for (size_t i = 0; i < waiting->count; i++) {
-        Transfer *transfer = waiting->at[i];
-        transfer->waiting_in = NULL;
+    for (Transfer *transfer; (transfer = TAILQ_FIRST(waiting));) {
+        stop_waiting(transfer);
         thread_wake(transfer->request.vm, transfer->request.thread);
     }
-    waiting->count = 0;
 }

@@ -3,7 +3,7 @@
 
 #include "builtin/file.h"
 
-typedef VEC(Transfer *) Waiting;
+typedef TAILQ_HEAD(Waiting, Transfer) Waiting;
 
 typedef enum TransferFlag {
     TRANSFER_WRITE = 1,
@@ -23,6 +23,7 @@ struct Transfer {
     /* A device that gives IO_BLOCKED sets `wait`, which goes on to transfer_resume. */
     NativeBody wait;
     Waiting *waiting_in;
+    TAILQ_ENTRY(Transfer) in_waiting;
     const char *waiting_for;
     int poll_descriptor;
     short poll_events;

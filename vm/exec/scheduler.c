@@ -5,6 +5,23 @@
 #include "exec/waits.h"
 #include "heap/gc.h"
 
+enum { LINGER_NS = 1000000000 };
+
+static void sleep_and_note_lingering(Vm *vm)
+{
+    if (vm->first_thread || vm->lingered_ns >= LINGER_NS) {
+        waits_sleep(vm, UINT64_MAX);
+        return;
+    }
+    uint64_t start = clock_monotonic_ns();
+    waits_sleep(vm, start + LINGER_NS - vm->lingered_ns);
+    vm->lingered_ns += clock_monotonic_ns() - start;
+    if (vm->lingered_ns >= LINGER_NS && !vm->ready.first)
+        vm->host->lingers(vm->host);
+    else
+        vm->lingered_ns = LEAST(vm->lingered_ns, LINGER_NS - 1);
+}
+
 static void wait_for_host(Vm *vm)
 {
     waits_check(vm, false);
@@ -14,7 +31,7 @@ static void wait_for_host(Vm *vm)
         return;
     probe_enter(&vm->probe, ACTIVITY_WAITING);
     probe_event(&vm->probe, EVENT_IDLE_BEGIN, 0, 0);
-    waits_sleep(vm);
+    sleep_and_note_lingering(vm);
     probe_event(&vm->probe, EVENT_IDLE_END, 0, 0);
     probe_enter(&vm->probe, ACTIVITY_SCHEDULING);
 }
@@ -83,10 +100,16 @@ static void run_current(Vm *vm)
     }
 }
 
+static bool is_over(const Vm *vm)
+{
+    return !vm->first_thread &&
+           (vm->outcome == VM_FAILED || vm->config.until_init || vm->threads.count == 0);
+}
+
 VmOutcome vm_run(Vm *vm)
 {
     probe_enter(&vm->probe, ACTIVITY_SCHEDULING);
-    while (vm->first_thread) {
+    while (!is_over(vm)) {
         if (vm->interrupted) {
             vm->interrupted = false;
             return VM_STOPPED;
@@ -102,7 +125,7 @@ VmOutcome vm_run(Vm *vm)
         else if (waits_any(vm))
             wait_for_host(vm);
         else if (!gc_collect_all(&vm->heap)) /* garbage may hold the other end of a pipe */
-            return VM_DEADLOCKED;
+            return vm->first_thread ? VM_DEADLOCKED : vm->outcome;
     }
     return vm->outcome;
 }

@@ -15,6 +15,13 @@ enum {
     ROOM_PER_THREAD = 1024, /* outside the region: its Thread, the host's state, growing tables */
 };
 
+static void note_index(Vm *vm, const Thread *thread)
+{
+    stack_note_owner(vm, thread);
+    if (UNLIKELY(vm->thread_indices.entries))
+        map_put(&vm->thread_indices, thread->id, thread->index);
+}
+
 Thread *thread_new(Vm *vm, Slot *entry, TypeId frame_type, Ptr data, uint32_t stack_bytes)
 {
     Thread *thread = NEW(Thread);
@@ -29,7 +36,7 @@ Thread *thread_new(Vm *vm, Slot *entry, TypeId frame_type, Ptr data, uint32_t st
     thread->call = (NativeCall){.vm = vm, .thread = thread};
     thread->index = (uint32_t)vm->threads.count;
     VEC_PUSH(&vm->threads, thread);
-    stack_note_owner(vm, thread);
+    note_index(vm, thread);
     slot_note(entry)->entries++;
     return thread;
 }
@@ -83,15 +90,28 @@ void thread_end(Vm *vm, const char *exception)
     Thread *last = VEC_POP(&vm->threads);
     last->index = thread->index;
     vm->threads.at[last->index] = last;
-    stack_note_owner(vm, last);
+    note_index(vm, last);
+    if (UNLIKELY(vm->thread_indices.entries))
+        map_remove(&vm->thread_indices, thread->id);
     stack_close(vm, thread);
     heap_release(&vm->heap, thread->data);
     free(thread->interruption);
     free(thread);
 }
 
+void thread_keep_index(Vm *vm)
+{
+    if (!vm->thread_indices.entries)
+        VEC_EACH (thread, &vm->threads)
+            map_put(&vm->thread_indices, (*thread)->id, (*thread)->index);
+}
+
 Thread *thread_find(const Vm *vm, uint32_t id)
 {
+    if (vm->thread_indices.entries) {
+        uint32_t index = map_get(&vm->thread_indices, id);
+        return index == MAP_ABSENT ? NULL : vm->threads.at[index];
+    }
     VEC_EACH (thread, &vm->threads)
         if ((*thread)->id == id)
             return *thread;

@@ -51,7 +51,9 @@ struct Thread {
     struct Process *process; /* the builtins' state; the machine never looks inside */
 };
 
-/* NULL if it has ended. Takes time in proportion to the number of threads. */
+/* Makes thread_find take constant time from now on, at a small cost to each spawn. */
+void thread_keep_index(Vm *vm);
+/* NULL if it has ended. */
 Thread *thread_find(const Vm *vm, uint32_t id);
 /* Ends a native_wait. Safe in a finaliser. */
 void thread_wake(Vm *vm, Thread *thread);

@@ -62,6 +62,7 @@ void vm_close(Vm *vm)
     VEC_EACH (code, &vm->codes)
         module_free((*code)->module);
     VEC_FREE(&vm->threads);
+    map_free(&vm->thread_indices);
     VEC_FREE(&vm->codes);
     VEC_FREE(&vm->natives);
     VEC_FREE(&vm->sleepers);

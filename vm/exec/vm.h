@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/map.h"
 #include "base/random.h"
 #include "base/vec.h"
 #include "heap/heap.h"
@@ -28,6 +29,7 @@ typedef struct VmConfig {
     GcSettings gc;
     uint64_t heap_limit; /* bytes, or 0 for the whole region */
     bool no_fusion;      /* one handler for each instruction, with no value passed between them */
+    bool until_init;     /* the run ends with the first thread, and does not wait for the others */
 } VmConfig;
 
 /* What `load` found: one or the other. It must last as long as the machine. */
@@ -51,12 +53,14 @@ struct VmHost {
      * still whole, for thread_backtrace. The machine itself prints nothing.
      */
     void (*thread_ended)(VmHost *host, Thread *thread, const char *exception);
+    /* Called once, if the machine has waited a second for the host since the first thread ended. */
+    void (*lingers)(VmHost *host);
 };
 
 typedef enum VmOutcome {
-    VM_FINISHED,   /* the first thread returned or ran `exit` */
+    VM_FINISHED,   /* the first thread returned or ran `exit`, and no other can run again */
     VM_FAILED,     /* it died of an exception, or was killed */
-    VM_DEADLOCKED, /* every thread waits for another */
+    VM_DEADLOCKED, /* every thread, the first among them, waits for another */
     VM_STOPPED,    /* by vm_interrupt; vm_run can go on from there */
 } VmOutcome;
 
@@ -80,12 +84,14 @@ struct Vm {
     VEC(const NativeFunction *) natives;
 
     VEC(Thread *) threads; /* the living, in no order */
+    Map thread_indices;    /* by id; see thread_keep_index */
     Thread *first_thread;  /* NULL once it has ended */
     uint32_t last_thread_id;
     VmOutcome outcome;
     VEC(Thread *) sleepers; /* a binary heap, by deadline */
     VEC(Thread *) pollers;
     uint64_t next_poll_ns;
+    uint64_t lingered_ns; /* spent waiting for the host since the first thread ended */
     VEC(Waiter) waiters;
     uint32_t free_waiter;
     VEC(ChannelSite) channel_sites;

@@ -6,7 +6,7 @@
 #include <poll.h>
 #include <time.h>
 
-enum { POLL_INTERVAL_NS = 250000, NS_PER_SECOND = 1000000000 };
+enum { POLL_INTERVAL_NS = 250000, INTERVAL_PER_POLLER_NS = 500, NS_PER_SECOND = 1000000000 };
 
 static void place_sleeper(Vm *vm, size_t at, Thread *thread)
 {
@@ -100,13 +100,14 @@ void waits_check(Vm *vm, bool thorough)
     uint64_t now = clock_monotonic_ns();
     wake_sleepers(vm, now);
     if (vm->pollers.count && (thorough || now >= vm->next_poll_ns)) {
-        vm->next_poll_ns = now + POLL_INTERVAL_NS;
         wake_pollers(vm, &(struct timespec){0}, NULL);
+        /* A poll's cost grows with the pollers, and must not crowd out the running threads. */
+        vm->next_poll_ns = now + POLL_INTERVAL_NS + vm->pollers.count * INTERVAL_PER_POLLER_NS;
     }
 }
 
 /* Signals are let in only while it waits, so that none can slip in just before. */
-void waits_sleep(Vm *vm)
+void waits_sleep(Vm *vm, uint64_t limit_ns)
 {
     sigset_t all;
     sigset_t usual;
@@ -115,11 +116,13 @@ void waits_sleep(Vm *vm)
     for (;;) {
         uint64_t now = clock_monotonic_ns();
         wake_sleepers(vm, now);
-        if (vm->ready.first || vm->interrupted)
+        if (vm->ready.first || vm->interrupted || now >= limit_ns)
             break;
-        uint64_t left = vm->sleepers.count ? vm->sleepers.at[0]->deadline_ns - now : 0;
+        uint64_t until =
+            vm->sleepers.count ? LEAST(vm->sleepers.at[0]->deadline_ns, limit_ns) : limit_ns;
+        uint64_t left = until - now;
         struct timespec timeout = {(time_t)(left / NS_PER_SECOND), (long)(left % NS_PER_SECOND)};
-        wake_pollers(vm, left ? &timeout : NULL, &usual);
+        wake_pollers(vm, until == UINT64_MAX ? NULL : &timeout, &usual);
     }
     sigprocmask(SIG_SETMASK, &usual, NULL);
 }

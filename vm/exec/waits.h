@@ -14,5 +14,6 @@ static inline bool waits_any(const Vm *vm)
 
 /* Wakes the threads whose wait is over. Unless `thorough`, it polls only now and then. */
 void waits_check(Vm *vm, bool thorough);
-/* Until a thread is ready, or the machine is interrupted. */
-void waits_sleep(Vm *vm);
+/* Until a thread is ready, the machine is interrupted, or the monotonic clock reaches `limit_ns`.
+ */
+void waits_sleep(Vm *vm, uint64_t limit_ns);

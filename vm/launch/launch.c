@@ -14,7 +14,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { DEADLOCK_GROUPS_SHOWN = 20 };
+enum { GROUPS_SHOWN = 20 };
 
 struct Launch {
     VmHost host;
@@ -92,15 +92,28 @@ static void host_thread_ended(VmHost *host, Thread *thread, const char *exceptio
         launch->exception = xstrdup(buffer_text(&message));
     buffer_add_byte(&message, '\n');
     thread_backtrace(launch->vm, thread, &message);
-    if (strcmp(exception, ERROR_CLOSED_PIPE) != 0)
+    if (!system_is_quiet_failure(exception))
         report(launch, &message);
+    buffer_free(&message);
+}
+
+static void host_lingers(VmHost *host)
+{
+    const Launch *launch = launch_of(host);
+    Buffer message = {0};
+    buffer_add_text(&message, "init has returned, but these threads keep the program running\n");
+    threads_describe_host_waits(launch->vm, GROUPS_SHOWN, &message);
+    buffer_printf(&message, "Ctrl-C ends the run%s; with --until init it ends when init returns.",
+                  launch->snapshot_taker ? " and gives the report" : "");
+    report(launch, &message);
     buffer_free(&message);
 }
 
 Launch *launch_open(const char *command, const LaunchOptions *options)
 {
     Launch *launch = NEW(Launch);
-    launch->host = (VmHost){host_load, host_set_error, host_thread_started, host_thread_ended};
+    launch->host =
+        (VmHost){host_load, host_set_error, host_thread_started, host_thread_ended, host_lingers};
     Error error;
     launch->vm = vm_open(&options->config, &launch->host, &error);
     launch->loader = (Loader){.command = command, .options = options, .vm = launch->vm};
@@ -212,7 +225,7 @@ static void run_until_interrupted(Launch *launch)
     launch->outcome = vm_run(launch->vm);
     launch->has_run = true;
     if (launch->outcome == VM_DEADLOCKED)
-        report_threads(launch, launch_failure(launch), DEADLOCK_GROUPS_SHOWN);
+        report_threads(launch, launch_failure(launch), GROUPS_SHOWN);
     faults_report(launch->loader.command, NULL);
     foreign_guard_enter_home();
 }

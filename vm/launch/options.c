@@ -46,6 +46,11 @@ bool launch_option(LaunchOptions *options, const Cli *cli)
             exit(cli_fail(cli->command, "--gc-log: %s", error.text));
         options->gc_log = cli->value;
         return true;
+    case LAUNCH_UNTIL:
+        options->config.until_init = strcmp(cli->value, "init") == 0;
+        if (!options->config.until_init && strcmp(cli->value, "all") != 0)
+            cli_usage_error(cli->command, "--until: '%s' is neither init nor all", cli->value);
+        return true;
     case LAUNCH_NO_FUSION:
         options->config.no_fusion = true;
         return true;

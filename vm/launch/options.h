@@ -15,6 +15,7 @@ typedef struct LaunchOptions {
 
 enum {
     LAUNCH_ROOT = CLI_SHARED,
+    LAUNCH_UNTIL,
     LAUNCH_HEAP,
     LAUNCH_GC,
     LAUNCH_GC_LOG,
@@ -27,13 +28,15 @@ enum {
 #define LAUNCH_OPTIONS \
     {'I', "include", "DIR"}, {LAUNCH_ROOT, "root", "DIR"}, {LAUNCH_HEAP, "heap", "SIZE"}, \
     {LAUNCH_GC, "gc", "SETTINGS"}, {LAUNCH_GC_LOG, "gc-log", "FILE"}, \
-    {LAUNCH_NO_FUSION, "no-fusion", NULL}, \
+    {LAUNCH_NO_FUSION, "no-fusion", NULL}, {LAUNCH_UNTIL, "until", "WHEN"}, \
     {LAUNCH_NO_FOLDING, "no-folding", NULL}
 
 #define LAUNCH_HELP \
     "VM options:\n" \
     "  -I, --include DIR   also look in DIR for included files, moved source and .sbl files\n" \
     "      --root DIR      make DIR the program's /, for an Inferno tree\n" \
+    "      --until WHEN    end the run when no thread can run again (all, the default),\n" \
+    "                      or with the first thread (init)\n" \
     "      --heap SIZE     limit the heap, such as 64M\n" \
     "      --gc SETTINGS   a preset (default, inferno, stress), or KEY=VALUE,... with\n" \
     "                      the keys policy=paced|quantum|off, budget, growth, pace,\n" \

@@ -95,12 +95,14 @@ static int by_id(const void *a, const void *b)
     return COMPARE((*(Thread *const *)a)->id, (*(Thread *const *)b)->id);
 }
 
-void threads_describe(const Vm *vm, size_t most_groups, Buffer *text)
+static void describe(const Vm *vm, bool only_host_waits, size_t most_groups, Buffer *text)
 {
-    size_t count = vm->threads.count;
-    Thread **threads = NEW_ARRAY(Thread *, count);
-    for (size_t i = 0; i < count; i++)
-        threads[i] = vm->threads.at[i];
+    size_t count = 0;
+    Thread **threads = NEW_ARRAY(Thread *, vm->threads.count);
+    VEC_EACH (thread, &vm->threads)
+        if (!only_host_waits || (*thread)->state == THREAD_SLEEPING ||
+            (*thread)->state == THREAD_POLLING)
+            threads[count++] = *thread;
     qsort((void *)threads, count, sizeof(Thread *), by_id);
     bool *stuck = stuck_threads(vm);
     VEC(Group) groups = {0};
@@ -125,6 +127,16 @@ void threads_describe(const Vm *vm, size_t most_groups, Buffer *text)
     VEC_FREE(&groups);
     free(stuck);
     free((void *)threads);
+}
+
+void threads_describe(const Vm *vm, size_t most_groups, Buffer *text)
+{
+    describe(vm, false, most_groups, text);
+}
+
+void threads_describe_host_waits(const Vm *vm, size_t most_groups, Buffer *text)
+{
+    describe(vm, true, most_groups, text);
 }
 
 static void announce_hang(const HangWatch *watch)

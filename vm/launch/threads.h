@@ -5,6 +5,8 @@
 
 /* Appends what each thread waits for, and its stack. Like threads make one group. */
 void threads_describe(const Vm *vm, size_t most_groups, Buffer *text);
+/* The same for those that sleep, or wait for a host file or a connection. */
+void threads_describe_host_waits(const Vm *vm, size_t most_groups, Buffer *text);
 
 /* Says once, on standard error, that the first thread can never run again while others do. */
 typedef struct HangWatch {
