@@ -24,6 +24,9 @@ checks()
 singles()
 {
 	same(sprint("%g %g %g", math->pow10(23), math->pow10(-300), math->pow10(400)), "1e+23 1e-300 Infinity");
+	nan := Math->NaN;
+	same(sprint("%g %g %g", math->fdim(nan, 1.0), math->fdim(1.0, nan), math->fdim(3.0, 1.0)), "0 0 2");
+	same(sprint("%g %g %g %g", math->fmax(nan, 1.0), math->fmax(1.0, nan), math->fmin(nan, 1.0), math->fmin(1.0, nan)), "1 NaN 1 NaN");
 	same(sprint("%g %g", math->rint(2.5), math->rint(3.5)), "2 4");
 	same(sprint("%d %d", math->ilogb(0.0), math->ilogb(Math->Infinity)), "-2147483647 2147483647");
 }

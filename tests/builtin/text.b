@@ -12,7 +12,8 @@ checks()
 formats()
 {
 	same(sprint("%+g %#g %08.2f %-8.2f|", 2.5, 2.5, -3.14159, 1.0), "+2.5 2.50000 -0003.14 1.00    |");
-	same(sprint("%+d %,x %#o %#o", 5, 16r12345678, 0, 8), "+5 1234,5678 0 010");
+	same(sprint("%+d %,x %#o %#o", 5, 16r12345678, 0, 8), "+5 12,345,678 0 010");
+	same(sprint("%,.8d %,bo", 12345, big 8r7654321), "0012,345 7,654,321");
 	same(sprint("%#06x %*d|%.*s", 255, -4, 7, -1, "whole"), "0x00ff 7   |whole");
 	same(sprint("%bd %bux", big 1 << 63, big -1), "-9223372036854775808 ffffffffffffffff");
 	same(sprint("%f %08e %G %.0g", 1e400, -1e400, 1e-7, 0.5), "Infinity -Infinity 1E-07 0.5");

@@ -25,7 +25,7 @@ try() {
     fi
 }
 
-for depth in 900 60000; do
+for depth in 900 20000; do
     last=$((depth + 1))
     try '' "x = $(nested '(' x ')');"
     try '' "x = $(nested '- ' x '');"

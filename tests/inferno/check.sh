@@ -4,6 +4,7 @@
 #   tests/inferno/check.sh TREE [PART...]      or: INFERNO_TREE=TREE make check
 #
 #   commands   its prebuilt commands and its shell give the right results
+#   library    our bundled modules give what its own do, for generated inputs
 #   limbo      its compiler compiles the conformance programs, and those run
 #   profile    cost profiles that compiler as it compiles itself
 #   corpus     our compiler accepts 99% of what its compiler does, and never crashes
@@ -23,7 +24,7 @@ if [ ! -f "$tree/dis/limbo.dis" ] || [ ! -d "$tree/appl" ]; then
 fi
 tree=$(cd "$tree" && pwd)
 parts=("${@:2}")
-[ $# -gt 1 ] || parts=(commands limbo profile corpus rebuilt)
+[ $# -gt 1 ] || parts=(commands library limbo profile corpus rebuilt)
 
 # shellcheck source=tests/lib.sh
 . "$top_srcdir/tests/lib.sh"
@@ -76,6 +77,25 @@ check_commands() {
     # shellcheck source=tests/inferno/commands.sh
     . "$top_srcdir/tests/inferno/commands.sh"
     end "commands, $1"
+}
+
+check_library() {
+    local program=$top_srcdir/tests/inferno/library.b source name zone
+    begin
+    for source in "$top_srcdir"/vm/library/*.b; do
+        [ -f "$tree/appl/lib/${source##*/}" ] || continue
+        while read -r name; do
+            grep -qE "(->|\\.)$name\\(" "$program" || echo "$name is never called"
+        done < <(sed -nE 's/^\s*([a-z0-9, ]+):\s*fn[[(].*/\1/p' "${source%b}m" | tr -s ', ' '\n' | grep -vx fill) >"$err"
+        [ ! -s "$err" ]
+        tally "every function of ${source##*/}" $?
+    done
+    for zone in '' 'AAA 3600' "$(cat "$tree/locale/CET")" "#U*$tree/locale/Australia_NSW"; do
+        timezone=${zone:-GMT 0 GMT 0} dis run --root "$tree" "$program" >theirs 2>"$err" &&
+            timezone=${zone:-GMT 0 GMT 0} dis run "$program" >ours 2>"$err" && diff -a theirs ours >"$err"
+        tally "the same results in the zone '${zone:0:30}'" $?
+    done
+    end "our library against Inferno's"
 }
 
 run_conformance_case() {
@@ -162,7 +182,7 @@ rebuild() {
 for part in "${parts[@]}"; do
     root=$tree
     case $part in
-    commands | limbo | profile | corpus) "check_$part" prebuilt ;;
+    commands | library | limbo | profile | corpus) "check_$part" prebuilt ;;
     rebuilt) rebuild && check_commands 'compiled by us' && check_limbo 'compiled by us' ;;
     *) fail "no such part: $part" ;;
     esac

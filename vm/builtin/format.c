@@ -101,8 +101,10 @@ static size_t add_integer(Buffer *text, const Conversion *conversion, int64_t va
     char digits[32], *end = digits + sizeof digits, *first = end;
     int count = 0;
     do {
-        if (conversion->commas && count > 0 && count % (base == 16 ? 4 : 3) == 0)
+        if (conversion->commas && count % 4 == 3) {
             *--first = ',';
+            count++; /* a comma counts towards the precision */
+        }
         *--first = symbols[left % base];
         count++;
     } while (left /= base);

@@ -56,9 +56,6 @@ OF_ONE(y0)
 OF_ONE(y1)
 OF_TWO(atan2)
 OF_TWO(copysign)
-OF_TWO(fdim)
-OF_TWO(fmax)
-OF_TWO(fmin)
 OF_TWO(fmod)
 OF_TWO(hypot)
 OF_TWO(nextafter)
@@ -66,6 +63,25 @@ OF_TWO(pow)
 OF_TWO(remainder)
 OF_ORDER(jn)
 OF_ORDER(yn)
+
+/* Unlike C's, these three give a NaN no treatment of its own: a comparison with it is false. */
+static NativeStatus math_fdim(NativeCall *call)
+{
+    ARGUMENTS(call, double x, y);
+    return return_real(call, isgreater(in->x, in->y) ? in->x - in->y : 0);
+}
+
+static NativeStatus math_fmax(NativeCall *call)
+{
+    ARGUMENTS(call, double x, y);
+    return return_real(call, isgreater(in->x, in->y) ? in->x : in->y);
+}
+
+static NativeStatus math_fmin(NativeCall *call)
+{
+    ARGUMENTS(call, double x, y);
+    return return_real(call, isless(in->x, in->y) ? in->x : in->y);
+}
 
 static NativeStatus math_rint(NativeCall *call)
 {

@@ -6,11 +6,11 @@ include "arg.m";
 program, synopsis: string;
 words: list of string;	# not yet looked at
 letters: string;	# the rest of the word that opt is in
-ended: int;
+is_silent: int;	# the synopsis was set to nil
 
 init(argv: list of string)
 {
-	(program, words, letters, ended) = (nil, nil, nil, 0);
+	(program, words, letters) = (nil, nil, nil);
 	if(argv != nil)
 		(program, words) = (hd argv, tl argv);
 }
@@ -23,11 +23,11 @@ progname(): string
 opt(): int
 {
 	if(letters == nil) {
-		if(ended || words == nil || len hd words < 2 || (hd words)[0] != '-')
+		if(words == nil || len hd words < 2 || (hd words)[0] != '-')
 			return 0;
 		word := hd words;
 		words = tl words;
-		if(ended = word == "--")
+		if(word == "--")
 			return 0;
 		letters = word[1:];
 	}
@@ -56,12 +56,14 @@ earg(): string
 
 argv(): list of string
 {
-	return words;
+	rest := words;
+	words = nil;
+	return rest;
 }
 
 setusage(text: string)
 {
-	synopsis = text;
+	(synopsis, is_silent) = (text, text == nil);
 }
 
 usage()
@@ -69,7 +71,7 @@ usage()
 	sys := load Sys Sys->PATH;
 	if(synopsis != nil)
 		sys->fprint(sys->fildes(2), "usage: %s\n", synopsis);
-	else
-		sys->fprint(sys->fildes(2), "%s: wrong usage\n", program);
+	else if(!is_silent)
+		sys->fprint(sys->fildes(2), "%s: argument expected\n", program);
 	raise "fail:usage";
 }

@@ -9,7 +9,7 @@ Arg: module
 	opt: fn(): int;	# the next letter, or 0
 	arg: fn(): string;	# the option's argument, or nil
 	earg: fn(): string;	# the option's argument, or usage()
-	argv: fn(): list of string;	# what follows the options
-	setusage: fn(synopsis: string);
+	argv: fn(): list of string;	# takes what follows the options
+	setusage: fn(synopsis: string);	# nil makes usage silent
 	usage: fn();	# prints the synopsis and raises "fail:usage"
 };

@@ -266,6 +266,8 @@ Iobuf.gett(b: self ref Iobuf, separators: string): string
 
 Iobuf.read(b: self ref Iobuf, bytes: array of byte, n: int): int
 {
+	if(b.mode == OWRITE)
+		return ERROR;
 	if(n > len bytes)
 		n = len bytes;
 	for(done := 0; done < n; ) {
@@ -286,6 +288,8 @@ Iobuf.read(b: self ref Iobuf, bytes: array of byte, n: int): int
 
 Iobuf.write(b: self ref Iobuf, bytes: array of byte, n: int): int
 {
+	if(b.mode == OREAD)
+		return ERROR;
 	if(n > len bytes)
 		n = len bytes;
 	for(done := 0; done < n; ) {
@@ -327,7 +331,9 @@ Iobuf.putc(b: self ref Iobuf, c: int): int
 Iobuf.puts(b: self ref Iobuf, text: string): int
 {
 	bytes := array of byte text;
-	return b.write(bytes, len bytes);
+	if(b.write(bytes, len bytes) < 0)
+		return ERROR;
+	return len text;
 }
 
 Iobuf.offset(b: self ref Iobuf): big
@@ -367,8 +373,10 @@ Iobuf.flush(b: self ref Iobuf): int
 
 Iobuf.close(b: self ref Iobuf)
 {
-	b.flush();
 	b.setfill(nil);
+	if(b.fd == nil)
+		return;
+	b.flush();
 	b.fd = nil;
 	b.buffer = nil;
 	b.index = b.size = b.dirty = 0;

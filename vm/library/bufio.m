@@ -21,7 +21,7 @@ Bufio: module
 		gett: fn(b: self ref Iobuf, separators: string): string;
 		putb: fn(b: self ref Iobuf, value: byte): int;
 		putc: fn(b: self ref Iobuf, c: int): int;
-		puts: fn(b: self ref Iobuf, text: string): int;
+		puts: fn(b: self ref Iobuf, text: string): int;	# how many characters
 		read, write: fn(b: self ref Iobuf, bytes: array of byte, n: int): int;
 		seek: fn(b: self ref Iobuf, offset: big, from: int): big;
 		offset: fn(b: self ref Iobuf): big;

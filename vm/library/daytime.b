@@ -15,8 +15,7 @@ months := array[] of {
 };
 days_before := array[] of {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334};
 rfc822_zones := array[] of {
-	("GMT", 0), ("UTC", 0), ("UT", 0), ("Z", 0), ("EST", -5), ("EDT", -4),
-	("CST", -6), ("CDT", -5), ("MST", -7), ("MDT", -6), ("PST", -8), ("PDT", -7)
+	("EST", -5), ("EDT", -4), ("CST", -6), ("CDT", -5), ("MST", -7), ("MDT", -6), ("PST", -8), ("PDT", -7)
 };
 
 Zone: adt {
@@ -49,15 +48,14 @@ need_zones()
 	if((table := contents("/env/timezone")) == nil)
 		table = contents("/locale/timezone");
 	(n, words) := sys->tokenize(table, " \t\r\n");
+	if(n == 1 && (table[0] == '/' || table[0] == '#'))
+		(n, words) = sys->tokenize(contents(hd words), " \t\r\n");
 	field := array[n] of string;
 	for(i := 0; words != nil; words = tl words)
 		field[i++] = hd words;
-	standard = Zone("GMT", 0);
-	if(n >= 2)
-		standard = Zone(field[0], int field[1]);
-	summer = standard;
+	standard = summer = Zone("GMT", 0);
 	if(n >= 4)
-		summer = Zone(field[2], int field[3]);
+		(standard, summer) = (Zone(field[0], int field[1]), Zone(field[2], int field[3]));
 	for(i = 4; i + 1 < n; i += 2)
 		summers = (int field[i], int field[i + 1]) :: summers;
 }
@@ -79,10 +77,9 @@ day_number(year, month: int): int
 	return 365 * (year - 1970) + leap_days + days_before[month];
 }
 
-set_days(tm: ref Tm, day: int)
+weekday(day: int): int
 {
-	tm.wday = ((day + THURSDAY) % 7 + 7) % 7;
-	tm.yday = day - day_number(tm.year + 1900, 0);
+	return ((day + THURSDAY) % 7 + 7) % 7;
 }
 
 in_zone(time: int, zone: Zone): ref Tm
@@ -94,10 +91,8 @@ in_zone(time: int, zone: Zone): ref Tm
 		;
 	for(month := 11; day_number(year, month) > day; month--)
 		;
-	tm := ref Tm(second % MINUTE, second % HOUR / MINUTE, second / HOUR,
-		day - day_number(year, month) + 1, month, year - 1900, 0, 0, zone.name, zone.offset);
-	set_days(tm, day);
-	return tm;
+	return ref Tm(second % MINUTE, second % HOUR / MINUTE, second / HOUR, day - day_number(year, month) + 1,
+		month, year - 1900, weekday(day), day - day_number(year, 0), zone.name, zone.offset);
 }
 
 gmt(time: int): ref Tm
@@ -177,25 +172,27 @@ set_clock(tm: ref Tm, word: string): int
 	return tm.hour >= 0 && tm.hour < 24 && tm.min >= 0 && tm.min < 60 && tm.sec >= 0 && tm.sec <= 60;
 }
 
+# An offset, or another name for it, leaves the zone's name as GMT.
 set_zone(tm: ref Tm, word: string): int
 {
-	tm.zone = word;
-	if(len word == 5 && (word[0] == '+' || word[0] == '-') && number(word[1:]) >= 0) {
-		tm.tzoff = int word / 100 * HOUR + int word % 100 * MINUTE;
+	if(word == "GMT" || word == "UTC" || word == "UT" || word == "Z")
 		return 1;
+	if(len word == 5 && (word[0] == '+' || word[0] == '-') && (n := number(word[1:])) >= 0) {
+		tm.tzoff = int word / 100 * HOUR + int word % 100 * MINUTE;
+		return n / 100 < 24 && n % 100 < 60;
 	}
 	need_zones();
-	if(word == standard.name)
+	for(i := 0; i < len rfc822_zones && rfc822_zones[i].t0 != word; i++)
+		;
+	if(i < len rfc822_zones)
+		tm.tzoff = rfc822_zones[i].t1 * HOUR;
+	else if(word == standard.name)
 		tm.tzoff = standard.offset;
 	else if(word == summer.name)
 		tm.tzoff = summer.offset;
-	else {
-		for(i := 0; i < len rfc822_zones && rfc822_zones[i].t0 != word; i++)
-			;
-		if(i == len rfc822_zones)
-			return 0;
-		tm.tzoff = rfc822_zones[i].t1 * HOUR;
-	}
+	else
+		return 0;
+	tm.zone = word;
 	return 1;
 }
 
@@ -208,32 +205,30 @@ take_word(tm: ref Tm, word: string): int
 	value := number(word);
 	if(value >= 0 && tm.mday < 0)
 		tm.mday = value;
-	else if(value >= 0 && tm.year == -1900) {
-		if(len word > 2)
-			tm.year = value - 1900;
-		else
-			tm.year = value + 100 * (value < 70);
-	} else if(tm.mon < 0 && position(word, months) >= 0)
+	else if(value >= 0 && tm.year < 0)
+		tm.year = value - 1900 * (value > 1900);
+	else if(tm.mon < 0 && position(word, months) >= 0)
 		tm.mon = position(word, months);
+	else if(tm.wday < 0 && position(word, weekdays) >= 0)
+		tm.wday = position(word, weekdays);
 	else if(len word > 2 && (word[1] == ':' || word[2] == ':'))
 		return set_clock(tm, word);
 	else
-		return position(word, weekdays) >= 0 || set_zone(tm, word);
+		return set_zone(tm, word);
 	return 1;
 }
 
+# As in Inferno, the fields are what the text says: yday stays 0, and a year of two digits is 19xx.
 string2tm(date: string): ref Tm
 {
 	need_sys();
-	tm := ref Tm(0, 0, -1, -1, -1, -1900, 0, 0, "GMT", 0);
+	tm := ref Tm(0, 0, -1, -1, -1, -1, -1, 0, "GMT", 0);
 	for((nil, words) := sys->tokenize(date, " \t\r\n,"); words != nil; words = tl words)
 		if(!take_word(tm, hd words))
 			return nil;
-	if(tm.hour < 0 || tm.mon < 0 || tm.year == -1900 || tm.mday < 1)
+	if(tm.hour < 0 || tm.mon < 0 || tm.year < 0 || tm.mday < 1 || tm.mday > 31)
 		return nil;
-	day := day_number(tm.year + 1900, tm.mon) + tm.mday - 1;
-	if(day >= day_number(tm.year + 1900 + (tm.mon == 11), (tm.mon + 1) % 12))
-		return nil;
-	set_days(tm, day);
+	if(tm.wday < 0)
+		tm.wday = weekday(day_number(tm.year + 1900, tm.mon) + tm.mday - 1);
 	return tm;
 }

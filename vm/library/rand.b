@@ -9,24 +9,16 @@ init(seed: int)
 	state = big seed;
 }
 
-# The high half of a 64-bit linear congruential generator, with Knuth's MMIX constants.
-next(): big
+# The multiplier and increment are those of the C standard's example, so a seed gives Inferno's numbers.
+bigrand(bound: big): big
 {
-	state = state * 6364136223846793005 + 1442695040888963407;
-	return (state >> 32) & 16rFFFFFFFF;
+	state = state * big 1103515245 + big 12345;
+	if(bound <= big 0)
+		return big 0;
+	return (state >> 10 & (big 1 << 53) - big 1) % bound;
 }
 
 rand(bound: int): int
 {
-	if(bound <= 0)
-		return 0;
-	return int ((next() * big bound) >> 32);
-}
-
-bigrand(bound: big): big
-{
-	if(bound <= big 0)
-		return big 0;
-	high := next();
-	return ((high << 31) | (next() >> 1)) % bound;
+	return int bigrand(big bound);
 }

@@ -1,4 +1,5 @@
-# A seeded generator: from 0 up to but not including the bound. Not for cryptography.
+# A seeded generator: from 0 up to but not including the bound. It has 53 bits.
+# Not for cryptography.
 
 Rand: module
 {

@@ -2,15 +2,16 @@ implement String;
 
 include "string.m";
 
+SPACE: con " \t\n";
+
 in(c: int, class: string): int
 {
 	negated := class != nil && class[0] == '^';
 	for(i := negated; i < len class; i++) {
-		low := high := class[i];
-		if(i + 2 < len class && class[i + 1] == '-')
-			high = class[i += 2];
-		if(c >= low && c <= high)
+		is_range := class[i] == '-' && i > negated && i + 1 < len class;
+		if(!is_range && c == class[i] || is_range && c >= class[i - 1] && c <= class[i + 1])
 			return !negated;
+		i += is_range;
 	}
 	return negated;
 }
@@ -120,13 +121,13 @@ is_at(s: string, at: int, choices: string): int
 # Gives the sign, the base, and where the digits start. The base is 0 if it is out of range.
 lead(s: string, base: int): (int, int, int)
 {
-	at := first(s, " \t\n\r", 0);
+	at := first(s, SPACE, 0);
 	sign := 1 - 2 * is_at(s, at, "-");
 	at += is_at(s, at, "+-");
 	if(base == 0) {
 		for(end := at; end < at + 2 && digit(s, end) < 10; end++)
 			base = 10 * base + digit(s, end);
-		if(is_at(s, end, "rR") && base >= 2 && base <= MAX_BASE && digit(s, end + 1) < base)
+		if(end > at && is_at(s, end, "r"))
 			at = end + 1;
 		else
 			base = 10;
@@ -172,24 +173,25 @@ exponent(s: string, at: int): (int, int)
 toreal(s: string, wanted_base: int): (real, string)
 {
 	(sign, base, start) := lead(s, wanted_base);
+	if(base == 0)
+		return (0.0, s);
 	if(is_word(s, start, "infinity"))
 		return (real sign * 1e400, s[start + len "infinity":]);
 	if(is_word(s, start, "nan"))
 		return (0.0 / 0.0, s[start + len "nan":]);
 
+	if(digit(s, start) >= base)
+		return (0.0, s);
 	value := 0.0;
-	digits := places := has_point := 0;
+	places := has_point := 0;
 	for(at := start; ; at++)
 		if((d := digit(s, at)) < base) {
 			value = value * real base + real d;
-			digits++;
 			places += has_point;
 		} else if(!has_point && is_at(s, at, "."))
 			has_point = 1;
 		else
 			break;
-	if(digits == 0)
-		return (0.0, s);
 	(power, end) := exponent(s, at);
 	if(base == 10)
 		value = real s[start:end];	# rounds correctly
@@ -210,8 +212,6 @@ append(s: string, words: list of string): list of string
 {
 	return reversed(s :: reversed(words));
 }
-
-SPACE: con " \t\n";
 
 quote(word, class: string): string
 {

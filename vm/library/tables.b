@@ -2,7 +2,7 @@ implement Tables;
 
 include "tables.m";
 
-DEFAULT_SLOTS: con 31;
+DEFAULT_SLOTS: con 13;
 
 slots_for(wanted: int): int
 {
@@ -20,7 +20,7 @@ hash(s: string, slots: int): int
 {
 	h := 0;
 	for(i := 0; i < len s; i++)
-		h = 31 * h + s[i];
+		h = 65599 * h + s[i];
 	return slot(h, slots);
 }
 

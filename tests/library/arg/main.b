@@ -26,6 +26,8 @@ parse(line: string)
 	}
 	for(l := arg->argv(); l != nil; l = tl l)
 		sys->print(" <%s>", hd l);
+	if(arg->argv() != nil)
+		sys->print(" argv gave the words twice");
 	sys->print("\n");
 }
 

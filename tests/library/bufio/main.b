@@ -23,6 +23,7 @@ init(nil: ref Draw->Context, nil: list of string)
 		b.putc('\n');
 	}
 	b.puts("end");
+	sys->print("characters %d\n", bufio->create("other", Bufio->OWRITE, 8r666).puts("café"));
 	sys->print("written %bd, read %d\n", b.offset(), b.getc());
 	b.close();
 

@@ -15,6 +15,7 @@ init(nil: ref Draw->Context, nil: list of string)
 
 	rand->init(7);
 	first := rand->rand(1 << 30);
+	sys->print("first %d\n", first);
 	counts := array[10] of {* => 0};
 	for(i := 0; i < 20000; i++)
 		counts[rand->rand(10)]++;
