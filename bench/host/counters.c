@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,18 +21,28 @@ static const Event events[][COUNTERS_MAX] = {
                            {"major faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ}},
 };
 
+/* In the order that the kernel gives them. */
+typedef struct Reading {
+    uint64_t count, enabled_ns, running_ns;
+} Reading;
+
 static Counter open_event(Event event)
 {
     /* A pinned counter counts all the time or fails; it is never shared and scaled. */
     struct perf_event_attr attributes = {.type = event.type,
                                          .size = sizeof attributes,
                                          .config = event.config,
+                                         .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+                                                        PERF_FORMAT_TOTAL_TIME_RUNNING,
                                          .pinned = 1,
                                          .exclude_kernel = 1,
                                          .exclude_hv = 1};
     Counter counter = {.name = event.name};
+    /* Each kind of core in a hybrid processor has counters of its own. Unless it is told the CPU,
+     * the kernel takes those of one kind, and they count nothing on the other. */
+    int cpu = event.type == PERF_TYPE_HARDWARE ? sched_getcpu() : -1;
     counter.descriptor =
-        (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+        (int)syscall(SYS_perf_event_open, &attributes, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
     if (counter.descriptor < 0 && (errno == EACCES || errno == EPERM || errno == ENOSYS))
         counter.problem = "perf_event_open is not allowed here";
     else if (counter.descriptor < 0)
@@ -51,10 +62,15 @@ void counters_read(Counters *counters, double counts[COUNTERS_MAX])
 {
     for (size_t i = 0; i < COUNTERS_MAX; i++) {
         Counter *counter = &counters->at[i];
-        uint64_t count = 0;
-        if (!counter->problem && read(counter->descriptor, &count, sizeof count) != sizeof count)
+        Reading reading = {0};
+        if (!counter->problem &&
+            read(counter->descriptor, &reading, sizeof reading) != sizeof reading)
             counter->problem = "another program holds the counters";
-        counts[i] = (double)count;
+        /* To scale the count up would be a guess, and the counts of two loops are subtracted. */
+        if (reading.running_ns < reading.enabled_ns - reading.enabled_ns / 1000)
+            counter->problem = "the kernel counted for only part of the time, as when a thread "
+                               "moves to another CPU";
+        counts[i] = (double)reading.count;
     }
 }
 

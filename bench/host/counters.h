@@ -18,7 +18,8 @@ typedef struct Counters {
     Counter at[COUNTERS_MAX];
 } Counters;
 
+/* Hardware counters count on the CPU that the thread is on now, so pin it first. */
 Counters counters_open(CounterSet set);
-/* Each one's count so far. One that cannot be read gets a problem. */
+/* Each one's count so far. One that cannot be read, or did not run all along, gets a problem. */
 void counters_read(Counters *counters, double counts[COUNTERS_MAX]);
 void counters_close(Counters *counters);

@@ -4,6 +4,8 @@
 #include "bench/host/noise.h"
 #include "report_fixture.h"
 
+#include <unistd.h>
+
 /* The result and the parameters, each as a kind's letter and a size; or the error. */
 static void assert_prototype(const char *text, const char *expected)
 {
@@ -185,6 +187,31 @@ TEST(cpu_lists_name_only_allowed_cpus)
     VEC_FREE(&chosen);
 }
 
+/* A pipe stands in for the kernel's descriptor. */
+static Counter counter_that_reads(uint64_t count, uint64_t enabled_ns, uint64_t running_ns)
+{
+    int ends[2];
+    const uint64_t reading[] = {count, enabled_ns, running_ns};
+    assert_int_equal(pipe(ends), 0);
+    assert_int_equal(write(ends[1], reading, sizeof reading), sizeof reading);
+    close(ends[1]);
+    return (Counter){.descriptor = ends[0]};
+}
+
+TEST(a_counter_that_did_not_run_all_along_gives_no_figure)
+{
+    static const uint64_t running[] = {0, 500000};
+    for (size_t i = 0; i < COUNT_OF(running); i++) {
+        Counters counters = {
+            {counter_that_reads(7, 1000000, 1000000), counter_that_reads(3, 1000000, running[i])}};
+        double counts[COUNTERS_MAX];
+        counters_read(&counters, counts);
+        assert_true(!counters.at[0].problem && counts[0] == 7);
+        assert_non_null(counters.at[1].problem);
+        counters_close(&counters);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +223,7 @@ int main(void)
         cmocka_unit_test(only_the_longest_gaps_are_kept),
         cmocka_unit_test(an_answer_from_the_future_or_past_is_an_offset),
         cmocka_unit_test(cpu_lists_name_only_allowed_cpus),
+        cmocka_unit_test(a_counter_that_did_not_run_all_along_gives_no_figure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
