@@ -1,10 +1,9 @@
-/* cost diff: what changed between two saved profiles, and a gate on executed instructions. */
+/* cost diff: what changed between two saved profiles, and a gate on the work that is counted. */
 #include "base/overwrite.h"
 #include "cost/commands.h"
 #include "cost/deliver.h"
 #include "profile/format/diff.h"
 #include "profile/saved.h"
-#include "report/units.h"
 
 #include <string.h>
 
@@ -14,9 +13,11 @@ static const char help[] =
     "usage: cost diff [OPTION...] OLD.json NEW.json\n"
     "\n"
     "Shows what changed by function and by line, following lines that moved.\n"
-    "Changes of counts are exact. Times are noisy, and are shown only beyond noise.\n"
+    "Changes of counts are exact. Times are judged by the noise that was measured,\n"
+    "so to compare them, save several runs a side with cost --repeat.\n"
     "\n"
-    "      --fail-over PERCENT  exit 1 if the instructions executed grew by more\n"
+    "      --fail-over PERCENT  exit 1 if instructions, bytes allocated or bytes moved\n"
+    "                           grew by more, or if more threads died\n"
     "  -m, --module MODULE      compare only this module; repeatable\n"
     "      --function NAME      compare only this function, or a pattern; repeatable\n"
     "      --top N              rows in each table\n"
@@ -62,9 +63,6 @@ static void warn_of_differences(Profile *const profiles[VERSIONS], char *const *
             cli_warn(command, "%s is partial: %s", paths[side], profiles[side]->partial);
     const Method *old = &profiles[VERSION_OLD]->method;
     const Method *new = &profiles[VERSION_NEW]->method;
-    if (profiles[VERSION_OLD]->runs != profiles[VERSION_NEW]->runs)
-        cli_warn(command, "the profiles add up different numbers of runs: %u and %u",
-                 profiles[VERSION_OLD]->runs, profiles[VERSION_NEW]->runs);
     if (old->exact != new->exact || old->memory != new->memory || old->raw != new->raw ||
         strcmp(old->host, new->host) != 0)
         cli_warn(command, "the profiles were measured on different hosts or with different "
@@ -78,15 +76,18 @@ static int judge(Gate gate, const Diff *diff, char *const *paths)
         if (diff->views[side]->profile->partial)
             return cli_fail(command, "--fail-over needs whole runs, and %s is partial",
                             paths[side]);
-    uint64_t old = diff->whole.executed[VERSION_OLD];
-    uint64_t new = diff->whole.executed[VERSION_NEW];
-    double growth = diff_growth((double)old, (double)new);
-    if (growth <= gate.percent)
-        return STATUS_OK;
-    return cli_fail(command,
-                    "executed instructions grew by %s%% (%s to %s), over the limit of %s%%",
-                    units_number(growth, 4).text, units_count(old).text, units_count(new).text,
-                    units_number(gate.percent, 4).text);
+    for (Version side = 0; side < VERSIONS; side++)
+        if (diff->views[side]->profile->method.timed_means)
+            cli_warn(command,
+                     "%s is from release 1.0, which counted neither bytes nor dead threads; "
+                     "make it again to have those judged",
+                     paths[side]);
+    Sentences failures = diff_gate_failures(diff, gate.percent);
+    int status = STATUS_OK;
+    VEC_EACH (failure, &failures)
+        status = cli_fail(command, "%s", *failure);
+    sentences_free(failures);
+    return status;
 }
 
 static bool write_outputs(const Diff *diff, const ReportOptions *options)
@@ -115,7 +116,8 @@ static int show(Profile *const profiles[VERSIONS], char *const *paths, const Rep
     diff_init(&diff, &views[VERSION_OLD], &views[VERSION_NEW]);
     int status = STATUS_FAILED;
     /* What was chosen may be gone from the new version. */
-    Version chooser = diff.whole.executed[VERSION_NEW] > 0 ? VERSION_NEW : VERSION_OLD;
+    Version chooser =
+        diff.whole.work[COUNTER_EXECUTED][VERSION_NEW] > 0 ? VERSION_NEW : VERSION_OLD;
     if (deliver_check_choices(command, &views[chooser]) && write_outputs(&diff, options)) {
         warn_of_differences(profiles, paths);
         status = gate.is_set ? judge(gate, &diff, paths) : STATUS_OK;

@@ -187,6 +187,20 @@ Interval stats_mean_interval(const double *values, size_t count)
     return (Interval){stats.mean - reach, stats.mean + reach, 0.95};
 }
 
+/* For whole degrees of freedom, the distribution is a finite series in the cosine of an angle. */
+double stats_student_p(double t, double freedom)
+{
+    unsigned degrees = (unsigned)fmin(fmax(freedom, 1), 1000);
+    double angle = atan(fabs(t) / sqrt(degrees));
+    double cosine = cos(angle), term = degrees % 2 ? cosine : 1, sum = 0;
+    for (unsigned power = degrees % 2; power + 2 <= degrees; power += 2) {
+        sum += term;
+        term *= cosine * cosine * (power + 1) / (power + 2);
+    }
+    double within = degrees % 2 ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
+    return fmax(1 - within, 0);
+}
+
 double stats_sign_test(size_t above, size_t below)
 {
     double tail = 0;

@@ -64,6 +64,8 @@ Interval stats_quantile_interval(const double *sorted, size_t count, double frac
 /* Student's 95% interval, for values in any order. */
 Interval stats_mean_interval(const double *values, size_t count);
 
+/* The two-sided p of Student's t. The degrees of freedom are rounded down, to 1 at least. */
+double stats_student_p(double t, double freedom);
 /* The two-sided p of so many differences above zero, and so many below. */
 double stats_sign_test(size_t above, size_t below);
 /*

@@ -3,14 +3,23 @@
 
 static const char *const version_names[VERSIONS] = {"old", "new"};
 
-static void set_figures(json_t *object, const Change *change, Version side)
+static void set_figures(json_t *object, const Diff *diff, const Change *change, Version side)
 {
-    document_set_number(object, "executed", (double)change->executed[side]);
+    static const char *const keys[COUNTERS] = {"executed", "allocated_bytes", "moved_bytes"};
+    for (Counter counter = 0; counter < diff->counters; counter++)
+        document_set_number(object, keys[counter], change->work[counter][side]);
     document_set_number(object, "self_ns", change->self_ns[side]);
 }
 
-static json_t *one_side(const Profile *profile, RowKind kind, const Change *change, Version side)
+static void set_verdict(json_t *object, const Change *change)
 {
+    document_set_flag(object, "time_differs", change->time == TIME_DIFFERS);
+    document_set_flag(object, "time_unsure", change->time == TIME_UNSURE);
+}
+
+static json_t *one_side(const Diff *diff, RowKind kind, const Change *change, Version side)
+{
+    const Profile *profile = diff->views[side]->profile;
     uint32_t index = change->index[side];
     if (index == NO_INDEX)
         return json_null();
@@ -23,8 +32,8 @@ static json_t *one_side(const Profile *profile, RowKind kind, const Change *chan
         document_set_text(object, "file", profile->files.at[line->file].name);
         document_set_number(object, "line", line->number);
     }
-    document_set_number(object, line ? "count" : "calls", (double)change->count[side]);
-    set_figures(object, change, side);
+    document_set_number(object, line ? "count" : "calls", change->count[side]);
+    set_figures(object, diff, change, side);
     return object;
 }
 
@@ -35,10 +44,9 @@ static json_t *all_changes(const Diff *diff, RowKind kind, const Changes *change
         json_t *row = json_object();
         document_set_text(row, "status",
                           *change_status(change) ? change_status(change) : "changed");
-        document_set_flag(row, "time_differs", change->time_differs);
+        set_verdict(row, change);
         for (Version side = 0; side < VERSIONS; side++)
-            json_object_set_new(row, version_names[side],
-                                one_side(diff->views[side]->profile, kind, change, side));
+            json_object_set_new(row, version_names[side], one_side(diff, kind, change, side));
         json_array_append_new(table, row);
     }
     return table;
@@ -60,10 +68,15 @@ void write_diff_json(const Diff *diff, FILE *out)
     for (Version side = 0; side < VERSIONS; side++) {
         json_t *whole = json_object();
         document_set_text(whole, "command", diff->views[side]->profile->method.command);
-        set_figures(whole, &diff->whole, side);
+        document_set_number(whole, "runs", diff->views[side]->profile->runs);
+        set_figures(whole, diff, &diff->whole, side);
         json_object_set_new(document, version_names[side], whole);
     }
-    document_set_flag(document, "time_differs", diff->whole.time_differs);
+    set_verdict(document, &diff->whole);
+    double died = 0;
+    VEC_EACH (dead, &diff->deaths)
+        died += (double)(*dead)->threads;
+    document_set_number(document, "threads_died", died);
     json_object_set_new(document, "functions", all_changes(diff, ROW_FUNCTION, &diff->functions));
     json_object_set_new(document, "lines", all_changes(diff, ROW_LINE, &diff->lines));
     document_write(document, out);

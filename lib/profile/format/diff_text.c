@@ -4,50 +4,94 @@
 
 #include <math.h>
 
-enum { USUAL_ROWS = 15 };
+enum { USUAL_ROWS = 15, BLAMED_ROWS = 5 };
 
-static Figure signed_count(const uint64_t counts[VERSIONS])
+static const struct {
+    const char *title, *subject, *heading;
+} counters[COUNTERS] = {{"Instructions", "executed instructions", "instructions"},
+                        {"Bytes allocated", "bytes allocated", "allocated"},
+                        {"Bytes moved", "bytes copied, compared or scanned", "moved"}};
+
+static Figure rounded_count(double count)
+{
+    return units_count((uint64_t)fmin(round(count), 0x1p63));
+}
+
+static Figure signed_count(const double counts[VERSIONS])
 {
     Figure figure = {"0"};
-    bool grew = counts[1] > counts[0];
     if (counts[0] != counts[1])
-        snprintf(figure.text, sizeof figure.text, "%c%.38s", grew ? '+' : '-',
-                 units_count(grew ? counts[1] - counts[0] : counts[0] - counts[1]).text);
+        snprintf(figure.text, sizeof figure.text, "%c%.38s", counts[1] > counts[0] ? '+' : '-',
+                 rounded_count(fabs(counts[1] - counts[0])).text);
     return figure;
 }
 
-static Figure growth(double old, double new)
+static Figure growth(const double figures[VERSIONS])
 {
     Figure figure = {"new"};
-    double percent = diff_growth(old, new);
+    double percent = diff_growth(figures);
     if (isfinite(percent))
         snprintf(figure.text, sizeof figure.text,
                  fabs(percent) < 0.1 && percent != 0 ? "%+.2g%%" : "%+.1f%%", percent);
     return figure;
 }
 
+/* The caller frees it. */
+static char *describe_death(const Profile *profile, const ProfileDeadThreads *dead)
+{
+    Buffer text = {0};
+    buffer_printf(&text, "%s thread%s", units_count(dead->threads).text,
+                  units_plural(dead->threads));
+    if (dead->origin.entry != NO_INDEX) {
+        buffer_add_text(&text, " of ");
+        label_function(&text, profile, profile->instructions.at[dead->origin.entry].function);
+    }
+    buffer_add_text(&text, " died");
+    if (dead->instruction != NO_INDEX) {
+        buffer_add_text(&text, " at ");
+        label_location(&text, profile, dead->instruction);
+    }
+    buffer_printf(&text, ", more than before: %s", dead->exception ? dead->exception : "?");
+    return text.bytes;
+}
+
 static void write_whole(const Diff *diff, const Terminal *terminal)
 {
     const Change *whole = &diff->whole;
+    const char *basis = diff->per_run ? ", per run" : "";
     Buffer text = {0};
-    buffer_printf(&text, "Instructions (exact): %s -> %s", units_count(whole->executed[0]).text,
-                  units_count(whole->executed[1]).text);
-    if (whole->executed[0] == whole->executed[1])
-        buffer_add_text(&text, ", no change");
-    else
-        buffer_printf(&text, ", %s (%s)", signed_count(whole->executed).text,
-                      growth((double)whole->executed[0], (double)whole->executed[1]).text);
-    text_styled(terminal, STYLE_BOLD, buffer_text(&text));
-    buffer_clear(&text);
-    buffer_printf(&text, "Time (noisy): %s -> %s, %s%s", units_time(whole->self_ns[0]).text,
-                  units_time(whole->self_ns[1]).text,
-                  growth(whole->self_ns[0], whole->self_ns[1]).text,
-                  whole->time_differs ? "" : ", within noise");
+    for (Counter counter = 0; counter < COUNTERS; counter++) {
+        const double *work = whole->work[counter];
+        if (work[0] + work[1] == 0)
+            continue;
+        buffer_printf(&text, "%s (exact%s): %s -> %s, ", counters[counter].title, basis,
+                      rounded_count(work[0]).text, rounded_count(work[1]).text);
+        if (work[0] == work[1])
+            buffer_add_text(&text, "no change");
+        else
+            buffer_printf(&text, "%s (%s)", signed_count(work).text, growth(work).text);
+        text_styled(terminal, STYLE_BOLD, buffer_text(&text));
+        buffer_clear(&text);
+    }
+    static const char *const verdicts[] = {[TIME_WITHIN_NOISE] = ", within noise",
+                                           [TIME_UNSURE] = "; one run a side cannot tell",
+                                           [TIME_DIFFERS] = ""};
+    buffer_printf(&text, "Time (noisy%s): %s -> %s, %s%s", basis,
+                  units_time(whole->self_ns[0]).text, units_time(whole->self_ns[1]).text,
+                  growth(whole->self_ns).text, verdicts[whole->time]);
+    if (diff->has_repeats)
+        buffer_printf(&text, "; runs vary by %s", units_percent(diff->spread).text);
     text_styled(terminal, STYLE_PLAIN, buffer_text(&text));
     buffer_free(&text);
+    VEC_EACH (dead, &diff->deaths) {
+        char *death = describe_death(diff->views[VERSION_NEW]->profile, *dead);
+        text_styled(terminal, STYLE_RED, death);
+        free(death);
+    }
 }
 
-static void add_name(Table *table, const Diff *diff, RowKind kind, const Change *change)
+/* The caller frees it. */
+static char *name_of(const Diff *diff, RowKind kind, const Change *change)
 {
     Version side = change_side(change);
     const View *view = diff->views[side];
@@ -68,32 +112,40 @@ static void add_name(Table *table, const Diff *diff, RowKind kind, const Change 
         buffer_printf(&name, " (%s)", change_status(change));
     if (kind == ROW_LINE && *view->sources.trimmed[index])
         buffer_printf(&name, "  %s", view->sources.trimmed[index]);
-    table_text(table, buffer_text(&name));
-    buffer_free(&name);
+    return name.bytes;
 }
 
-static Style direction(double old, double new)
+static Style direction(const double figures[VERSIONS])
 {
-    if (old == new)
+    if (figures[0] == figures[1])
         return STYLE_DIM;
-    return new > old ? STYLE_RED : STYLE_GREEN;
+    return figures[1] > figures[0] ? STYLE_RED : STYLE_GREEN;
 }
 
-static void add_change(Table *table, const Diff *diff, RowKind kind, const Change *change)
+static void add_change(Table *table, const Diff *diff, RowKind kind, const Change *change,
+                       const bool shown[COUNTERS])
 {
-    double old = (double)change->executed[0];
-    double new = (double)change->executed[1];
-    table_text(table, signed_count(change->executed).text);
-    table_style(table, direction(old, new));
-    table_text(table, old == new ? "" : growth(old, new).text);
-    table_text(table, signed_count(change->count).text);
+    for (Counter counter = 0; counter < COUNTERS; counter++) {
+        const double *work = change->work[counter];
+        if (!shown[counter])
+            continue;
+        table_text(table, signed_count(work).text);
+        table_style(table, direction(work));
+        if (counter == COUNTER_EXECUTED)
+            table_text(table, work[0] == work[1] ? "" : growth(work).text);
+    }
+    if (shown[COUNTER_EXECUTED])
+        table_text(table, signed_count(change->count).text);
     double ns = change->self_ns[1] - change->self_ns[0];
-    if (change->time_differs)
-        table_printf(table, "~%c%s", ns < 0 ? '-' : '+', units_time(fabs(ns)).text);
-    else
+    if (change->time == TIME_WITHIN_NOISE)
         table_text(table, "noise");
-    table_style(table, change->time_differs ? direction(0, ns) : STYLE_DIM);
-    add_name(table, diff, kind, change);
+    else
+        table_printf(table, "%c%c%s", change->time == TIME_UNSURE ? '?' : '~', ns < 0 ? '-' : '+',
+                     units_time(fabs(ns)).text);
+    table_style(table, change->time == TIME_DIFFERS ? direction(change->self_ns) : STYLE_DIM);
+    char *name = name_of(diff, kind, change);
+    table_text(table, name);
+    free(name);
 }
 
 static void write_changes(const Diff *diff, const Terminal *terminal, RowKind kind,
@@ -102,15 +154,24 @@ static void write_changes(const Diff *diff, const Terminal *terminal, RowKind ki
     if (changes->count == 0)
         return;
     size_t top = diff->views[VERSION_NEW]->options->top;
-    size_t most = top ? top : USUAL_ROWS;
+    size_t most = LEAST(top ? top : USUAL_ROWS, changes->count);
+    const double *executed = diff->whole.work[COUNTER_EXECUTED];
+    bool shown[COUNTERS] = {[COUNTER_EXECUTED] = executed[0] + executed[1] > 0};
     Table table = {0};
-    table_column(&table, "instructions", ALIGN_RIGHT);
-    table_column(&table, "", ALIGN_RIGHT);
-    table_column(&table, kind == ROW_FUNCTION ? "calls" : "count", ALIGN_RIGHT);
+    for (Counter counter = 0; counter < COUNTERS; counter++) {
+        for (size_t i = 0; i < most; i++)
+            shown[counter] |= changes->at[i].work[counter][0] != changes->at[i].work[counter][1];
+        if (shown[counter])
+            table_column(&table, counters[counter].heading, ALIGN_RIGHT);
+        if (shown[counter] && counter == COUNTER_EXECUTED)
+            table_column(&table, "", ALIGN_RIGHT);
+    }
+    if (shown[COUNTER_EXECUTED])
+        table_column(&table, kind == ROW_FUNCTION ? "calls" : "count", ALIGN_RIGHT);
     table_column(&table, "self time", ALIGN_RIGHT);
     table_column(&table, row_kind_names[kind], ALIGN_LEFT_CUT);
-    for (size_t i = 0; i < changes->count && i < most; i++)
-        add_change(&table, diff, kind, &changes->at[i]);
+    for (size_t i = 0; i < most; i++)
+        add_change(&table, diff, kind, &changes->at[i], shown);
     text_table(&table, terminal);
     if (changes->count > most)
         fprintf(terminal->out, "(%zu more; see --top)\n", changes->count - most);
@@ -123,9 +184,62 @@ void write_diff_text(const Diff *diff, FILE *out)
     write_changes(diff, &terminal, ROW_FUNCTION, &diff->functions);
     write_changes(diff, &terminal, ROW_LINE, &diff->lines);
     fputc('\n', out);
-    text_styled(&terminal, STYLE_DIM,
-                diff->functions.count + diff->lines.count > 0
-                    ? "Changes of counts are exact. A change of time is shown, with ~, only if it "
-                      "is too great for noise."
-                    : "No function or line changed in its counts, or beyond noise in its time.");
+    const char *legend = "No function or line changed in its counts, or beyond noise in its time.";
+    if (diff->functions.count + diff->lines.count > 0)
+        legend = diff->has_repeats ? "Counts are exact. ~ beyond the noise of the repeated runs."
+                                   : "Counts are exact. ~ borne out by the counts, ? beyond the "
+                                     "error of sampling only.";
+    text_styled(&terminal, STYLE_DIM, legend);
+    if (!diff->has_repeats)
+        text_styled(&terminal, STYLE_DIM,
+                    "To measure the noise in times, save several runs a side: cost --repeat 10.");
+}
+
+/* Names the rows that grew most in a counter, and gives by how much they did. */
+static double blame(Sentences *failures, const Diff *diff, RowKind kind, Counter counter)
+{
+    const Changes *changes = kind == ROW_LINE ? &diff->lines : &diff->functions;
+    bool *named = NEW_ARRAY(bool, changes->count);
+    double sum = 0;
+    for (int rank = 0; rank < BLAMED_ROWS; rank++) {
+        double most = 0;
+        size_t worst = 0;
+        for (size_t i = 0; i < changes->count; i++) {
+            const double *work = changes->at[i].work[counter];
+            if (!named[i] && work[1] - work[0] > most) {
+                most = work[1] - work[0];
+                worst = i;
+            }
+        }
+        if (most == 0)
+            break;
+        named[worst] = true;
+        sum += most;
+        char *name = name_of(diff, kind, &changes->at[worst]);
+        SAY(failures, "%16s  %s", signed_count(changes->at[worst].work[counter]).text, name);
+        free(name);
+    }
+    free(named);
+    return sum;
+}
+
+Sentences diff_gate_failures(const Diff *diff, double percent)
+{
+    Sentences failures = {0};
+    VEC_EACH (dead, &diff->deaths)
+        VEC_PUSH(&failures, describe_death(diff->views[VERSION_NEW]->profile, *dead));
+    for (Counter counter = 0; counter < COUNTERS; counter++) {
+        const double *work = diff->whole.work[counter];
+        if (diff_growth(work) <= percent)
+            continue;
+        SAY(&failures, "%s grew %s%s%s (%s to %s), over the limit of %s%%",
+            counters[counter].subject, work[0] > 0 ? "by " : "from nothing",
+            work[0] > 0 ? units_number(diff_growth(work), 4).text : "", work[0] > 0 ? "%" : "",
+            rounded_count(work[0]).text, rounded_count(work[1]).text,
+            units_number(percent, 4).text);
+        /* The growth may be spread thin, or lie in code that has no lines. */
+        if (blame(&failures, diff, ROW_LINE, counter) < (work[1] - work[0]) / 2)
+            blame(&failures, diff, ROW_FUNCTION, counter);
+    }
+    return failures;
 }
