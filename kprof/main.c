@@ -183,7 +183,6 @@ static void take_snapshot(SnapshotTaker *taker)
 static int sample_program(Sampler *sampler, Launch *launch, Options *options, const Cli *cli)
 {
     Error error;
-    run_choose_loop(launch_vm(launch), POSITION_FASTEST_LOOP);
     if (!sampler_start(sampler, launch_vm(launch), options->hz, &error))
         return cli_fail(COMMAND, "%s", error.text);
     bool started = launch_start(launch, cli->operands, cli->operand_count);

@@ -35,10 +35,10 @@ static bool is_meant(const Observer *observer, const Code *code, const char *nam
            (observer->targets.count == 0 || observer->targets.at[0].code->index > 0);
 }
 
-static void change_traps(const Observer *observer, const TrappedFunction *target, bool wanted)
+static void change_traps(const TrappedFunction *target, bool wanted)
 {
     if (wanted)
-        run_set_traps(vm_of(observer), target->code, target->traps.at, target->traps.count);
+        run_set_traps(target->code, target->traps.at, target->traps.count);
     for (size_t i = 0; !wanted && i < target->traps.count; i++)
         run_clear_trap(target->code, target->traps.at[i]);
 }
@@ -52,7 +52,7 @@ static void trap_function(Observer *observer, Code *code, const FunctionExtent *
         if (pc == function->first_pc || code->module->code[pc].op == OP_RET)
             VEC_PUSH(&target.traps, pc);
     VEC_PUSH(&observer->targets, target);
-    change_traps(observer, &target, true);
+    change_traps(&target, true);
 }
 
 static void search_code(Observer *observer, Code *code)
@@ -97,7 +97,7 @@ static void trap_return(Observer *observer, CodeAddress address)
         if (*known == address)
             return;
     Code *code = vm_code_at(vm_of(observer), address);
-    run_set_traps(vm_of(observer), code, &(uint32_t){address - code->first}, 1);
+    run_set_traps(code, &(uint32_t){address - code->first}, 1);
     VEC_PUSH(&observer->descent.returns, address);
 }
 
@@ -109,7 +109,7 @@ static void descend(Observer *observer, Watch *watch)
     descent->watch = watch;
     descent->caller_frame = header->caller ? heap_base(&vm->heap) + header->caller : NULL;
     VEC_EACH (target, &observer->targets)
-        change_traps(observer, target, false);
+        change_traps(target, false);
     if (header->caller)
         trap_return(observer, slot_address(vm, slot_from_offset(vm, header->return_offset)));
     probe_listen(&vm->probe, &descent->listener);
@@ -120,7 +120,7 @@ static void end_descent(Observer *observer)
     Vm *vm = vm_of(observer);
     Descent *descent = &observer->descent;
     VEC_EACH (target, &observer->targets)
-        change_traps(observer, target, true);
+        change_traps(target, true);
     probe_unlisten(&vm->probe, &descent->listener);
     descent->watch = NULL;
     observer->nested_lately = 0;

@@ -83,7 +83,6 @@ int main(int argc, char **argv)
     Launch *launch = launch_open(cli.command, &options);
     if (launch && launch_start(launch, cli.operands + 1, cli.operand_count - 1)) {
         Vm *vm = launch_vm(launch);
-        run_choose_loop(vm, LOOP_COUNTING);
         launch_run(launch);
         VEC_EACH (code, &vm->codes)
             print_dispatches(file, vm, *code);

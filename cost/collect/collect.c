@@ -202,7 +202,6 @@ Collection *collect_open(Vm *vm, const CollectOptions *options, Error *error)
         free(collection);
         return NULL;
     }
-    run_choose_loop(vm, LOOP_COUNTING);
     recorder_init(&collection->recorder, &collection->walker, &vm->clock, options->raw);
     pauses_init(&collection->pauses, &collection->sampler, &collection->recorder);
     stepper_init(&collection->stepper, &collection->pauses, options->exact);

@@ -86,7 +86,7 @@ void stepper_set_traps(const Stepper *stepper, Code *code, bool wanted)
             run_clear_trap(code, pc);
     }
     if (pcs.count > 0)
-        run_set_traps(stepper->vm, code, pcs.at, pcs.count);
+        run_set_traps(code, pcs.at, pcs.count);
     VEC_FREE(&pcs);
 }
 

@@ -1,5 +1,5 @@
 /*
- * However the three loops are mixed, the conformance programs are scheduled alike, and the counts
+ * However the two loops are mixed, the conformance programs are scheduled alike, and the counts
  * that flow from the jumps' counters are those of the instructions seen one by one.
  */
 #include "tests/exec/conformance.h"
@@ -9,7 +9,7 @@
 
 enum { QUANTUM = 37, BURST = 50, MOST_ADDRESSES = 1 << 14, MOST_EXECUTED = 300000 };
 
-typedef enum Way { BY_STAMPS, BY_COUNTING, BY_CHANCE, BY_PLAIN, WAY_COUNT } Way;
+typedef enum Way { BY_STAMPS, BY_COUNTING, BY_CHANCE, WAY_COUNT } Way;
 
 typedef struct Trial {
     Driver driver;
@@ -32,7 +32,7 @@ static void notice(Listener *listener, const Event *event)
         uint32_t pcs[16];
         for (size_t i = 0; i < COUNT_OF(pcs); i++)
             pcs[i] = random_below(&trial->random, code->module->code_count);
-        run_set_traps(trial->vm, code, pcs, COUNT_OF(pcs));
+        run_set_traps(code, pcs, COUNT_OF(pcs));
     }
 }
 
@@ -87,7 +87,6 @@ static void run_trial(Trial *trial, char *path)
         EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_QUANTUM) | EVENT_BIT(EVENT_NEW_CODE);
     probe_listen(&vm->probe, &trial->listener);
     vm->driver = &trial->driver;
-    run_choose_loop(vm, trial->way == BY_PLAIN ? LOOP_PLAIN : LOOP_COUNTING);
     assert_non_null(launch_start(launch, &path, 1));
     launch_run(launch);
     assert_true(vm->code_end < MOST_ADDRESSES);
@@ -110,8 +109,7 @@ static void compare_loops(const char *folder, char *path)
     for (Way way = BY_STAMPS; way < WAY_COUNT; way++) {
         if (trials[way].schedule != trials[BY_STAMPS].schedule)
             fail_msg("%s: way %d is scheduled differently", folder, way);
-        if (way != BY_PLAIN &&
-            memcmp(trials[way].counted, trials[BY_STAMPS].seen, sizeof trials->seen) != 0)
+        if (memcmp(trials[way].counted, trials[BY_STAMPS].seen, sizeof trials->seen) != 0)
             fail_msg("%s: way %d has the wrong counts", folder, way);
     }
     free(trials);

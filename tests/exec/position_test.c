@@ -158,7 +158,7 @@ static void run_stepping(Driver *driver, Vm *vm)
         vm_interrupt(vm);
 }
 
-static void run_program(char *path, Loop loop, void (*drive)(Driver *driver, Vm *vm))
+static void run_program(char *path, void (*drive)(Driver *driver, Vm *vm))
 {
     LaunchOptions options = launch_options_default();
     options.config.gc.quantum = NO_PREEMPTION;
@@ -167,7 +167,6 @@ static void run_program(char *path, Loop loop, void (*drive)(Driver *driver, Vm 
     trial.vm = launch_vm(launch);
     trial.driver.run = drive;
     trial.vm->driver = &trial.driver;
-    run_choose_loop(trial.vm, loop);
     assert_non_null(launch_start(launch, &path, 1));
     StandardFiles files = standard_files_silence();
     launch_run(launch);
@@ -176,43 +175,24 @@ static void run_program(char *path, Loop loop, void (*drive)(Driver *driver, Vm 
     launch_options_free(&options);
 }
 
-static void check_loop(const char *folder, char *path, Loop loop)
+static void check_program(const char *folder, char *path)
 {
     memset(&trial, 0, sizeof trial);
-    run_program(path, loop, record_truth);
-    run_program(path, loop, run_stepping);
+    run_program(path, record_truth);
+    run_program(path, run_stepping);
     if (trial.checked == 0 || trial.false_positions || trial.stale_positions)
         fail_msg("%s: of %zu positions, %zu are false and %zu are stale", folder, trial.checked,
                  trial.false_positions, trial.stale_positions);
 }
 
-static void check_counting_loop(const char *folder, char *path)
+TEST(samplers_see_true_stacks)
 {
-    check_loop(folder, path, LOOP_COUNTING);
-}
-
-static void check_plain_loop(const char *folder, char *path)
-{
-    check_loop(folder, path, LOOP_PLAIN);
-}
-
-TEST(the_counting_loop_shows_true_stacks)
-{
-    each_repeatable_program(check_counting_loop);
-}
-
-TEST(the_plain_loop_does_too_where_kprof_uses_it)
-{
-    if (POSITION_FASTEST_LOOP != LOOP_PLAIN)
-        skip();
-    each_repeatable_program(check_plain_loop);
+    each_repeatable_program(check_program);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_counting_loop_shows_true_stacks),
-        cmocka_unit_test(the_plain_loop_does_too_where_kprof_uses_it)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(samplers_see_true_stacks)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
 #else

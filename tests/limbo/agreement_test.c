@@ -22,15 +22,13 @@ enum { USUAL_SEEDS = 40, BURST = 64 };
 
 typedef struct Way {
     const char *name, *gc;
-    bool no_folding, no_fusion, plain, timed, from_file;
+    bool no_folding, no_fusion, timed, from_file;
 } Way;
 
 static const Way ways[] = {
     {"the counting loop", .gc = "default"},
-    {"the plain loop", "default", .plain = true},
     {"the timed loop", "default", .timed = true},
     {"no fusion", "default", .no_fusion = true},
-    {"no fusion in the plain loop", "default", .no_fusion = true, .plain = true},
     {"no folding", "default", .no_folding = true},
     {"a module read back", "default", .from_file = true},
     {"Inferno's collector", .gc = "inferno"},
@@ -122,7 +120,6 @@ static Result run(const Way *way, const Buffer *source)
     Vm *vm = launch_vm(launch);
     Driver timed = {.run = drive_timed};
     vm->driver = way->timed ? &timed : NULL;
-    run_choose_loop(vm, way->plain ? LOOP_PLAIN : LOOP_COUNTING);
     char name[] = "t.b";
     const Code *code = launch_start_module(launch, compile_for(way, source), &(char *){name}, 1);
     assert_non_null(code);
@@ -144,7 +141,7 @@ static void result_free(Result *result)
     free(result->counts);
 }
 
-/* Unfolded code has more instructions, and the plain loop counts only their total. */
+/* Unfolded code has more instructions. */
 static const char *difference(const Way *way, const Result *result, const Result *first)
 {
     if (strcmp(buffer_text(&result->output), buffer_text(&first->output)) != 0)
@@ -156,7 +153,7 @@ static const char *difference(const Way *way, const Result *result, const Result
     if (result->executed != first->executed)
         return "the number of instructions run";
     size_t size = first->code_count * sizeof *first->counts;
-    return way->plain || memcmp(result->counts, first->counts, size) == 0 ? NULL : "the counts";
+    return memcmp(result->counts, first->counts, size) == 0 ? NULL : "the counts";
 }
 
 static void all_ways_agree(void **state)

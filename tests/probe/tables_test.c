@@ -132,8 +132,8 @@ TEST(folding_keeps_every_site_and_only_true_neighbours)
         NodeId id = stack_tree_root(&tree, 0);
         uint32_t sites = 0;
         uint32_t followers[SITES + 1] = {0};
-        for (CodeAddress last = 0, depth = 0; depth < 500; depth++) {
-            CodeAddress site = 1 + (last + random_below(&random, 3)) % SITES;
+        for (uint32_t last = 0, depth = 0; depth < 500; depth++) {
+            uint32_t site = 1 + (last + random_below(&random, 3)) % SITES;
             followers[last] |= 1U << site;
             sites |= 1U << (last = site);
             id = stack_tree_call(&tree, id, site);

@@ -55,12 +55,12 @@ static NativeStatus bench_enablegc(NativeCall *call)
 }
 
 static const NativeFunction functions[] = {
-    {"disablegc", 0x9cd71c5e, "", bench_disablegc, false},
-    {"enablegc", 0x9cd71c5e, "", bench_enablegc, false},
-    {"microsec", 0x8bc818ff, "", bench_microsec, false},
-    {"nanosec", 0x8bc818ff, "", bench_nanosec, false},
-    {"read", 0x7cfef557, "ppi", sys_read, false},
-    {"reset", 0x9cd71c5e, "", bench_reset, false},
+    {"disablegc", 0x9cd71c5e, "", bench_disablegc, NATIVE_HOLDS},
+    {"enablegc", 0x9cd71c5e, "", bench_enablegc, NATIVE_HOLDS},
+    {"microsec", 0x8bc818ff, "", bench_microsec, NATIVE_BRIEF},
+    {"nanosec", 0x8bc818ff, "", bench_nanosec, NATIVE_BRIEF},
+    {"read", 0x7cfef557, "ppi", sys_read, NATIVE_HOLDS},
+    {"reset", 0x9cd71c5e, "", bench_reset, NATIVE_HOLDS},
 };
 
 const NativeModule bench_module = {"$Bench", functions, COUNT_OF(functions)};

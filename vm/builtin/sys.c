@@ -80,7 +80,7 @@ static const NativeFunction functions[] = {
     {"fwstat", 0x50a6c7e0, "p" THEN_DIR, sys_fwstat, true},
     {"iounit", 0x5583b730, "p", sys_iounit, false},
     {"listen", 0xb97416e0, "ppp", no_network, false},
-    {"millisec", 0x616977e8, "", sys_millisec, false},
+    {"millisec", 0x616977e8, "", sys_millisec, NATIVE_BRIEF},
     {"mount", 0x74c17b3a, "pppip", no_mount, false},
     {"open", 0x8f477f99, "pi", sys_open, true},
     {"pctl", 0x05df27fb, "ip", sys_pctl, false},

@@ -78,7 +78,7 @@ static bool translate(Vm *vm, Code *code, Error *error)
         return false;
     link_exports(vm, code);
     variant_choose(vm, code);
-    variant_install(vm, code);
+    variant_install(code);
     return true;
 }
 

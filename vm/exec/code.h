@@ -28,12 +28,11 @@ void code_function_name(const Code *code, const FunctionExtent *function, Buffer
 
 enum { GROUP_MAX = 8 };
 
-/* The instructions that one handler runs from `pc` on. A sampler sees only the first. */
+/* The instructions that one handler runs from `pc` on. */
 uint32_t code_group(const Code *code, uint32_t pc, uint32_t members[GROUP_MAX]);
 
 /*
- * How often each instruction has begun, into counts[code_count]. Exact if the counting or timed
- * loop ran all along; else the difference between two calls is exact if they ran in between. Not
- * for use inside a listener or a builtin.
+ * How often each instruction has begun, into counts[code_count]. Not for use inside a listener or a
+ * builtin.
  */
 void code_counts(const Vm *vm, const Code *code, int64_t *counts);

@@ -107,6 +107,7 @@ static void enter_handler(Vm *vm, const Catcher *catcher)
 void exception_raise(Vm *vm, Outcome fault, const Slot *place)
 {
     Heap *heap = &vm->heap;
+    probe_event(&vm->probe, EVENT_WORK_BEGIN, WORK_UNWINDING, 0);
     const char *words = fault == FAULT_RAISED ? vm->fault_text
                         : fault == FAULT_HEAP ? NULL
                                               : fault_texts[fault];
@@ -127,4 +128,5 @@ void exception_raise(Vm *vm, Outcome fault, const Slot *place)
     heap_store(heap, &vm->fault_value, NIL);
     vm->fault_text = NULL;
     buffer_free(&text);
+    probe_event(&vm->probe, EVENT_WORK_END, 0, 0);
 }

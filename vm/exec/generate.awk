@@ -1,6 +1,6 @@
 # Expands handlers.tab into the variants of the dispatch loops.
 #
-# usage: awk -v part=PART [-v small=1] -f generate.awk opcodes.def forms.def handlers.tab
+# usage: awk -v part=PART [-v small=1] -f generate.awk opcodes.def forms.def code.h handlers.tab
 #   variants      the handlers' bodies, for loop.h
 #   variant_list  their names, by number
 #   variant_tree  the tree of instruction sequences that variant.c searches
@@ -56,6 +56,8 @@ function add_variant(sequence,    member, count, i, node) {
         return
     is_variant[sequence] = 1
     count = split(sequence, member, " ")
+    if (count > group_max)
+        fail("a group has " count " members, and GROUP_MAX allows " group_max)
     if (member[1] ~ /:.*[BN]/)
         fail("a group cannot begin with mode B or N")
     if (count == 1 && member[1] !~ /:.*[ARPE]/)
@@ -143,6 +145,11 @@ function print_all(what,    i) {
     }
     if (other_count)
         print "#endif"
+}
+
+/GROUP_MAX = [0-9]/ {
+    sub(/.*GROUP_MAX = /, "")
+    group_max = $0 + 0
 }
 
 /^OP\(/ {

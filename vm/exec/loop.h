@@ -1,7 +1,7 @@
 /*
  * A dispatch loop: a small function for each variant in handlers.tab, which finds its operands,
- * does its instructions' meanings, and jumps to the next handler. A loop's file defines COUNTING,
- * TIMED and LOOP, and includes this.
+ * does its instructions' meanings, and jumps to the next handler. A loop's file defines TIMED and
+ * LOOP, and includes this.
  */
 #pragma once
 
@@ -21,16 +21,30 @@
 #define TAIL_CALL return
 #endif
 
+#if defined(__clang__)
+#define ONE_COPY noinline
+#else
+#define ONE_COPY noinline, noclone
+#endif
+
 /* Flattened, so that at any level of optimisation it calls out only after show_position. */
 #define HANDLER(name)                                                                              \
-    __attribute__((section("dis_handlers"), noinline, flatten)) static Outcome name(               \
+    __attribute__((section("dis_handlers"), ONE_COPY, flatten)) static Outcome name(               \
         HANDLER_PARAMETERS)
+
+/* A handler's first bytes come before any statement, so that mark names the handler itself. */
+#if SHOWS_EACH_STEP
+#define MARK_HANDLER(name) (void)0
+#else
+#define MARK_HANDLER(name) __asm__ volatile(MARK_AT("%c0", "0") : : "i"(name))
+#endif
 
 /* Takes the outcome in `word`. */
 HANDLER(op_leave)
 {
     Registers registers = RECEIVED_REGISTERS;
     Registers *r = &registers;
+    MARK_HANDLER(op_leave);
     Vm *vm = VM(r);
     if (TIMED && (Outcome)r->word != LEFT_BURST_ENDED)
         vm->next_stamp->ticks = clock_ticks_isolated(&vm->clock);
@@ -70,6 +84,7 @@ HANDLER(op_stamp)
     Handler next = timed_loop.handlers[slot_note(IP(r))->step_variant];
     vm->next_stamp = stamp + 1;
     stamp->address = slot_address(vm, IP(r));
+    stamp->frame = (Address)(FP(r) - MEMORY(r));
     if (vm->stamps_twice)
         fetch_handler(next);
     TAIL_CALL next(PASSED_REGISTERS(r));
@@ -82,8 +97,9 @@ HANDLER(op_trap)
 {
     Registers registers = RECEIVED_REGISTERS;
     Registers *r = &registers;
+    MARK_HANDLER(op_trap);
     show_position(r);
-    if (variant_still_trapped(VM(r), IP(r))) {
+    if (variant_still_trapped(IP(r))) {
         r->word = LEFT_TRAPPED;
         TAIL_CALL op_leave(PASSED_REGISTERS(r));
     }
@@ -102,6 +118,7 @@ HANDLER(op_trap)
 
 #define DISPATCH(keep_word, keep_real)                                                             \
     do {                                                                                           \
+        MARK_MEMBER(r);                                                                            \
         if (!(keep_word))                                                                          \
             __asm__ volatile("" : "=r"(r->word));                                                  \
         if (!(keep_real))                                                                          \
@@ -111,6 +128,7 @@ HANDLER(op_trap)
 
 #define LEAVE(outcome)                                                                             \
     do {                                                                                           \
+        MARK_MEMBER(r);                                                                            \
         if ((outcome) >= LEFT_THREAD_DONE)                                                         \
             move_ip(r, HERE(r));                                                                   \
         r->word = (outcome);                                                                       \
@@ -166,6 +184,7 @@ INLINE Place locate(Registers *r, AddressMode mode, SlotOperand *operand)
     {                                                                                              \
         Registers registers = RECEIVED_REGISTERS;                                                  \
         Registers *r = &registers;                                                                 \
+        MARK_HANDLER(op_##name);                                                                   \
         if (SHOWS_EACH_STEP)                                                                       \
             VM(r)->probe.ip = IP(r);                                                               \
         if (TIMED && VM(r)->stamps_twice)                                                          \
@@ -175,6 +194,9 @@ INLINE Place locate(Registers *r, AddressMode mode, SlotOperand *operand)
 #define MEMBER(index, name, S, M, D, through)                                                      \
     {                                                                                              \
         r->member = index;                                                                         \
+        MARK_MEMBER(r);                                                                            \
+        if ((index) > 0 && SHOWS_EACH_STEP)                                                        \
+            VM(r)->probe.ip = HERE(r);                                                             \
         Place base __attribute__((unused)) = r->base;                                              \
         PLACE_##S(s);                                                                              \
         PLACE_##D(d);                                                                              \
@@ -189,7 +211,7 @@ INLINE Place locate(Registers *r, AddressMode mode, SlotOperand *operand)
     }
 
 #define END_VARIANT(keep_word, keep_real)                                                          \
-    move_ip(r, HERE(r) + 1);                                                                       \
+    move_ip_to_next(r);                                                                            \
     DISPATCH(keep_word, keep_real);                                                                \
     }
 

@@ -1,6 +1,5 @@
 /* The loop that also reads the clock between single instructions. */
 #define LOOP timed_loop
-#define COUNTING 1
 #define TIMED 1
 
 #include "exec/loop.h"

@@ -28,7 +28,12 @@ static inline NativeStatus run_body(Vm *vm, Thread *thread, NativeBody body)
 {
     Activity outer = probe_enter(&vm->probe, ACTIVITY_BUILTIN);
     probe_event(&vm->probe, EVENT_BUILTIN_BEGIN, thread->id, 0);
+    bool may_be_long = thread->call.function->kind != NATIVE_BRIEF;
+    if (may_be_long)
+        probe_event(&vm->probe, EVENT_WORK_BEGIN, WORK_BUILTIN, 0);
     NativeStatus status = body(&thread->call);
+    if (may_be_long)
+        probe_event(&vm->probe, EVENT_WORK_END, 0, 0);
     probe_event(&vm->probe, EVENT_BUILTIN_END, thread->id, status);
     probe_enter(&vm->probe, outer);
     return status;
@@ -51,8 +56,10 @@ Outcome native_call(Vm *vm, const NativeFunction *function, uint8_t *frame)
     thread->call.function = function;
     thread->call.frame = frame;
     thread->call.cancel = NULL;
+    thread->call.serial++;
     gc_safe_point(&vm->heap);
-    bool released = UNLIKELY(vm->config.gc.idle != GC_IDLE_NONE) && function->releases;
+    bool released =
+        UNLIKELY(vm->config.gc.idle != GC_IDLE_NONE) && function->kind == NATIVE_RELEASES;
     return finish(vm, thread, run_body(vm, thread, released ? run_released : function->body));
 }
 

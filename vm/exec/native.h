@@ -15,6 +15,7 @@ struct NativeCall {
     const NativeFunction *function;
     uint8_t *frame; /* arguments at FRAME_ARGUMENTS; the machine releases them afterwards */
 
+    uint32_t serial; /* counts the thread's calls, so that the parts of one can be told together */
     NativeBody resume;
     const char *waiting_for;
     /* The builtin's own. `cancel` runs, once, if the thread is killed while blocked. */
@@ -22,6 +23,12 @@ struct NativeCall {
     struct NativeState *state;
     int64_t progress;
 };
+
+typedef enum NativeKind {
+    NATIVE_HOLDS,
+    NATIVE_RELEASES, /* Inferno releases the interpreter in it */
+    NATIVE_BRIEF,    /* it takes nanoseconds, so a profiler need not time each call */
+} NativeKind;
 
 struct NativeFunction {
     const char *name;
@@ -32,7 +39,7 @@ struct NativeFunction {
      */
     const char *arguments;
     NativeBody body;
-    bool releases; /* Inferno releases the interpreter in it */
+    NativeKind kind;
 };
 
 struct NativeModule {

@@ -4,6 +4,7 @@
 #include "exec/cases.h"
 #include "exec/instance.h"
 #include "exec/registers.h"
+#include "exec/run.h"
 #include "exec/scheduler.h"
 #include "exec/stack.h"
 
@@ -127,6 +128,8 @@ INLINE Ptr change_data(Registers *r, Ptr data, Ptr moved)
 INLINE Outcome switch_thread(Registers *r)
 {
     const Thread *next = scheduler_hand_over(VM(r), HERE(r) + 1, FP(r));
+    if (TIMED)
+        VM(r)->next_stamp->ticks = clock_ticks_isolated(&VM(r)->clock);
     if (UNLIKELY(!next)) {
         move_ip(r, HERE(r) + 1);
         return LEFT_FOR_SCHEDULER;
@@ -169,13 +172,19 @@ MEANING(mcall)
         return FAULT_BAD_LINK;
 
     Slot *entry = slot_from_offset(VM(r), link->entry);
+    /* The slot counts its calls, and says when their callee changes. */
+    if (UNLIKELY(HERE(r)->target != entry)) {
+        show_position(r);
+        probe_event(&VM(r)->probe, EVENT_CALLEE, slot_address(VM(r), entry), 0);
+        HERE(r)->target = entry;
+    }
+    slot_note(HERE(r))->taken++;
     note_caller(r, frame);
     if (MEMORY(r) + data != MP(r)) {
         Ptr old = (Ptr)(MP(r) - MEMORY(r));
         frame_header(frame)->caller_data |= change_data(r, heap_retain(HEAP(r), data), old);
     }
-    if (COUNTING)
-        slot_note(entry)->entries++;
+    slot_note(entry)->entries++;
     move_ip_and_fp(r, other_target(r, entry), frame);
     return arrive(r);
 }

@@ -30,7 +30,9 @@ INLINE Outcome copy_bytes(Registers *r, Place to, const uint8_t *from, uint32_t 
         *(Sixteen *)(to + size - 16) = last;
     } else {
         show_position(r);
+        probe_begin_work(&VM(r)->probe, size >= LONG_BLOCK_BYTES);
         memmove(to, from, size);
+        probe_end_work(&VM(r)->probe, size >= LONG_BLOCK_BYTES, size);
     }
     return GO_ON;
 }
@@ -230,9 +232,11 @@ MEANING(consm)
 MEANING(lenl)
 {
     uint32_t length = 0;
-    for (Ptr cell = PTR(s); cell != NIL; cell = PTR(MEMORY(r) + cell + CELL_TAIL))
-        length++;
     show_position(r);
-    probe_moved(&VM(r)->probe, (uint64_t)length * 2 * sizeof(Ptr));
+    for (Ptr cell = PTR(s); cell != NIL; cell = PTR(MEMORY(r) + cell + CELL_TAIL))
+        probe_begin_work(&VM(r)->probe, ++length == LONG_ELEMENTS);
+    uint64_t bytes = (uint64_t)length * 2 * sizeof(Ptr);
+    probe_end_work(&VM(r)->probe, length >= LONG_ELEMENTS, bytes);
+    probe_moved(&VM(r)->probe, bytes);
     return put_word(r, d, length);
 }

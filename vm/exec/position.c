@@ -52,11 +52,37 @@ static Shown pinned(const ucontext_t *context)
 }
 #endif
 
+#if REGISTERS_SHOW_POSITION
+/* From this native address up to the next mark, a handler runs the instruction ip + member. */
+typedef struct MemberMark {
+    int32_t offset; /* of the address, from this field */
+    uint32_t member;
+} MemberMark;
+
+/* The assembler writes them in the order of the code. */
+extern const MemberMark marks_start[] __asm__("__start_dis_members");
+extern const MemberMark marks_end[] __asm__("__stop_dis_members");
+
+static uint32_t member_at(uintptr_t pc)
+{
+    const MemberMark *mark = marks_start;
+    for (size_t count = (size_t)(marks_end - marks_start); count > 1; count -= count / 2) {
+        const MemberMark *middle = mark + count / 2;
+        if ((uintptr_t)middle + (uintptr_t)(intptr_t)middle->offset <= pc)
+            mark = middle;
+    }
+    return mark->member;
+}
+#endif
+
 static Shown shown(const Vm *vm, const ucontext_t *context)
 {
 #if REGISTERS_SHOW_POSITION
-    if (context && position_in_handler(native_pc(context)))
-        return pinned(context);
+    if (context && position_in_handler(native_pc(context))) {
+        Shown registers = pinned(context);
+        registers.ip += member_at(native_pc(context)) * sizeof(Slot);
+        return registers;
+    }
 #else
     (void)context;
 #endif

@@ -9,15 +9,12 @@
 /* In a listener or a builtin: the instruction that is running, or that ran last. */
 CodeAddress position_now(const Vm *vm);
 
-/* In other builds the plain loop shows only where it last called out. */
-#define POSITION_FASTEST_LOOP (REGISTERS_SHOW_POSITION ? LOOP_PLAIN : LOOP_COUNTING)
-
 /* These three take a signal's context, or NULL elsewhere. */
 
 /* Whose stack position_stack gives, or NULL. In the middle of a switch, it is not vm->current. */
 const Thread *position_thread(const Vm *vm, const ucontext_t *context);
 
-/* With the instruction, tells one execution from another. It means nothing in the plain loop. */
+/* With the instruction, tells one execution from another. */
 uint64_t position_progress(const Vm *vm, const ucontext_t *context);
 
 /* The running thread's instruction, then the calls that led to it. Returns how many it stored. */

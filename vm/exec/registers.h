@@ -1,6 +1,6 @@
 /*
- * The machine's registers, as an instruction's meaning sees them. A loop's file defines COUNTING
- * and TIMED, as 0 or 1, and includes this before anything else.
+ * The machine's registers, as an instruction's meaning sees them. A loop's file defines TIMED, as 0
+ * or 1, and includes this before anything else.
  *
  * `fence` is where ip would stand if the run's remaining instructions all lay straight ahead. A
  * jump moves it as far as it moves ip, so straight code is charged for nothing, and yet the count
@@ -32,7 +32,7 @@ register unsigned char *pinned_mp __asm__("x28");
 #include "exec/values.h"
 
 /* A sampler reads pinned registers from its signal's context. Others must be stored for it. */
-#define SHOWS_EACH_STEP (TIMED || (COUNTING && !REGISTERS_SHOW_POSITION))
+#define SHOWS_EACH_STEP (TIMED || !REGISTERS_SHOW_POSITION)
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -106,14 +106,33 @@ INLINE Outcome put_real(Registers *r, Place place, double value)
     return GO_ON;
 }
 
+/*
+ * A sampler finds the member of a fused group from the native pc, in a table that these marks make.
+ * See MemberMark. They take no time.
+ */
+#define MARK_AT(place, member)                                                                     \
+    ".pushsection dis_members, \"a\"; .balign 4; .long " place " - ., " member "; .popsection"
+#define MARK_HERE(member) "7: " MARK_AT("7b", member)
+
+/* A debugging build may not know it while compiling, and then marks the group's first. */
+#define KNOWN_MEMBER(r) (__builtin_constant_p((r)->member) ? (r)->member : 0)
+
+/* What follows is the work of the member `r->member`. */
+#if SHOWS_EACH_STEP
+#define MARK_MEMBER(r) (void)0
+#else
+#define MARK_MEMBER(r) __asm__ volatile(MARK_HERE("%c0") : : "i"(KNOWN_MEMBER(r)) : "memory")
+#endif
+
 /* Before any call out of line, so that samplers and listeners know who made it. */
 INLINE void show_position(Registers *r)
 {
+    MARK_MEMBER(r);
     VM(r)->probe.ip = HERE(r);
-    if (!SHOWS_EACH_STEP)
+    if (!SHOWS_EACH_STEP) {
         VM(r)->probe.fp = FP(r);
-    if (!SHOWS_EACH_STEP && COUNTING)
         VM(r)->probe.fence = FENCE(r);
+    }
 }
 
 /* Before a call that may need the count of instructions. */
@@ -130,25 +149,48 @@ INLINE Outcome arrive(Registers *r)
     return LIKELY((intptr_t)IP(r) < FENCE(r)) ? JUMPED : LEFT_RUN_ENDED;
 }
 
+#if SHOWS_EACH_STEP
+#define MARK_MOVED ""
+#else
+#define MARK_MOVED MARK_HERE("0")
+#endif
+
 /*
- * Only once the instruction's work is done, or a sampler would charge that to the next. Until then
- * the old value must seem to be needed, or gcc uses its register for other things.
+ * Call these only once the instruction's work is done, or a sampler would charge that to the next.
+ * The old value must seem to be needed until then, or gcc uses its register for other things.
  */
 INLINE void move_ip(Registers *r, Slot *ip)
 {
-    if (PINNED_REGISTERS)
-        __asm__ volatile("" : "+r"(IP(r)) : "r"(ip) : "memory");
-    else if (COUNTING)
-        __asm__ volatile("" ::: "memory");
+#if PINNED_REGISTERS && defined(__x86_64__)
+    __asm__ volatile("mov %1, %0; " MARK_MOVED : "+r"(IP(r)) : "rm"(ip) : "memory");
+#elif PINNED_REGISTERS
+    __asm__ volatile("mov %0, %1; " MARK_MOVED : "+r"(IP(r)) : "r"(ip) : "memory");
+#else
+    __asm__ volatile("" ::: "memory");
     IP(r) = ip;
+#endif
     r->member = 0;
+}
+
+INLINE void move_ip_to_next(Registers *r)
+{
+    MARK_MEMBER(r);
+#if !SHOWS_EACH_STEP && defined(__x86_64__)
+    __asm__ volatile("add %1, %0; " MARK_MOVED
+                     : "+r"(IP(r))
+                     : "re"((r->member + 1) * sizeof(Slot))
+                     : "memory", "cc");
+    r->member = 0;
+#else
+    move_ip(r, HERE(r) + 1);
+#endif
 }
 
 /* Counts and charges a jump to the slot's own target, and gives that. */
 INLINE Slot *own_target(Registers *r)
 {
-    if (COUNTING)
-        slot_note(HERE(r))->taken++;
+    MARK_MEMBER(r);
+    slot_note(HERE(r))->taken++;
     FENCE(r) += HERE(r)->d.value;
     return HERE(r)->target;
 }
@@ -171,8 +213,7 @@ INLINE Outcome jump_to(Registers *r, Slot *target)
 {
     if (UNLIKELY(!target))
         return FAULT_BAD_JUMP;
-    if (COUNTING)
-        slot_note(target)->picked++;
+    slot_note(target)->picked++;
     move_ip(r, other_target(r, target));
     return arrive(r);
 }
@@ -184,13 +225,13 @@ INLINE Outcome jump_to(Registers *r, Slot *target)
 INLINE void move_ip_and_fp(Registers *r, Slot *ip, uint8_t *fp)
 {
 #if PINNED_REGISTERS && defined(__x86_64__)
-    __asm__ volatile("mov %2, %0; mov %3, %1"
+    __asm__ volatile("mov %2, %0; " MARK_MOVED "; mov %3, %1"
                      : "+&r"(IP(r)), "+r"(FP(r))
                      : "r"(ip), "a"(fp)
                      : "memory");
 #elif PINNED_REGISTERS
     register uint8_t *next_fp __asm__("x9") = fp;
-    __asm__ volatile("mov %0, %2; mov %1, %3"
+    __asm__ volatile("mov %0, %2; " MARK_MOVED "; mov %1, %3"
                      : "+&r"(IP(r)), "+r"(FP(r))
                      : "r"(ip), "r"(next_fp)
                      : "memory");

@@ -40,7 +40,10 @@ static void handle_fault(Vm *vm, Outcome fault)
     probe_show(&vm->probe, thread->ip - 1, thread->fp);
     probe_enter(&vm->probe, ACTIVITY_INTERPRETING);
     if (fault == FAULT_HEAP && gc_collect_all(&vm->heap)) {
+        /* The instruction runs again, and is charged then. */
         thread->ip--;
+        vm->executed--;
+        vm->quantum_left++;
     } else {
         counts_stop_after(thread);
         exception_raise(vm, fault, thread->ip - 1);
@@ -119,7 +122,7 @@ RunStop run_loop(Vm *vm, int64_t at_least)
         RunStop stop = RUN_TRAPPED;
         if (!(marks & MARK_NEEDS_VALUE)) {
             int64_t length = LEAST(LEAST(wanted, vm->quantum_left), LONGEST_RUN);
-            stop = settle(vm, enter(vm, chosen_loop(vm), length));
+            stop = settle(vm, enter(vm, &main_loop, length));
         } else if (!(marks & MARK_TRAP)) {
             StepTime unused;
             stop = run_step(vm, &unused);
@@ -135,18 +138,11 @@ CodeAddress run_next(const Vm *vm)
     return slot_address(vm, vm->current->ip);
 }
 
-void run_choose_loop(Vm *vm, Loop loop)
-{
-    vm->loop = loop;
-    VEC_EACH (code, &vm->codes)
-        variant_install(vm, *code);
-}
-
-void run_set_traps(Vm *vm, Code *code, const uint32_t *pcs, size_t count)
+void run_set_traps(Code *code, const uint32_t *pcs, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         code->notes[pcs[i]].marks |= MARK_TRAP;
-    variant_install(vm, code);
+    variant_install(code);
 }
 
 void run_clear_trap(Code *code, uint32_t pc)

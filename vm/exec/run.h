@@ -1,5 +1,5 @@
 /*
- * The three loops, for a profiler that wants to choose among them. However it mixes them, threads
+ * The two loops, for a profiler that wants to choose between them. However it mixes them, threads
  * are scheduled alike: a quantum ends at the first taken jump, call, return or switch of thread
  * after its instructions are used up.
  */
@@ -19,9 +19,6 @@ struct Driver {
     void (*run)(Driver *driver, Vm *vm);
 };
 
-/* Chooses the loop that run_loop uses. Not inside a listener or a builtin. */
-void run_choose_loop(Vm *vm, Loop loop);
-
 /*
  * Runs from vm->current, and through any thread that takes over from it, until the first jump after
  * `at_least` instructions, unless something stops it sooner.
@@ -37,6 +34,7 @@ struct Stamp {
      */
     uint64_t began;
     CodeAddress address;
+    Address frame;
 };
 
 enum { EMPTY_BURST_MAX = 127 };
@@ -66,7 +64,7 @@ CodeAddress run_next(const Vm *vm);
  * earlier if it is fused; step over it. Setting traps takes a pass over the module, and may be done
  * in a listener to EVENT_NEW_CODE; clearing one is immediate.
  */
-void run_set_traps(Vm *vm, Code *code, const uint32_t *pcs, size_t count);
+void run_set_traps(Code *code, const uint32_t *pcs, size_t count);
 void run_clear_trap(Code *code, uint32_t pc);
 
 /* For a builtin: RUN_OVER as soon as it returns, without ending the quantum. */

@@ -118,11 +118,12 @@ typedef enum SlotMark {
     MARK_NEEDS_VALUE = 4, /* its handler takes a value from the one before */
 } SlotMark;
 
-/* What the plain loop does not need of an instruction. It lies a fixed distance below the slot. */
+/* An instruction's counters, and what the loop seldom needs of it. It lies a fixed distance below
+ * the slot. */
 struct SlotNote {
     _Alignas(32) int64_t taken; /* a jump's or a call's counter */
-    int64_t picked;             /* arrivals by a table: of a case, an alt or an exception handler */
     int64_t entries;            /* arrivals, less departures, that no other counter holds */
+    int64_t picked;
     uint16_t variant, step_variant;
     uint8_t group_length;
     uint8_t marks; /* SlotMarks */

@@ -313,18 +313,17 @@ static bool group_has_trap(const Slot *slot)
     return false;
 }
 
-bool variant_still_trapped(Vm *vm, Slot *slot)
+bool variant_still_trapped(Slot *slot)
 {
     bool trapped = group_has_trap(slot);
-    const DispatchLoop *loop = chosen_loop(vm);
-    slot->handler = trapped ? loop->trap : loop->handlers[slot_note(slot)->variant];
+    slot->handler = trapped ? main_loop.trap : main_loop.handlers[slot_note(slot)->variant];
     return trapped;
 }
 
-void variant_install(Vm *vm, const Code *code)
+void variant_install(const Code *code)
 {
     for (uint32_t pc = 0; pc < code->module->code_count; pc++)
-        variant_still_trapped(vm, &code->slots[pc]);
+        variant_still_trapped(&code->slots[pc]);
 }
 
 uint32_t code_group(const Code *code, uint32_t pc, uint32_t members[GROUP_MAX])

@@ -11,12 +11,7 @@ typedef struct DispatchLoop {
     const Handler *handlers; /* by variant */
 } DispatchLoop;
 
-extern const DispatchLoop plain_loop, counting_loop, timed_loop;
-
-static inline const DispatchLoop *chosen_loop(const Vm *vm)
-{
-    return vm->loop == LOOP_COUNTING ? &counting_loop : &plain_loop;
-}
+extern const DispatchLoop main_loop, timed_loop;
 
 /* Whether the next instruction finds the result of this one in a register, and where else it is. */
 const SlotOperand *slot_result(const Slot *slot, AddressMode *mode);
@@ -25,7 +20,7 @@ const SlotOperand *slot_result(const Slot *slot, AddressMode *mode);
 void variant_choose(Vm *vm, const Code *code);
 /* Picks the slot's handler in the timed loop. */
 void variant_choose_step(Slot *slot);
-/* Sets the handlers of the chosen loop, or the trap where a member of the group has one. */
-void variant_install(Vm *vm, const Code *code);
+/* Sets the handlers of the main loop, or the trap where a member of the group has one. */
+void variant_install(const Code *code);
 /* Puts the real handler back if the traps have been cleared since. */
-bool variant_still_trapped(Vm *vm, Slot *slot);
+bool variant_still_trapped(Slot *slot);

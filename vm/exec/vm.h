@@ -23,8 +23,6 @@ typedef struct NativeModule NativeModule;
 
 #define ERROR_HEAP_FULL "out of memory: heap"
 
-typedef enum Loop { LOOP_PLAIN, LOOP_COUNTING } Loop;
-
 typedef struct VmConfig {
     GcSettings gc;
     uint64_t heap_limit; /* bytes, or 0 for the whole region */
@@ -80,7 +78,6 @@ struct Vm {
 
     VEC(Code *) codes; /* in order of loading, and so of address */
     CodeAddress code_end;
-    Loop loop;
     VEC(const NativeFunction *) natives;
 
     VEC(Thread *) threads; /* the living, in no order */

@@ -10,7 +10,14 @@ static Ptr finish_array(Heap *heap, Ptr array, TypeId element, uint32_t length)
     return array;
 }
 
-ALLOCATES Ptr array_new(Heap *heap, TypeId element, uint32_t length)
+ALLOCATES void move_many_bytes(Heap *heap, uint8_t *to, const uint8_t *from, size_t count)
+{
+    probe_begin_work(heap->probe, count >= LONG_BLOCK_BYTES);
+    memmove(to, from, count);
+    probe_end_work(heap->probe, count >= LONG_BLOCK_BYTES, count);
+}
+
+Ptr array_new(Heap *heap, TypeId element, uint32_t length)
 {
     const HeapType *type = &heap->types[element];
     uint64_t bytes = (uint64_t)length * type->size;

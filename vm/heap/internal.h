@@ -81,6 +81,7 @@ static inline uint32_t pool_for(const Heap *heap, uint64_t size, bool cyclic)
 /* Not cleared. */
 static ALWAYS_INLINE Ptr allocate(Heap *heap, TypeId type, uint64_t size, bool cyclic)
 {
+    probe_allocated(heap->probe, size);
     Ptr object =
         size <= SMALL_OBJECT_MAX ? heap_take(heap, pool_for(heap, size, cyclic), type) : NIL;
     return LIKELY(object != NIL) ? object : allocate_slowly(heap, type, size, cyclic, false);
@@ -108,12 +109,14 @@ static ALWAYS_INLINE void move_ends(uint8_t *to, const uint8_t *from, size_t cou
     memcpy(to + count - width, last, width);
 }
 
+void move_many_bytes(Heap *heap, uint8_t *to, const uint8_t *from, size_t count);
+
 /* As memmove. Most strings and values are short, and for those two moves beat a call. */
 static ALWAYS_INLINE void move_bytes(Heap *heap, uint8_t *to, const uint8_t *from, size_t count)
 {
+    probe_moved(heap->probe, count);
     if (count > 32) {
-        memmove(to, from, count);
-        probe_moved(heap->probe, count);
+        move_many_bytes(heap, to, from, count);
     } else if (count >= 8) {
         if (count > 16)
             move_ends(to, from, count, 16);

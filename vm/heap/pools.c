@@ -179,8 +179,12 @@ static Ptr refill(Heap *heap, uint32_t index)
     if (spent && !change_page(heap, index) && !pool->current)
         return NIL;
     page = &heap->pages[pool->current];
-    if (free_count(page) * page->block_bytes < CARVED_BYTES / 2 && can_carve(page))
+    if (free_count(page) * page->block_bytes < CARVED_BYTES / 2 && can_carve(page)) {
+        /* This may be the first touch of the memory. */
+        probe_event(heap->probe, EVENT_WORK_BEGIN, WORK_ALLOCATING, 0);
         carve(heap, pool->current);
+        probe_event(heap->probe, EVENT_WORK_END, 0, 0);
+    }
     count_supply(heap, free_count(page), page->block_bytes);
     Ptr list = page->free;
     page->free = NIL;
@@ -199,7 +203,12 @@ static Ptr take_small(Heap *heap, uint32_t pool)
 
 static Ptr take_large(Heap *heap, uint32_t block_bytes, bool cyclic, size_t cleared_bytes)
 {
+    probe_event(heap->probe, EVENT_WORK_BEGIN, WORK_SIZED, 0);
     PageNumber first = pages_take(heap, block_bytes >> PAGE_BITS, cleared_bytes);
+    /* The first touch of the block is part of this work. */
+    if (first)
+        heap_header(heap, page_first_object(first))->references = 1;
+    probe_event(heap->probe, EVENT_WORK_END, 0, block_bytes);
     if (!first)
         return NIL;
     open_page(heap, first, block_bytes, cyclic);
@@ -259,6 +268,7 @@ ALLOCATES Ptr allocate_slowly(Heap *heap, TypeId type, uint64_t size, bool cycli
 
 ALLOCATES Ptr allocate_cleared(Heap *heap, TypeId type, uint64_t size, bool cyclic)
 {
+    probe_allocated(heap->probe, size);
     Ptr object =
         size <= SMALL_OBJECT_MAX ? heap_take(heap, pool_for(heap, size, cyclic), type) : NIL;
     if (UNLIKELY(object == NIL))

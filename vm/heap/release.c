@@ -167,6 +167,8 @@ static ALWAYS_INLINE void assign(Heap *heap, uint8_t *to, const uint8_t *from, T
     const HeapType *type = &heap->types[id];
     size_t bytes = count * type->size;
     Ptr dead = NIL;
+    bool is_long = count * type->pointer_count >= LONG_ELEMENTS;
+    probe_begin_work(heap->probe, is_long);
     if (type->pointer_count > 0) {
         for (size_t at = 0; at < bytes; at += type->size)
             EACH_POINTER(place, from + at, type, heap_retain(heap, *place));
@@ -180,6 +182,7 @@ static ALWAYS_INLINE void assign(Heap *heap, uint8_t *to, const uint8_t *from, T
         heap_header(heap, object)->references = 0;
         destroy(heap, object);
     }
+    probe_end_work(heap->probe, is_long, bytes);
 }
 
 void heap_assign(Heap *heap, uint8_t *to, const uint8_t *from, TypeId type)

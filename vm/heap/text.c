@@ -44,11 +44,13 @@ static ALWAYS_INLINE void copy_characters(Heap *heap, String *to, uint32_t at, c
         return;
     }
     Rune *runes = (Rune *)to->characters + at;
+    probe_begin_work(heap->probe, count >= 4 * LONG_ELEMENTS);
     if (from->wide)
         memcpy(runes, (const Rune *)from->characters + start, bytes_for(count, true));
     else
         for (uint32_t i = 0; i < count; i++)
             runes[i] = from->characters[start + i];
+    probe_end_work(heap->probe, count >= 4 * LONG_ELEMENTS, bytes_for(count, true));
     probe_moved(heap->probe, bytes_for(count, true));
 }
 
@@ -96,7 +98,7 @@ static ALWAYS_INLINE bool string_from_ascii(Heap *heap, Ptr *place, const char *
     return store(heap, place, made);
 }
 
-bool string_from_utf8(Heap *heap, Ptr *place, const char *bytes, size_t length)
+static bool decode(Heap *heap, Ptr *place, const char *bytes, size_t length)
 {
     size_t count = ascii_prefix((const uint8_t *)bytes, length);
     if (count == length)
@@ -116,6 +118,14 @@ bool string_from_utf8(Heap *heap, Ptr *place, const char *bytes, size_t length)
     }
     probe_moved(heap->probe, length);
     return store(heap, place, made);
+}
+
+bool string_from_utf8(Heap *heap, Ptr *place, const char *bytes, size_t length)
+{
+    probe_begin_work(heap->probe, length >= 4 * LONG_ELEMENTS);
+    bool made = decode(heap, place, bytes, length);
+    probe_end_work(heap->probe, length >= 4 * LONG_ELEMENTS, length);
+    return made;
 }
 
 bool string_join(Heap *heap, Ptr *place, Ptr first, Ptr second)
@@ -211,6 +221,7 @@ bool string_to_bytes(Heap *heap, Ptr *place, Ptr string)
 {
     const String *text = string_at(heap, string);
     Ptr array = NIL;
+    probe_begin_work(heap->probe, text->length >= 4 * LONG_ELEMENTS);
     if (is_ascii(text)) {
         array = array_of_bytes(heap, text->characters, text->length);
     } else {
@@ -219,6 +230,7 @@ bool string_to_bytes(Heap *heap, Ptr *place, Ptr string)
         if (array != NIL)
             encode(HEAP_AT(heap, char, array_at(heap, array)->data), text);
     }
+    probe_end_work(heap->probe, text->length >= 4 * LONG_ELEMENTS, text->length);
     return array != NIL && store(heap, place, array);
 }
 
@@ -291,11 +303,13 @@ __attribute__((noinline)) static int compare_long(const Heap *heap, const uint8_
 {
     int order = 0;
     size_t done = 0;
+    probe_begin_work(heap->probe, count >= LONG_BLOCK_BYTES);
     for (size_t piece = COPY_EVENT_BYTES / 2; order == 0 && done < count; piece += piece / 4) {
         size_t length = count - done < piece ? count - done : piece;
         order = memcmp(a + done, b + done, length);
         done += length;
     }
+    probe_end_work(heap->probe, count >= LONG_BLOCK_BYTES, done);
     probe_moved(heap->probe, done);
     return order;
 }
@@ -308,6 +322,8 @@ int string_compare(const Heap *heap, Ptr first, Ptr second)
     if (LIKELY(!a->wide && !b->wide)) {
         if (shared > 0 && a->characters[0] != b->characters[0])
             return a->characters[0] - b->characters[0];
+        /* So few bytes all count as compared, wherever they first differ. */
+        probe_moved(heap->probe, shared < COPY_EVENT_BYTES ? shared : 0);
         int order = LIKELY(shared < COPY_EVENT_BYTES)
                         ? memcmp(a->characters, b->characters, shared)
                         : compare_long(heap, a->characters, b->characters, shared);
@@ -315,8 +331,10 @@ int string_compare(const Heap *heap, Ptr first, Ptr second)
             return order;
     } else {
         uint32_t i = 0;
+        probe_begin_work(heap->probe, shared >= 4 * LONG_ELEMENTS);
         while (i < shared && string_character(a, i) == string_character(b, i))
             i++;
+        probe_end_work(heap->probe, shared >= 4 * LONG_ELEMENTS, bytes_for(i, true));
         probe_moved(heap->probe, bytes_for(i, true));
         if (i < shared)
             return string_character(a, i) < string_character(b, i) ? -1 : 1;

@@ -43,6 +43,9 @@ typedef enum EventKind {
     EVENT_ALLOCATE,      /* the object; its block's bytes */
     EVENT_FREE,          /* the object; its block's bytes */
     EVENT_COPY,          /* -; bytes, of one instruction that moves a kilobyte or more */
+    EVENT_WORK_BEGIN,    /* a WorkKind: an instruction begins what may take long */
+    EVENT_WORK_END,      /* -; the bytes that it went through */
+    EVENT_CALLEE,        /* the CodeAddress that this mcall goes to, if it went elsewhere before */
     EVENT_THREAD_START,  /* the new thread's id; the CodeAddress where it starts */
     EVENT_THREAD_END,    /* its id */
     EVENT_SWITCH,        /* the id of the thread that runs from now on */
@@ -61,6 +64,8 @@ typedef enum EventKind {
     EVENT_TIMESTAMP, /* the program read $Bench's clock or /dev/busec */
     EVENT_KIND_COUNT
 } EventKind;
+
+typedef enum WorkKind { WORK_SIZED, WORK_ALLOCATING, WORK_BUILTIN, WORK_UNWINDING } WorkKind;
 
 #define EVENT_BIT(kind) (UINT32_C(1) << (kind))
 
@@ -86,6 +91,9 @@ typedef struct Probe {
     volatile intptr_t fence;
 
     volatile uint64_t stamp; /* an instrument may change it, to hear only of long waits */
+
+    /* From each slot to its WorkCounts, in bytes; 0 if no instrument keeps them. */
+    intptr_t work_distance;
 
     volatile Activity activity;
     uint32_t wanted;
