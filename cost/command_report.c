@@ -68,6 +68,12 @@ static void warn_if_changed(const ProfileFile *file)
     buffer_free(&now);
 }
 
+/* A saved profile has no timeline. */
+static FormatSet formats_from_saved(void)
+{
+    return formats_offered() & ~FORMAT_BIT(FORMAT_TRACE);
+}
+
 static int render(const ReportOptions *options, const Cli *cli)
 {
     Error error;
@@ -98,7 +104,7 @@ int command_report(int argc, char **argv)
         report_option(&options, &cli);
     if (cli.operand_count == 0)
         cli_usage_error(command, "name a profile that cost -o saved");
-    bool ready = report_options_finish(&options, command, formats_offered());
+    bool ready = report_options_finish(&options, command, formats_from_saved());
     int status = ready ? render(&options, &cli) : STATUS_FAILED;
     report_options_free(&options);
     return cli_finish(command, status);

@@ -41,6 +41,9 @@ bool report_option(ReportOptions *options, const Cli *cli)
     case OPTION_THREADS:
         view->threads = true;
         break;
+    case OPTION_BLOCKING:
+        view->blocking = true;
+        break;
     case OPTION_MEMORY:
         view->memory = true;
         break;

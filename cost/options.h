@@ -19,6 +19,7 @@ enum {
     OPTION_BY,
     OPTION_CALLERS,
     OPTION_THREADS,
+    OPTION_BLOCKING,
     OPTION_MEMORY,
     OPTION_COVERAGE,
     OPTION_PERCENTILES,
@@ -33,14 +34,15 @@ enum {
     {OPTION_FUNCTION, "function", "NAME"}, {OPTION_TOP, "top", "N"}, {OPTION_SORT, "sort", "KEY"}, \
     {OPTION_BY, "by", "ROWS"}, {OPTION_CALLERS, "callers", NULL}, {OPTION_THREADS, "threads", NULL}, \
     {OPTION_MEMORY, "memory", NULL}, {OPTION_COVERAGE, "coverage", NULL}, \
-    {OPTION_PERCENTILES, "percentiles", NULL}
+    {OPTION_BLOCKING, "blocking", NULL}, {OPTION_PERCENTILES, "percentiles", NULL}
 
 #define REPORT_HELP \
     "What to show (by default the costliest functions, lines and opcodes):\n" \
     "  -s, --source        each source line, and under it its instructions' times\n" \
     "      --callers       the callers and callees of the costliest functions\n" \
-    "      --threads       the time of each thread\n" \
-    "      --memory        allocations, bytes, and live and peak bytes\n" \
+    "      --threads       the time and life of each thread; leaked and dead ones\n" \
+    "      --blocking      where threads waited, for whom, and on which channels\n" \
+    "      --memory        who allocates, who holds what is live, and cycles\n" \
     "      --coverage      the lines that never ran, or ran in part\n" \
     "  -f, --file FILE     list this file (default: the program's own); repeatable\n" \
     "  -m, --module MODULE show only this module; repeatable\n" \
@@ -53,7 +55,7 @@ enum {
     "Where to write it (by default as text, to standard output):\n" \
     "  -o, --output FILE   in the format that its ending names; repeatable\n" \
     "      --format FORMAT text (.txt), json, html, csv, pprof, callgrind, folded,\n" \
-    "                      svg (a flame graph) or lcov\n" \
+    "                      svg (a flame graph), lcov or trace (a timeline)\n" \
     "      --by ROWS       a CSV row for each line (the default), function,\n" \
     "                      instruction, opcode or module\n"
 // clang-format on

@@ -182,6 +182,7 @@ static void sum_stacks(Profile *profile)
 
 void profile_derive(Profile *profile)
 {
+    threading_derive(&profile->threading);
     namesakes_label(profile);
     sum_instructions(profile);
     if (profile->calls.count > 0)

@@ -13,18 +13,26 @@ typedef enum HolderKind {
     HOLDER_MACHINE,
 } HolderKind;
 
-/* The objects of one type that would be freed with one holder. Each live object is in one row. */
-typedef struct ProfileHolding {
+extern const char *const holder_kind_names[];
+
+/* What would be freed with a holder. Each live object belongs to one. */
+typedef struct ProfileHolder {
     HolderKind kind;
-    const char *holder; /* "cache"; outside the program's own module, "Regex.cache" */
-    const char *type;   /* "array of byte" */
-    const char *path;   /* a shortest way to one of them: "cache.hd.data" */
+    const char *name; /* "cache"; outside the program's own module, "Regex.cache" */
+    uint64_t objects, bytes;
+} ProfileHolder;
+
+/* The part of that which has one type. */
+typedef struct ProfileHolding {
+    uint32_t holder;
+    const char *type; /* "array of byte" */
+    const char *path; /* a shortest way to one of them: "cache.hd.data" */
     uint64_t objects, bytes;
 } ProfileHolding;
 
-/* What an instruction allocated and counts could not free: it was in a cycle, or hung from one. */
+/* What a line allocated and counts could not free: it was in a cycle, or hung from one. */
 typedef struct ProfileCycle {
-    uint32_t instruction;
+    uint32_t instruction; /* the line's first */
     uint64_t objects, bytes;
 } ProfileCycle;
 
@@ -37,6 +45,7 @@ typedef struct ProfileAllocation {
 
 /* All empty unless Method.memory. The strings are in the profile's arena. */
 typedef struct ProfileHeap {
+    VEC(ProfileHolder) holders;
     VEC(ProfileHolding) holdings;
     VEC(ProfileCycle) cycles;
     VEC(ProfileAllocation) allocations;
@@ -44,7 +53,19 @@ typedef struct ProfileHeap {
 
 static inline void profile_heap_free(ProfileHeap *heap)
 {
+    VEC_FREE(&heap->holders);
     VEC_FREE(&heap->holdings);
     VEC_FREE(&heap->cycles);
     VEC_FREE(&heap->allocations);
+}
+
+/* What goes before a holder's name in a report. */
+static inline const char *holder_prefix(HolderKind kind)
+{
+    static const char *const prefixes[] = {[HOLDER_GLOBAL] = "global ",
+                                           [HOLDER_THREAD] = "threads in ",
+                                           [HOLDER_MODULE] = "module ",
+                                           [HOLDER_SHARED] = "shared by ",
+                                           [HOLDER_MACHINE] = ""};
+    return prefixes[kind];
 }

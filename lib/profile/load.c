@@ -190,6 +190,7 @@ static void read_field(Loader *loader, const SchemaField *field, char *record, J
             enter(loader, NULL, 0);
         }
         break;
+    case FIELD_ROWS:
     case FIELD_COMPUTED:
         json_reader_skip(json, token);
         break;

@@ -156,6 +156,7 @@ static void add_record(Merge *merge, const SchemaField *fields, char *own, const
             add_record(merge, field->fields, own, other, is_new);
             break;
         case FIELD_HISTOGRAM:
+        case FIELD_ROWS:
         case FIELD_COMPUTED:
             break;
         }

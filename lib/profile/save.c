@@ -131,6 +131,17 @@ static void put_notes(Saver *saver)
 
 static void put_object(Saver *saver, const SchemaField *fields, const char *record);
 
+static void put_rows(Saver *saver, TableId table, RowRange rows)
+{
+    put(saver, "[");
+    for (uint32_t i = 0; i < rows.count; i++) {
+        put(saver, i ? ", " : "");
+        put_object(saver, schema_tables[table].fields,
+                   schema_row(saver->profile, table, rows.first + i));
+    }
+    put(saver, "]");
+}
+
 static void put_value(Saver *saver, const SchemaField *field, const char *record, Computed computed)
 {
     const ProfileFile *file = (const ProfileFile *)record;
@@ -175,6 +186,9 @@ static void put_value(Saver *saver, const SchemaField *field, const char *record
         break;
     case FIELD_OBJECT:
         put_object(saver, field->fields, record);
+        break;
+    case FIELD_ROWS:
+        put_rows(saver, field->table, SCHEMA_MEMBER(const RowRange, record, field));
         break;
     case FIELD_COMPUTED:
         if (computed.kind == COMPUTED_TEXT)

@@ -7,6 +7,7 @@
 
 static const char *const source_state_names[] = {"present", "missing", "stale", NULL};
 static const char *const share_source_names[] = {"sampled", "timed", NULL};
+const char *const holder_kind_names[] = {"global", "thread", "module", "shared", "machine", NULL};
 const char *const slow_cause_names[] = {"",     "gc",      "free",  "fault", "blocked", "size",
                                         "load", "builtin", "raise", "host",  NULL};
 
@@ -81,6 +82,39 @@ static Computed line_number(const Profile *profile, const void *line)
 {
     uint32_t index = *(const uint32_t *)line;
     return number(index == NO_INDEX ? 0 : profile->lines.at[index].number);
+}
+
+static const ProfileInstruction *place_at(const Profile *profile, const void *instruction)
+{
+    static const ProfileInstruction nowhere = {.function = NO_INDEX, .line = NO_INDEX};
+    uint32_t index = *(const uint32_t *)instruction;
+    return index == NO_INDEX ? &nowhere : &profile->instructions.at[index];
+}
+
+static Computed place_file(const Profile *profile, const void *instruction)
+{
+    return line_file(profile, &place_at(profile, instruction)->line);
+}
+
+static Computed place_line(const Profile *profile, const void *instruction)
+{
+    return line_number(profile, &place_at(profile, instruction)->line);
+}
+
+static Computed place_function(const Profile *profile, const void *instruction)
+{
+    const uint32_t *function = &place_at(profile, instruction)->function;
+    return *function == NO_INDEX ? text("") : function_name(profile, function);
+}
+
+static Computed place_op(const Profile *profile, const void *instruction)
+{
+    return text(profile_op_name(profile, place_at(profile, instruction)));
+}
+
+static Computed holder_name(const Profile *profile, const void *holder)
+{
+    return text(profile->heap.holders.at[*(const uint32_t *)holder].name);
 }
 
 /* A row names a member of the type that RECORD stands for. FIELD knows the plain types. */
@@ -234,6 +268,118 @@ static const SchemaField frame_fields[] = {
     {0}};
 #undef RECORD
 
+#define PLACE(prefix, member, ...) \
+    COMPUTED(prefix "file", member, place_file), \
+    COMPUTED(prefix "line", member, place_line), \
+    INDEX(prefix "instruction_index", member, TABLE_INSTRUCTIONS, __VA_ARGS__)
+
+#define WAITED \
+    FIELD("count", waited.count, REQUIRED, SUM), \
+    FIELD("timed", waited.timed, SUM), \
+    FIELD("blocked_ns", waited.ns, SUM), \
+    FIELD("max_ns", waited.max_ns, GREATEST)
+
+#define ORIGIN \
+    COMPUTED("function", origin.entry, place_function), \
+    INDEX("entry_instruction_index", origin.entry, TABLE_INSTRUCTIONS, KEY), \
+    PLACE("spawn_", origin.spawn, KEY)
+
+#define RECORD ProfileWait
+static const SchemaField wait_fields[] = {
+    PLACE("", instruction, REQUIRED, KEY),
+    COMPUTED("op", instruction, place_op),
+    WAITED,
+    ROW("woken_by", wakers, FIELD_ROWS, .table = TABLE_WAKERS, UNMERGED),
+    {0}};
+#undef RECORD
+
+#define RECORD ProfileWaker
+static const SchemaField waker_fields[] = {
+    PLACE("", waker, KEY),
+    FIELD("ns", ns, SUM),
+    INDEX("waiter_instruction_index", instruction, TABLE_INSTRUCTIONS, REQUIRED, KEY),
+    {0}};
+#undef RECORD
+
+#define RECORD ProfileChannel
+static const SchemaField channel_fields[] = {
+    PLACE("", instruction, KEY),
+    FIELD("made", made, SUM),
+    WAITED,
+    FIELD("capacity", capacity, GREATEST),
+    FIELD("most_held", most_held, GREATEST),
+    FIELD("buffered", buffered, SUM),
+    FIELD("held_after", held_after, SUM),
+    {0}};
+#undef RECORD
+
+#define RECORD ProfileLives
+static const SchemaField lives_fields[] = {
+    FIELD("threads", threads, REQUIRED, SUM),
+    ORIGIN,
+    FIELD("running_ns", running_ns, SUM),
+    FIELD("ready_ns", ready_ns, SUM),
+    FIELD("blocked_ns", blocked_ns, SUM),
+    {0}};
+#undef RECORD
+
+#define RECORD ProfileLiveThreads
+static const SchemaField live_thread_fields[] = {
+    FIELD("threads", threads, REQUIRED, SUM),
+    FIELD("state", state, REQUIRED, KEY),
+    FIELD("leaked", leaked, KEY),
+    PLACE("", instruction, KEY),
+    ORIGIN,
+    {0}};
+#undef RECORD
+
+#define RECORD ProfileDeadThreads
+static const SchemaField dead_thread_fields[] = {
+    FIELD("threads", threads, REQUIRED, SUM),
+    FIELD("exception", exception, REQUIRED),
+    PLACE("", instruction, KEY),
+    ORIGIN,
+    {0}};
+#undef RECORD
+
+#define RECORD ProfileHolder
+static const SchemaField holder_fields[] = {
+    CHOICE("kind", kind, holder_kind_names, REQUIRED, KEY),
+    FIELD("name", name, REQUIRED, KEY),
+    FIELD("objects", objects, REQUIRED, SUM),
+    FIELD("bytes", bytes, REQUIRED, SUM),
+    {0}};
+#undef RECORD
+
+#define RECORD ProfileHolding
+static const SchemaField holding_fields[] = {
+    COMPUTED("holder", holder, holder_name),
+    INDEX("holder_index", holder, TABLE_HOLDERS, REQUIRED, KEY),
+    FIELD("type", type, REQUIRED, KEY),
+    FIELD("path", path, REQUIRED),
+    FIELD("objects", objects, REQUIRED, SUM),
+    FIELD("bytes", bytes, REQUIRED, SUM),
+    {0}};
+#undef RECORD
+
+#define RECORD ProfileCycle
+static const SchemaField cycle_fields[] = {
+    PLACE("", instruction, REQUIRED, KEY),
+    FIELD("objects", objects, REQUIRED, SUM),
+    FIELD("bytes", bytes, REQUIRED, SUM),
+    {0}};
+#undef RECORD
+
+#define RECORD ProfileAllocation
+static const SchemaField allocation_fields[] = {
+    INDEX("parent_index", parent, TABLE_ALLOCATIONS, KEY),
+    INDEX("instruction_index", instruction, TABLE_INSTRUCTIONS, KEY),
+    FIELD("objects", objects, UNLESS_ZERO, SUM),
+    FIELD("bytes", bytes, UNLESS_ZERO, SUM),
+    FIELD("live_bytes", live_bytes, UNLESS_ZERO, SUM),
+    {0}};
+#undef RECORD
+
 #define RECORD Profile
 static const SchemaField collector_fields[] = {
     FIELD("count", collector.steps, REQUIRED, WEIGHS(collector.times)),
@@ -289,6 +435,16 @@ const SchemaTable schema_tables[TABLE_IDS] = {
     [TABLE_CALLS] = TABLE("calls", calls, call_fields, REQUIRED),
     [TABLE_THREADS] = TABLE("threads", threads, thread_fields, REQUIRED),
     [TABLE_FRAMES] = TABLE("frames", frames, frame_fields, REQUIRED),
+    [TABLE_WAITS] = TABLE("blocking", threading.waits, wait_fields),
+    [TABLE_WAKERS] = TABLE("wakers", threading.wakers, waker_fields),
+    [TABLE_CHANNELS] = TABLE("channels", threading.channels, channel_fields),
+    [TABLE_LIVES] = TABLE("thread_lives", threading.lives, lives_fields),
+    [TABLE_LIVE_THREADS] = TABLE("live_threads", threading.live, live_thread_fields),
+    [TABLE_DEAD_THREADS] = TABLE("dead_threads", threading.dead, dead_thread_fields),
+    [TABLE_HOLDERS] = TABLE("holders", heap.holders, holder_fields),
+    [TABLE_HOLDINGS] = TABLE("holdings", heap.holdings, holding_fields),
+    [TABLE_CYCLES] = TABLE("cycles", heap.cycles, cycle_fields),
+    [TABLE_ALLOCATIONS] = TABLE("allocation_stacks", heap.allocations, allocation_fields),
 };
 // clang-format on
 

@@ -16,6 +16,16 @@ typedef enum TableId {
     TABLE_CALLS,
     TABLE_THREADS,
     TABLE_FRAMES,
+    TABLE_WAITS,
+    TABLE_WAKERS,
+    TABLE_CHANNELS,
+    TABLE_LIVES,
+    TABLE_LIVE_THREADS,
+    TABLE_DEAD_THREADS,
+    TABLE_HOLDERS,
+    TABLE_HOLDINGS,
+    TABLE_CYCLES,
+    TABLE_ALLOCATIONS,
     TABLE_IDS
 } TableId;
 
@@ -33,6 +43,7 @@ typedef enum FieldType {
     FIELD_HISTOGRAM, /* the buckets of a Times */
     FIELD_NOTES,     /* the profile's */
     FIELD_OBJECT,    /* more `fields` of the same record, under a key of their own */
+    FIELD_ROWS,      /* a RowRange of `table`, repeated for scripts, and never read */
     FIELD_COMPUTED,  /* what `compute` gives; it is saved for scripts, and never read */
 } FieldType;
 

@@ -9,6 +9,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef struct RowRange {
+    uint32_t first, count;
+} RowRange;
+
 /* Some waits. Threads wait side by side, so these can add up to more than the run. */
 typedef struct Waited {
     uint64_t count;
@@ -21,6 +25,7 @@ typedef struct Waited {
 typedef struct ProfileWait {
     uint32_t instruction;
     Waited waited;
+    RowRange wakers; /* derived; the greatest is first */
 } ProfileWait;
 
 /* The part of an instruction's waits that another instruction ended. A pair stands once. */
@@ -95,7 +100,7 @@ typedef struct Timeline {
     double end_ns;
 } Timeline;
 
-/* The order of each table is free, and its strings are in the profile's arena. */
+/* The strings are in the profile's arena. */
 typedef struct ProfileThreading {
     VEC(ProfileWait) waits;
     VEC(ProfileWaker) wakers;
@@ -106,13 +111,8 @@ typedef struct ProfileThreading {
     Timeline timeline;
 } ProfileThreading;
 
-static inline void waited_add(Waited *sum, Waited part)
-{
-    sum->count += part.count;
-    sum->timed += part.timed;
-    sum->ns += part.ns;
-    sum->max_ns = part.max_ns > sum->max_ns ? part.max_ns : sum->max_ns;
-}
+/* Sorts the waits, the longest first, and their wakers. */
+void threading_derive(ProfileThreading *threading);
 
 static inline void threading_free(ProfileThreading *threading)
 {

@@ -35,7 +35,7 @@ extern const char *const sort_key_names[];
 
 /* A zeroed one is the summary of everything. */
 typedef struct ViewOptions {
-    bool listing, callers, threads, memory, coverage, percentiles;
+    bool listing, callers, threads, blocking, memory, coverage, percentiles;
     Names files, modules, functions; /* functions may be shell patterns */
     size_t top;                      /* rows of a table; 0 chooses */
     bool has_sort;

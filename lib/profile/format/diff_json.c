@@ -1,4 +1,5 @@
 #include "profile/format/diff.h"
+#include "profile/format/growth.h"
 #include "report/document.h"
 
 static const char *const version_names[VERSIONS] = {"old", "new"};
@@ -79,6 +80,7 @@ void write_diff_json(const Diff *diff, FILE *out)
     document_set_number(document, "threads_died", died);
     json_object_set_new(document, "functions", all_changes(diff, ROW_FUNCTION, &diff->functions));
     json_object_set_new(document, "lines", all_changes(diff, ROW_LINE, &diff->lines));
+    json_add_growth(diff, document);
     document_write(document, out);
     json_decref(document);
 }

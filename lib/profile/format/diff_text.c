@@ -1,4 +1,5 @@
 #include "profile/format/diff.h"
+#include "profile/format/growth.h"
 #include "profile/format/label.h"
 #include "profile/format/text.h"
 
@@ -193,6 +194,8 @@ void write_diff_text(const Diff *diff, FILE *out)
     if (!diff->has_repeats)
         text_styled(&terminal, STYLE_DIM,
                     "To measure the noise in times, save several runs a side: cost --repeat 10.");
+    size_t top = diff->views[VERSION_NEW]->options->top;
+    text_growth(diff, &terminal, top ? top : USUAL_ROWS);
 }
 
 /* Names the rows that grew most in a counter, and gives by how much they did. */

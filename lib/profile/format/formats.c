@@ -12,7 +12,7 @@ static Writer *const writers[] = {
     [FORMAT_HTML] = write_html,   [FORMAT_CSV] = write_csv,
     [FORMAT_SVG] = write_flame,   [FORMAT_FOLDED] = write_folded,
     [FORMAT_PPROF] = write_pprof, [FORMAT_CALLGRIND] = write_callgrind,
-    [FORMAT_LCOV] = write_lcov,
+    [FORMAT_LCOV] = write_lcov,   [FORMAT_TRACE] = write_trace,
 };
 
 FormatSet formats_offered(void)

@@ -10,7 +10,7 @@
 typedef void Writer(const View *view, FILE *out);
 
 Writer write_text, write_html, write_csv, write_lcov, write_callgrind;
-Writer write_pprof, write_folded, write_flame;
+Writer write_pprof, write_folded, write_flame, write_trace;
 
 FormatSet formats_offered(void);
 /* `format` must be one of those. */

@@ -23,6 +23,10 @@ void label_function(Buffer *out, const Profile *profile, uint32_t function)
 
 void label_location(Buffer *out, const Profile *profile, uint32_t instruction)
 {
+    if (instruction == NO_INDEX) {
+        buffer_add_text(out, "(no known place)");
+        return;
+    }
     const ProfileInstruction *found = &profile->instructions.at[instruction];
     if (found->line == NO_INDEX) {
         label_function(out, profile, found->function);
@@ -31,6 +35,15 @@ void label_location(Buffer *out, const Profile *profile, uint32_t instruction)
     }
     const ProfileLine *line = &profile->lines.at[found->line];
     buffer_printf(out, "%s:%u", profile->files.at[line->file].label, line->number);
+}
+
+void label_source(Buffer *out, const View *view, uint32_t instruction)
+{
+    label_location(out, view->profile, instruction);
+    uint32_t line =
+        instruction == NO_INDEX ? NO_INDEX : view->profile->instructions.at[instruction].line;
+    if (line != NO_INDEX && *view->sources.trimmed[line])
+        buffer_printf(out, "  %s", view->sources.trimmed[line]);
 }
 
 void label_code(Buffer *out, const Profile *profile, const ProfileInstruction *instruction)

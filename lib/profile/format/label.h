@@ -15,6 +15,8 @@ char *label_qualified(const Profile *profile, uint32_t function);
 void label_function(Buffer *out, const Profile *profile, uint32_t function);
 /* "bench.src:52"; or for code without lines, "step pc 17". */
 void label_location(Buffer *out, const Profile *profile, uint32_t instruction);
+/* The location, and then the text of its line. */
+void label_source(Buffer *out, const View *view, uint32_t instruction);
 /* "mcall 48(fp), $1, 8(mp)". */
 void label_code(Buffer *out, const Profile *profile, const ProfileInstruction *instruction);
 /* Its name in full, or its label if that says more. */

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "profile/format/label.h"
+#include "profile/format/threads.h"
 #include "profile/variation.h"
 
 #include <math.h>
@@ -82,6 +83,7 @@ Sentences prose_warnings(const View *view)
     if (profile->partial)
         SAY(&warnings, "This profile is partial: %s.", profile->partial);
     warn_of_sources(profile, &warnings);
+    threads_warn(view, &warnings);
     return warnings;
 }
 
@@ -89,6 +91,7 @@ Sentences prose_notes(const View *view)
 {
     const Profile *profile = view->profile;
     Sentences notes = {0};
+    threads_name_bottleneck(view, &notes);
     double busy_share = profile_busy_share(profile);
     if (profile->descheduled_ns > notable_ns && busy_share > notable_share)
         SAY(&notes, "The host ran something else for %s of the run; times include it.",

@@ -136,9 +136,45 @@ static void add_outside(Builder *builder)
 
 static void add_memory(Builder *builder, uint32_t node, const Memory *memory)
 {
+    if (builder->is_picture) {
+        stacks_add(builder->stacks, node, 0, (int64_t)memory->bytes);
+        return;
+    }
     add(builder, node, METRIC_ALLOCATIONS, (double)memory->allocations);
     add(builder, node, METRIC_BYTES, (double)memory->bytes);
     add(builder, node, METRIC_LIVE_BYTES, (double)memory->live_bytes);
+}
+
+static void add_allocations(Builder *builder)
+{
+    const View *view = builder->view;
+    const Profile *profile = view->profile;
+    size_t count = profile->heap.allocations.count;
+    uint32_t *nodes = NEW_ARRAY(uint32_t, count);
+    bool *chosen = NEW_ARRAY(bool, count);
+    for (size_t i = 0; i < count; i++) {
+        const ProfileAllocation *frame = &profile->heap.allocations.at[i];
+        bool is_root = frame->parent == NO_INDEX;
+        nodes[i] = instruction_child(builder, is_root ? STACKS_ROOT : nodes[frame->parent],
+                                     frame->instruction);
+        chosen[i] = (!is_root && chosen[frame->parent]) ||
+                    (frame->instruction != NO_INDEX &&
+                     view->chosen_functions[profile->instructions.at[frame->instruction].function]);
+        if (chosen[i])
+            add_memory(builder, nodes[i],
+                       &(Memory){frame->objects, frame->bytes, frame->live_bytes, 0});
+    }
+    free(chosen);
+    free(nodes);
+    /* Format version 1 has no such stacks. */
+    for (uint32_t i = 0; count == 0 && i < profile->instructions.count; i++) {
+        const ProfileInstruction *instruction = &profile->instructions.at[i];
+        if (instruction->memory.allocations > 0 && view->chosen_functions[instruction->function])
+            add_memory(builder, instruction_child(builder, STACKS_ROOT, i), &instruction->memory);
+    }
+    if (profile->unplaced_memory.allocations > 0 && !view_is_filtered(view))
+        add_memory(builder, named_child(builder, STACKS_ROOT, LABEL_MACHINE, FRAME_KIND_NATIVE),
+                   &profile->unplaced_memory);
 }
 
 /* Counts are exact by instruction and have no stacks, so each stands in a frame without callers. */
@@ -147,27 +183,29 @@ static void add_counts(Builder *builder)
     const Profile *profile = builder->view->profile;
     for (uint32_t i = 0; i < profile->instructions.count; i++) {
         const ProfileInstruction *instruction = &profile->instructions.at[i];
-        if (instruction->count == 0 || !builder->view->chosen_functions[instruction->function])
-            continue;
-        uint32_t node = instruction_child(builder, STACKS_ROOT, i);
-        add(builder, node, METRIC_INSTRUCTIONS, (double)instruction->count);
-        add_memory(builder, node, &instruction->memory);
+        if (instruction->count > 0 && builder->view->chosen_functions[instruction->function])
+            add(builder, instruction_child(builder, STACKS_ROOT, i), METRIC_INSTRUCTIONS,
+                (double)instruction->count);
     }
-    if (profile->unplaced_memory.allocations > 0 && !view_is_filtered(builder->view))
-        add_memory(builder, named_child(builder, STACKS_ROOT, LABEL_MACHINE, FRAME_KIND_NATIVE),
-                   &profile->unplaced_memory);
 }
 
+/* With --memory, a picture is of the bytes allocated. */
 static Stacks *build(const View *view, bool is_picture)
 {
     const Profile *profile = view->profile;
     size_t pprof_metrics = profile->method.memory ? METRICS : METRIC_ALLOCATIONS;
+    bool of_bytes = is_picture && view->options->memory;
     Builder builder = {.view = view,
-                       .stacks = stacks_new(metrics, is_picture ? 1 : pprof_metrics),
+                       .stacks = stacks_new(metrics + (of_bytes ? METRIC_BYTES : 0),
+                                            is_picture ? 1 : pprof_metrics),
                        .functions = NEW_ARRAY(uint32_t, profile->functions.count),
                        .is_picture = is_picture};
-    add_frames(&builder);
-    add_outside(&builder);
+    if (!of_bytes) {
+        add_frames(&builder);
+        add_outside(&builder);
+    }
+    if (of_bytes || (!is_picture && profile->method.memory))
+        add_allocations(&builder);
     if (!is_picture)
         add_counts(&builder);
     free(builder.functions);
@@ -189,7 +227,7 @@ void write_pprof(const View *view, FILE *out)
 void write_folded(const View *view, FILE *out)
 {
     Stacks *stacks = build(view, true);
-    stacks_write_folded(stacks, METRIC_TIME, out);
+    stacks_write_folded(stacks, 0, out);
     stacks_free(stacks);
 }
 
@@ -198,8 +236,10 @@ void write_flame(const View *view, FILE *out)
     const Profile *profile = view->profile;
     Stacks *stacks = build(view, true);
     char *title = xsprintf("%s%s%s", profile->method.command, profile->partial ? " (partial)" : "",
-                           profile->frames_estimated ? " (stacks estimated from call counts)" : "");
-    stacks_write_flame(stacks, METRIC_TIME, title, out);
+                           view->options->memory       ? " (bytes allocated)"
+                           : profile->frames_estimated ? " (stacks estimated from call counts)"
+                                                       : "");
+    stacks_write_flame(stacks, 0, title, out);
     free(title);
     stacks_free(stacks);
 }

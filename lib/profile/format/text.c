@@ -2,8 +2,10 @@
 #include "profile/format/text.h"
 
 #include "profile/format/formats.h"
+#include "profile/format/heap.h"
 #include "profile/format/prose.h"
 #include "profile/format/tables.h"
+#include "profile/format/threads.h"
 #include "report/escape.h"
 
 #include <limits.h>
@@ -94,13 +96,18 @@ static void write_memory(const View *view, const Terminal *terminal, size_t most
         text_table(&table, terminal);
         VEC_FREE(&rows);
     }
+    if (view->options->callers)
+        text_allocating_callers(view, terminal, most);
+    text_holders(view, terminal, most);
 }
 
 static void write_threads(const View *view, const Terminal *terminal)
 {
     Table table = {0};
-    tables_threads(view, view->options->top ? view->options->top : MOST_THREADS, &table);
+    size_t most = view->options->top ? view->options->top : MOST_THREADS;
+    tables_threads(view, most, &table);
     text_table(&table, terminal);
+    text_thread_groups(view, terminal, most);
 }
 
 static void write_advice(const View *view, const Terminal *terminal)
@@ -147,10 +154,15 @@ void text_report(const View *view, const Terminal *terminal)
 {
     const ViewOptions *options = view->options;
     bool asks_times = options->listing || options->callers || options->threads;
-    bool summary = !asks_times && !options->memory && !options->coverage;
+    bool summary = !asks_times && !options->blocking && !options->memory && !options->coverage;
     bool has_times = asks_times || summary;
     if (has_times)
         write_times(view, terminal, summary);
+    if (options->blocking) {
+        fputs(has_times ? "\n" : "", terminal->out);
+        text_blocking(view, terminal, options->top ? options->top : USUAL_ROWS);
+        has_times = true;
+    }
     if (options->memory) {
         fputs(has_times ? "\n" : "", terminal->out);
         write_memory(view, terminal, rows_per_table(view, terminal));
