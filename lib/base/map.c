@@ -38,6 +38,14 @@ void map_put(Map *map, uint64_t key, uint32_t value)
     *entry = (MapEntry){key, value + 1};
 }
 
+uint32_t map_intern(Map *map, uint64_t key)
+{
+    uint32_t value = map_get(map, key);
+    if (value == MAP_ABSENT)
+        map_put(map, key, value = (uint32_t)map->count);
+    return value;
+}
+
 void map_remove(Map *map, uint64_t key)
 {
     if (map_get(map, key) == MAP_ABSENT)

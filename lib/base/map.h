@@ -37,5 +37,15 @@ static inline uint64_t map_text_key(const char *bytes, size_t length)
 
 uint32_t map_get(const Map *map, uint64_t key);
 void map_put(Map *map, uint64_t key, uint32_t value);
+/* Numbers the keys as they come: a new one gets the count of those before it. */
+uint32_t map_intern(Map *map, uint64_t key);
 void map_remove(Map *map, uint64_t key);
 void map_free(Map *map);
+
+/*
+ * For keys that are hashes: where two things share one, the later takes the next key that is free.
+ * Sets `index` to the value for which `matches` holds; or to MAP_ABSENT, with `key` at a free one.
+ */
+#define MAP_SEARCH(map, key, index, matches)                                                       \
+    while (((index) = map_get(map, key)) != MAP_ABSENT && !(matches))                              \
+    (key)++

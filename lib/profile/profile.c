@@ -31,12 +31,9 @@ uint32_t profile_opcode(Profile *profile, const char *name)
 {
     uint64_t key = map_text_key(name, strlen(name));
     uint32_t index;
-    while ((index = map_get(&profile->opcode_index, key)) != MAP_ABSENT) {
-        if (strcmp(profile->opcodes.at[index], name) == 0)
-            return index;
-        key++;
-    }
-    map_put(&profile->opcode_index, key, (uint32_t)profile->opcodes.count);
+    MAP_SEARCH(&profile->opcode_index, key, index, strcmp(profile->opcodes.at[index], name) == 0);
+    if (index != MAP_ABSENT)
+        return index;
     VEC_PUSH(&profile->opcodes, arena_strdup(&profile->arena, name));
-    return (uint32_t)profile->opcodes.count - 1;
+    return map_intern(&profile->opcode_index, key);
 }

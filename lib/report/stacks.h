@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/map.h"
 #include "base/vec.h"
 
 #include <stdbool.h>
@@ -34,13 +35,9 @@ typedef struct StackFunction {
 /* A function that stands at a line, below its caller. A parent comes before its children. */
 typedef struct StacksNode {
     uint32_t parent, function, line;
+    uint32_t
+        location; /* numbers the pairs of function and line, from 1 in the order of the nodes */
 } StacksNode;
-
-/* Open addressing; a slot holds an index plus one. */
-typedef struct StackIndex {
-    uint32_t *slots;
-    size_t size;
-} StackIndex;
 
 typedef struct Stacks {
     Arena arena;
@@ -49,7 +46,7 @@ typedef struct Stacks {
     VEC(StackFunction) functions;
     VEC(StacksNode) nodes;
     VEC(int64_t) values; /* a node's own, without its callees': metric_count for each node */
-    StackIndex function_index, node_index;
+    Map function_index, locations, children;
 
     /* For pprof; set those that are known. */
     const char *program;

@@ -118,27 +118,23 @@ static void add_functions(Encoder *encoder, const Stacks *stacks)
     }
 }
 
-/* Returns the id of each node's location. A tree of depth one numbers the distinct ones. */
-static uint32_t *add_locations(Encoder *encoder, const Stacks *stacks)
+static void add_locations(Encoder *encoder, const Stacks *stacks)
 {
-    Stacks *places = stacks_new(stacks->metrics, 1);
-    uint32_t *ids = NEW_ARRAY(uint32_t, stacks->nodes.count);
-    for (size_t i = 1; i < stacks->nodes.count; i++)
-        ids[i] = stacks_child(places, STACKS_ROOT, stacks->nodes.at[i].function,
-                              stacks->nodes.at[i].line);
-    for (size_t id = 1; id < places->nodes.count; id++) {
-        add_number(&encoder->inner, LINE_FUNCTION, places->nodes.at[id].function + 1);
-        add_number(&encoder->inner, LINE_NUMBER, places->nodes.at[id].line);
+    uint32_t id = 0;
+    VEC_EACH (node, &stacks->nodes) {
+        if (node->location <= id)
+            continue;
+        id = node->location;
+        add_number(&encoder->inner, LINE_FUNCTION, node->function + 1);
+        add_number(&encoder->inner, LINE_NUMBER, node->line);
         add_number(&encoder->message, LOCATION_ID, id);
         add_number(&encoder->message, LOCATION_MAPPING, ONLY_MAPPING);
         move_bytes(&encoder->message, LOCATION_LINE, &encoder->inner);
         move_bytes(&encoder->profile, PROFILE_LOCATION, &encoder->message);
     }
-    stacks_free(places);
-    return ids;
 }
 
-static void add_sample(Encoder *encoder, const Stacks *stacks, size_t leaf, const uint32_t *ids)
+static void add_sample(Encoder *encoder, const Stacks *stacks, size_t leaf)
 {
     bool any = false;
     for (size_t metric = 0; metric < stacks->metric_count; metric++)
@@ -146,7 +142,7 @@ static void add_sample(Encoder *encoder, const Stacks *stacks, size_t leaf, cons
     if (!any)
         return;
     for (size_t node = leaf; node != STACKS_ROOT; node = stacks->nodes.at[node].parent)
-        add_varint(&encoder->inner, ids[node]);
+        add_varint(&encoder->inner, stacks->nodes.at[node].location);
     move_bytes(&encoder->message, SAMPLE_LOCATIONS, &encoder->inner);
     for (size_t metric = 0; metric < stacks->metric_count; metric++)
         add_varint(&encoder->inner, (uint64_t)stacks_value(stacks, leaf, metric));
@@ -183,10 +179,9 @@ void stacks_write_pprof(const Stacks *stacks, FILE *out)
     Encoder encoder = {0};
     add_header(&encoder, stacks);
     add_functions(&encoder, stacks);
-    uint32_t *ids = add_locations(&encoder, stacks);
+    add_locations(&encoder, stacks);
     for (size_t node = 1; node < stacks->nodes.count; node++)
-        add_sample(&encoder, stacks, node, ids);
-    free(ids);
+        add_sample(&encoder, stacks, node);
     write_gzip(&encoder.profile, out);
     buffer_free(&encoder.profile);
     buffer_free(&encoder.message);

@@ -1,6 +1,7 @@
 #include "builtin/file.h"
 
 #include "base/file.h"
+#include "base/map.h"
 
 #include <string.h>
 #include <time.h>
@@ -35,14 +36,6 @@ void layers_free(Layers *layers)
     VEC_FREE(layers);
 }
 
-static uint64_t hash_text(const char *text)
-{
-    Random mixer = {0};
-    for (; *text; text++)
-        mixer.state = random_next(&mixer) + (uint8_t)*text;
-    return mixer.state >> 1;
-}
-
 Status status_made_up(Process *process, const Node *node, const char *name, uint32_t mode)
 {
     const char *user = host_user_name(process->system);
@@ -50,7 +43,7 @@ Status status_made_up(Process *process, const Node *node, const char *name, uint
     return (Status){.name = xstrdup(name),
                     .owner = xstrdup(user),
                     .group = xstrdup(user),
-                    .path = hash_text(node->path),
+                    .path = map_text_key(node->path, strlen(node->path)) >> 1,
                     .mode = mode,
                     .accessed = now,
                     .modified = now,

@@ -43,13 +43,13 @@ static TypeId intern_type(Heap *heap, HeapType type, uint32_t *pointers)
 {
     type.pointers = pointers;
     type.shape = type.object_class ? SHAPE_CLASS : type.pointer_count ? SHAPE_RECORD : SHAPE_PLAIN;
-    /* A type whose hash is taken has the next key that is free. */
     uint64_t key = hash_type(&type);
-    for (TypeId id; (id = map_get(&heap->type_index, key)) != MAP_ABSENT; key++)
-        if (same_type(&heap->types[id], &type)) {
-            free(pointers);
-            return id;
-        }
+    TypeId id;
+    MAP_SEARCH(&heap->type_index, key, id, same_type(&heap->types[id], &type));
+    if (id != MAP_ABSENT) {
+        free(pointers);
+        return id;
+    }
     map_put(&heap->type_index, key, heap->type_count);
     return append_type(heap, type);
 }

@@ -49,12 +49,11 @@ typedef struct Source {
     size_t length;
 } Source;
 
-typedef struct PairEntry PairEntry;
+typedef struct PairTable PairTable;
 
 /* A hash table from a pair of addresses or numbers to an address. A zeroed PairMap is empty. */
 typedef struct PairMap {
-    PairEntry *entries;
-    size_t count, capacity;
+    PairTable *table;
 } PairMap;
 
 typedef struct Types Types;
@@ -76,8 +75,9 @@ typedef struct Compiler {
     VEC(Source) sources;
     size_t source_bytes;
     VEC(Name *) names;
-    Map name_index;  /* from the hash of a name to its place in `names` */
-    PairMap members; /* (owner, name) to Decl */
+    PairTable *pair_tables; /* those of all PairMaps, for freeing */
+    Map name_index;         /* from the hash of a name to its place in `names` */
+    PairMap members;        /* (owner, name) to Decl */
     Types *types;
     Buffer text, path; /* scratch space, which must be freed even after giving up */
 } Compiler;

@@ -1,12 +1,18 @@
 /* The compiler's containers, all freed with it: vectors, names and maps. */
 #include "limbo/compiler.h"
 
-enum { FIRST_ENTRIES = 64, LARGE_BYTES = 64 * 1024 };
+enum { LARGE_BYTES = 64 * 1024 };
 
-struct PairEntry {
+typedef struct PairEntry {
     const void *first;
     uintptr_t second;
     void *value;
+} PairEntry;
+
+struct PairTable {
+    Map index;
+    VEC(PairEntry) entries;
+    PairTable *older;
 };
 
 void *compiler_grow(Compiler *compiler, const void *items, size_t *capacity, size_t item_size)
@@ -32,6 +38,8 @@ void compiler_free(Compiler *compiler)
         free(*block);
     VEC_FREE(&compiler->large);
     map_free(&compiler->name_index);
+    for (PairTable *table = compiler->pair_tables; table; table = table->older)
+        map_free(&table->index);
     arena_free(&compiler->arena);
     buffer_free(&compiler->text);
     buffer_free(&compiler->path);
@@ -39,20 +47,17 @@ void compiler_free(Compiler *compiler)
 
 Name *name_intern(Compiler *compiler, const char *text, size_t length)
 {
-    uint32_t hash = 2166136261U;
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (uint8_t)text[i]) * 16777619U;
-    /* A name whose hash is taken has the next key that is free. */
-    uint64_t key = map_pair(hash, 0);
-    for (uint32_t at; (at = map_get(&compiler->name_index, key)) != MAP_ABSENT; key++) {
-        Name *name = compiler->names.at[at];
-        if (name->length == length && memcmp(name->text, text, length) == 0)
-            return name;
-    }
+    uint64_t hash = map_text_key(text, length), key = hash;
+    Name *const *names = compiler->names.at;
+    uint32_t at;
+    MAP_SEARCH(&compiler->name_index, key, at,
+               names[at]->length == length && memcmp(names[at]->text, text, length) == 0);
+    if (at != MAP_ABSENT)
+        return names[at];
     Name *name = ALLOCATE(compiler, Name);
     name->text = arena_strndup(&compiler->arena, text, length);
     name->length = (uint32_t)length;
-    name->hash = hash;
+    name->hash = map_hash(hash);
     map_put(&compiler->name_index, key, (uint32_t)compiler->names.count);
     APPEND(compiler, &compiler->names, name);
     return name;
@@ -70,38 +75,37 @@ Name *name_printf(Compiler *compiler, const char *format, ...)
     return name;
 }
 
-/* An entry is vacant if its first key is NULL. */
-static PairEntry *pair_find(const PairMap *map, const void *first, uintptr_t second)
+/* NULL if there is none, and then `key` is where it would go. */
+static PairEntry *pair_find(const PairTable *table, const void *first, uintptr_t second,
+                            uint64_t *key)
 {
-    uint64_t hash = ((uintptr_t)first * 0x9E3779B97F4A7C15U) ^ second;
-    hash = (hash ^ hash >> 32) * 0xBF58476D1CE4E5B9U;
-    size_t mask = map->capacity - 1, at = (hash >> 32) & mask;
-    while (map->entries[at].first &&
-           (map->entries[at].first != first || map->entries[at].second != second))
-        at = (at + 1) & mask;
-    return &map->entries[at];
+    PairEntry *entries = table->entries.at;
+    uint32_t at;
+    *key = (uintptr_t)first * UINT64_C(0xBF58476D1CE4E5B9) ^ second;
+    MAP_SEARCH(&table->index, *key, at, entries[at].first == first && entries[at].second == second);
+    return at == MAP_ABSENT ? NULL : &entries[at];
 }
 
 void *pair_get(const PairMap *map, const void *first, uintptr_t second)
 {
-    return map->capacity ? pair_find(map, first, second)->value : NULL;
-}
-
-static void pair_grow(Compiler *compiler, PairMap *map)
-{
-    PairMap old = *map;
-    map->capacity = old.capacity ? 4 * old.capacity : FIRST_ENTRIES;
-    map->entries = ALLOCATE_ARRAY(compiler, PairEntry, map->capacity);
-    for (size_t i = 0; i < old.capacity; i++)
-        if (old.entries[i].first)
-            *pair_find(map, old.entries[i].first, old.entries[i].second) = old.entries[i];
+    uint64_t key;
+    const PairEntry *entry = map->table ? pair_find(map->table, first, second, &key) : NULL;
+    return entry ? entry->value : NULL;
 }
 
 void pair_put(Compiler *compiler, PairMap *map, const void *first, uintptr_t second, void *value)
 {
-    if (4 * map->count >= 3 * map->capacity)
-        pair_grow(compiler, map);
-    PairEntry *entry = pair_find(map, first, second);
-    map->count += !entry->first;
-    *entry = (PairEntry){first, second, value};
+    if (!map->table) {
+        map->table = ALLOCATE(compiler, PairTable);
+        map->table->older = compiler->pair_tables;
+        compiler->pair_tables = map->table;
+    }
+    uint64_t key;
+    PairEntry *entry = pair_find(map->table, first, second, &key);
+    if (entry) {
+        entry->value = value;
+        return;
+    }
+    map_put(&map->table->index, key, (uint32_t)map->table->entries.count);
+    APPEND(compiler, &map->table->entries, ((PairEntry){first, second, value}));
 }
