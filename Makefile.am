@@ -54,6 +54,7 @@ include vm/launch/local.am
 include vm/library/local.am
 include lib/report/local.am
 include lib/profile/local.am
+include lib/native/local.am
 include lib/record/local.am
 include vm/dis/local.am
 include cost/local.am

@@ -15,7 +15,7 @@ AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SEARCH_LIBS([timer_create], [rt])
 
-PKG_CHECK_MODULES([ELF], [libelf])
+PKG_CHECK_MODULES([ELF], [libdw libelf])
 PKG_CHECK_MODULES([FFI], [libffi])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([NETTLE], [nettle])

@@ -7,7 +7,7 @@ _devbench() {
     case ${COMP_WORDS[0]##*/} in
     *dis*) subcommands='run compile dump' ;;
     *cost*) subcommands='report diff' ;;
-    *kprof*) subcommands='run' ;;
+    *kprof*) subcommands='run report diff' ;;
     *plot* | *bgrep* | *bcut*) ;;
     *bench*) subcommands='noise clocks ops call sweep explain compare' ;;
     esac

@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-static const char command[] = "cost diff";
+/* kprof shares all but the reading of options, and puts its own name here. */
+static const char *command = "cost diff";
 
 static const char help[] =
     "usage: cost diff [OPTION...] OLD.json NEW.json\n"
@@ -140,6 +141,12 @@ static int compare(char *const *paths, const ReportOptions *options, Gate gate)
     for (Version side = 0; side < VERSIONS; side++)
         profile_free(profiles[side]);
     return status;
+}
+
+int command_diff_files(const char *name, const ReportOptions *options, const Cli *cli)
+{
+    command = name;
+    return compare(cli->operands, options, (Gate){0});
 }
 
 int command_diff(int argc, char **argv)

@@ -9,8 +9,6 @@
 
 #include <sys/stat.h>
 
-static const char command[] = "cost report";
-
 static const char help[] =
     "usage: cost report [OPTION...] PROFILE.json...\n"
     "\n"
@@ -52,7 +50,7 @@ static Profile *load_all(char *const *paths, int count, Error *error)
 }
 
 /* Our own formats show the saved text, but other tools open the file that is there now. */
-static void warn_if_changed(const ProfileFile *file)
+static void warn_if_changed(const char *command, const ProfileFile *file)
 {
     struct stat status;
     if (!file->path || !file->text || stat(file->path, &status) != 0 || !S_ISREG(status.st_mode))
@@ -74,7 +72,7 @@ static FormatSet formats_from_saved(void)
     return formats_offered() & ~FORMAT_BIT(FORMAT_TRACE);
 }
 
-static int render(const ReportOptions *options, const Cli *cli)
+int command_report_files(const char *command, const ReportOptions *options, const Cli *cli)
 {
     Error error;
     Profile *profile = load_all(cli->operands, cli->operand_count, &error);
@@ -84,9 +82,11 @@ static int render(const ReportOptions *options, const Cli *cli)
     if (options->view.memory && !profile->method.memory) {
         status = cli_fail(command, "%s has no memory figures: run the program with cost --memory",
                           cli->operands[0]);
+    } else if (options->view.native && !profile->native.text) {
+        status = cli_fail(command, "%s was not made by kprof: use cost report", cli->operands[0]);
     } else {
         VEC_EACH (file, &profile->files)
-            warn_if_changed(file);
+            warn_if_changed(command, file);
         if (!overwrite_check_plans(&error))
             status = cli_fail(command, "%s", error.text);
         else
@@ -98,6 +98,7 @@ static int render(const ReportOptions *options, const Cli *cli)
 
 int command_report(int argc, char **argv)
 {
+    static const char command[] = "cost report";
     ReportOptions options = {0};
     Cli cli = cli_begin(command, help, option_table, argc, argv);
     while (cli_next(&cli))
@@ -105,7 +106,7 @@ int command_report(int argc, char **argv)
     if (cli.operand_count == 0)
         cli_usage_error(command, "name a profile that cost -o saved");
     bool ready = report_options_finish(&options, command, formats_from_saved());
-    int status = ready ? render(&options, &cli) : STATUS_FAILED;
+    int status = ready ? command_report_files(command, &options, &cli) : STATUS_FAILED;
     report_options_free(&options);
     return cli_finish(command, status);
 }

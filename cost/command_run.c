@@ -74,13 +74,6 @@ static void take_option(Run *run, const Cli *cli)
     }
 }
 
-static const char *keep(Profile *profile, char *text)
-{
-    const char *kept = arena_strdup(&profile->arena, text);
-    free(text);
-    return kept;
-}
-
 static void describe_source(Profile *profile, ProfileFile *file, const Symbols *symbols)
 {
     for (uint32_t i = 0; symbols && i < symbols->file_count; i++) {
@@ -93,24 +86,30 @@ static void describe_source(Profile *profile, ProfileFile *file, const Symbols *
     }
 }
 
-static bool report(Run *run, Occasion occasion)
+Profile *command_run_profile(Launch *launch, Collection *collection, const Code *program)
 {
-    Vm *vm = launch_vm(run->launch);
+    Vm *vm = launch_vm(launch);
     VEC_EACH (code, &vm->codes)
-        launch_find_sources(run->launch, *code);
-    Profile *profile = collect_profile(run->collection);
+        launch_find_sources(launch, *code);
+    Profile *profile = collect_profile(collection);
     VEC_EACH (file, &profile->files)
         describe_source(profile, file, vm->codes.at[file->module]->module->symbols);
     for (size_t i = 0; i < profile->modules.count; i++)
-        profile->modules.at[i].is_program = i == run->program->index;
+        profile->modules.at[i].is_program = i == program->index;
+    profile->method.host = profile_keep(profile, document_host());
+    profile->method.gc = profile_keep(profile, gc_describe_settings(&vm->config.gc));
+    profile->partial = launch_failure(launch);
+    return profile;
+}
+
+static bool report(Run *run, Occasion occasion)
+{
+    Profile *profile = command_run_profile(run->launch, run->collection, run->program);
     profile->method.command =
-        keep(profile, document_command(NULL, (int)run->words.count, run->words.at));
-    profile->method.title = keep(
+        profile_keep(profile, document_command(NULL, (int)run->words.count, run->words.at));
+    profile->method.title = profile_keep(
         profile, document_command_without(profile->method.command, run->argument_count,
                                           run->words.at + run->words.count - run->argument_count));
-    profile->method.host = keep(profile, document_host());
-    profile->method.gc = keep(profile, gc_describe_settings(&vm->config.gc));
-    profile->partial = launch_failure(run->launch);
     profile_derive(profile);
     bool written = deliver(command, profile, &run->report, occasion);
     profile_free(profile);

@@ -62,7 +62,7 @@ static void print_text(const View *view, Occasion occasion)
 {
     FILE *out = occasion == OCCASION_SNAPSHOT ? stderr : stdout;
     /* The program's own output may not have ended its line. */
-    if (occasion != OCCASION_SAVED)
+    if (occasion != OCCASION_SAVED && !view->options->native)
         fputc('\n', out);
     write_format(FORMAT_TEXT, view, out);
 }

@@ -1,222 +1,75 @@
 /* kprof: where the machine itself spends its time. */
-#include "base/file.h"
 #include "base/overwrite.h"
 #include "base/signals.h"
-#include "exec/position.h"
-#include "exec/run.h"
-#include "kprof/from_dump.h"
-#include "kprof/from_run.h"
-#include "kprof/write.h"
-#include "launch/launch.h"
-#include "probe/native_text.h"
-#include "report/destination.h"
+#include "cost/commands.h"
+#include "kprof/commands.h"
+#include "kprof/dump.h"
+#include "native/context.h"
+#include "profile/format/formats.h"
+#include "record/ticker.h"
+#include "report/document.h"
 
 #include <string.h>
 
-#define COMMAND "kprof"
-
-enum { OPTION_FORMAT = CLI_LONG_ONLY, OPTION_TOP, OPTION_HANDLERS, OPTION_HZ, OPTION_FORCE };
-enum { DEFAULT_HZ = 1000, RUN_TOP = 20 };
+enum { OPTION_HANDLERS = OPTION_FIRST_FREE, OPTION_HZ, OPTION_FORCE };
+enum { DEFAULT_HZ = 1000 };
 
 static const char help[] =
     "usage: kprof run [OPTIONS] [VM OPTIONS] PROGRAM [ARG...]\n"
-    "       kprof [OPTIONS] TEXT KPDATA\n"
+    "       kprof report [OPTIONS] PROFILE.json...   render and merge saved profiles\n"
+    "       kprof diff [OPTIONS] OLD.json NEW.json   show what changed\n"
+    "       kprof [OPTIONS] TEXT KPDATA              read a copy of /dev/kpdata\n"
     "\n"
-    "The first form runs a Limbo program, and samples the machine's own code: by symbol, by\n"
-    "phase, and by the Limbo lines that brought the collector on. The second reads a copy of\n"
-    "/dev/kpdata against the ELF file that was profiled.\n"
+    "Runs a Limbo program, and samples the machine's own code: by symbol, by phase, and by\n"
+    "the Limbo lines that brought the collector on. TEXT is the ELF or a.out file that a\n"
+    "dump was taken of.\n"
     "\n"
     "Options:\n"
-    "  -o, --output FILE   write there, in the format that the ending names: .txt, .json,\n"
-    "                      .folded, .pprof, .svg, or for a run, .kpdata; may be repeated\n"
-    "      --format NAME   text, json, folded, pprof, svg or kpdata, whatever the ending\n"
-    "      --top N         list N symbols in text, or all for 0 (default: 20 for a run)\n"
+    "  -o, --output FILE   write there, in the format that the ending names; may be repeated\n"
+    "      --format NAME   text (.txt), json, html, csv, pprof, callgrind, folded, svg or\n"
+    "                      lcov; for a run, also kpdata\n"
+    "      --top N         list N symbols, or all for 0 (default: 20, and all for a dump)\n"
     "      --handlers      list each instruction's handler, in place of one row for xec\n"
     "      --hz N          samples a second in a run, up to 10000 (default: 1000)\n"
     "      --force         read a dump even if it does not fit TEXT\n"
     "\n" LAUNCH_HELP "\n"
     "Examples:\n"
     "  kprof run --gc inferno suite -n 1000000 BASE\n"
-    "  kprof run --hz 10000 -o flame.svg -o profile.json prog.b\n"
+    "  kprof run --hz 10000 -o page.html -o profile.json prog.b\n"
     "  kprof \"$(command -v dis)\" saved.kpdata\n";
 
 // clang-format off
-#define REPORT_OPTIONS \
-    {'o', "output", "FILE"}, {OPTION_FORMAT, "format", "NAME"}, {OPTION_TOP, "top", "N"}, \
-    {OPTION_HANDLERS, "handlers", NULL}
+#define OUTPUT_OPTIONS {'o', "output", "FILE"}, {OPTION_FORMAT, "format", "NAME"}, {OPTION_TOP, "top", "N"}
+#define HANDLERS_OPTION {OPTION_HANDLERS, "handlers", NULL}
 // clang-format on
 
 static const CliOption run_options[] = {
-    REPORT_OPTIONS, {OPTION_HZ, "hz", "N"}, LAUNCH_OPTIONS, {0}};
-static const CliOption dump_options[] = {REPORT_OPTIONS, {OPTION_FORCE, "force", NULL}, {0}};
+    OUTPUT_OPTIONS, HANDLERS_OPTION, {OPTION_HZ, "hz", "N"}, LAUNCH_OPTIONS, {0}};
+static const CliOption dump_options[] = {
+    OUTPUT_OPTIONS, HANDLERS_OPTION, {OPTION_FORCE, "force", NULL}, {0}};
+static const CliOption saved_options[] = {OUTPUT_OPTIONS, {0}};
 
-typedef struct Options {
-    Destinations outputs;
-    const char *format_name;
-    size_t top;
-    uint32_t hz;
-    bool handlers, force, is_snapshot;
-    LaunchOptions launch;
-    DocumentHeader header;
-    char *title; /* the command, without the arguments of a program */
-} Options;
-
-static void read_options(Options *options, Cli *cli)
+bool kprof_deliver(Profile *profile, const Kpdata *dump, const KprofOptions *options,
+                   Occasion occasion)
 {
-    for (int id = 0; (id = cli_next(cli));) {
-        if (id == 'o')
-            VEC_PUSH(&options->outputs, (Destination){.path = cli->value});
-        else if (id == OPTION_FORMAT)
-            options->format_name = cli->value;
-        else if (id == OPTION_TOP)
-            options->top = (size_t)cli_integer(cli, 0, INT32_MAX);
-        else if (id == OPTION_HZ)
-            options->hz = (uint32_t)cli_integer(cli, 1, TICKER_MAX_HZ);
-        else if (id == OPTION_HANDLERS)
-            options->handlers = true;
-        else if (id == OPTION_FORCE)
-            options->force = true;
-        else
-            launch_option(&options->launch, cli);
+    profile->method.command = options->command;
+    profile->method.title = options->title;
+    profile->method.host = profile_keep(profile, document_host());
+    profile_derive(profile);
+    bool written = true;
+    VEC_EACH (output, &options->dumps) {
+        Buffer bytes = {0};
+        Error error;
+        kpdata_encode(dump, &bytes);
+        /* The program still owns standard output in a snapshot. */
+        if (!(occasion == OCCASION_SNAPSHOT && destination_is_standard(output)) &&
+            !file_write(output->path, bytes.bytes, bytes.length, &error))
+            written = !cli_fail(COMMAND, "%s", error.text);
+        buffer_free(&bytes);
     }
-}
-
-static bool prepare_outputs(Options *options, const char *command, FormatSet more)
-{
-    FormatSet allowed = more | FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) |
-                        FORMAT_BIT(FORMAT_FOLDED) | FORMAT_BIT(FORMAT_PPROF) |
-                        FORMAT_BIT(FORMAT_SVG);
-    Error error;
-    if (destinations_prepare(&options->outputs, command, options->format_name, allowed, &error))
-        return true;
-    cli_fail(COMMAND, "%s", error.text);
-    return false;
-}
-
-static void write_format(const KernelProfile *profile, const Options *options, Format format,
-                         FILE *out)
-{
-    if (format == FORMAT_JSON)
-        write_json(profile, options->header, out);
-    else if (format == FORMAT_FOLDED)
-        stacks_write_folded(profile->stacks, METRIC_TIME, out);
-    else if (format == FORMAT_PPROF)
-        stacks_write_pprof(profile->stacks, out);
-    else if (format == FORMAT_SVG)
-        stacks_write_flame(profile->stacks, METRIC_TIME, options->title, out);
-    else
-        write_text(profile, options->top, out);
-}
-
-static bool write_kpdata(const Sampler *sampler, const char *path)
-{
-    Buffer bytes = {0};
-    Error error;
-    bool written = kpdata_from_run(sampler, &bytes, &error) &&
-                   file_write(path, bytes.bytes, bytes.length, &error);
-    buffer_free(&bytes);
-    if (!written)
-        cli_fail(COMMAND, "%s", error.text);
-    return written;
-}
-
-static bool write_output(const KernelProfile *profile, const Options *options,
-                         const Sampler *sampler, const Destination *output)
-{
-    if (output->format == FORMAT_KPDATA)
-        return write_kpdata(sampler, output->path);
-    OutputFile file;
-    write_format(profile, options, output->format, destination_begin(output, &file));
-    return destination_commit(output, COMMAND, &file);
-}
-
-/* `sampler` is NULL for a dump. Frees the profile. */
-static bool report(KernelProfile *profile, const Options *options, const Sampler *sampler)
-{
-    bool good = true, warned = false;
-    VEC_EACH (output, &options->outputs) {
-        Destination destination = options->is_snapshot ? destination_for_snapshot(output) : *output;
-        warned |= destination.format == FORMAT_TEXT;
-        good &= write_output(profile, options, sampler, &destination);
-    }
-    for (size_t i = 0; i < profile->warnings.count && !warned; i++)
-        cli_warn(COMMAND, "%s", profile->warnings.at[i]);
+    written &= deliver(COMMAND, profile, &options->report, occasion);
     profile_free(profile);
-    return good;
-}
-
-static bool report_run(Launch *launch, Options *options, const Sampler *sampler)
-{
-    Vm *vm = launch_vm(launch);
-    clock_calibrate(&vm->clock);
-    KernelProfile profile;
-    profile_from_run(&profile, sampler, vm, options->handlers);
-    profile.partial = launch_failure(launch) != NULL;
-    if (profile.partial)
-        SAY(&profile.warnings, "the profile is partial: %s", launch_failure(launch));
-    char *gc = gc_describe_settings(&vm->config.gc);
-    options->header.gc = gc;
-    options->header.hz = options->hz;
-    options->header.clock = clock_name(&vm->clock);
-    bool good = report(&profile, options, sampler);
-    free(gc);
-    return good;
-}
-
-typedef struct RunSnapshots {
-    SnapshotTaker taker;
-    Launch *launch;
-    Options *options;
-    Sampler *sampler;
-} RunSnapshots;
-
-static void take_snapshot(SnapshotTaker *taker)
-{
-    RunSnapshots *run = CONTAINER_OF(taker, RunSnapshots, taker);
-    sampler_pause(run->sampler);
-    run->options->is_snapshot = true;
-    report_run(run->launch, run->options, run->sampler);
-    run->options->is_snapshot = false;
-    sampler_resume(run->sampler);
-}
-
-static int sample_program(Sampler *sampler, Launch *launch, Options *options, const Cli *cli)
-{
-    Error error;
-    if (!sampler_start(sampler, launch_vm(launch), options->hz, &error))
-        return cli_fail(COMMAND, "%s", error.text);
-    bool started = launch_start(launch, cli->operands, cli->operand_count);
-    if (started) {
-        RunSnapshots snapshots = {{take_snapshot}, launch, options, sampler};
-        signals_catch();
-        launch_take_snapshots(launch, &snapshots.taker);
-        launch_run(launch);
-    }
-    sampler_stop(sampler);
-    bool reported = started && report_run(launch, options, sampler);
-    return reported || launch_status(launch) != STATUS_OK ? launch_status(launch) : STATUS_FAILED;
-}
-
-static int run_main(Options *options, int argc, char **argv)
-{
-    Cli cli = cli_begin("kprof run", help, run_options, argc, argv);
-    cli.stop_at_operand = true;
-    options->top = RUN_TOP;
-    read_options(options, &cli);
-    if (cli.operand_count == 0)
-        cli_usage_error(cli.command, "name a PROGRAM to run");
-    options->title =
-        document_command_without(options->header.command, cli.operand_count - 1, cli.operands + 1);
-    if (!prepare_outputs(options, cli.command, FORMAT_BIT(FORMAT_KPDATA)))
-        return STATUS_FAILED;
-    Sampler sampler;
-    sampler_open(&sampler);
-    Launch *launch = launch_open(COMMAND, &options->launch);
-    int status = launch ? sample_program(&sampler, launch, options, &cli) : STATUS_FAILED;
-    if (launch)
-        launch_close(launch);
-    sampler_close(&sampler);
-    return status;
+    return written;
 }
 
 static bool read_dump(const char *path, Kpdata *data, Error *error)
@@ -240,46 +93,117 @@ static const char *advice_on_misfit(const Kpdata *data)
                   : "--force reads it all the same";
 }
 
-static int dump_main(Options *options, int argc, char **argv)
+static int kprof_dump(const KprofOptions *options, const Cli *cli)
 {
-    Cli cli = cli_begin(COMMAND, help, dump_options, argc, argv);
-    read_options(options, &cli);
-    if (cli.operand_count != 2)
-        cli_usage_error(COMMAND, "give `run PROGRAM`, or an ELF file and a copy of /dev/kpdata");
-    options->title = xstrdup(options->header.command);
-    if (!prepare_outputs(options, COMMAND, 0))
-        return STATUS_FAILED;
-    const char *dump_path = cli.operands[1];
-    DumpOptions dump = {cli.operands[0], options->handlers, options->force};
+    const char *text = cli->operands[0], *dump = cli->operands[1];
     Image image;
     Kpdata data = {0};
-    KernelProfile profile;
     Error error;
     int status = STATUS_FAILED;
-    if (!image_read(&image, dump.text, &error) || !read_dump(dump_path, &data, &error) ||
+    if (!image_read(&image, text, &error) || !read_dump(dump, &data, &error) ||
         !overwrite_check_plans(&error))
         cli_fail(COMMAND, "%s", error.text);
-    else if (!profile_from_dump(&profile, &data, &image, &dump, &error))
-        cli_fail(COMMAND, "%s cannot belong to %s: %s; %s", dump_path, dump.text, error.text,
+    else if (!options->force && !dump_check_fit(&data, &image, &error))
+        cli_fail(COMMAND, "%s cannot belong to %s: %s; %s", dump, text, error.text,
                  advice_on_misfit(&data));
-    else if (report(&profile, options, NULL))
+    else if (kprof_deliver(dump_profile(&data, &image, text, options->handlers), NULL, options,
+                           OCCASION_SAVED))
         status = STATUS_OK;
     kpdata_free(&data);
     image_free(&image);
     return status;
 }
 
+static int kprof_report(const KprofOptions *options, const Cli *cli)
+{
+    return command_report_files(COMMAND, &options->report, cli);
+}
+
+static int kprof_diff(const KprofOptions *options, const Cli *cli)
+{
+    return command_diff_files(COMMAND, &options->report, cli);
+}
+
+typedef struct Form {
+    const char *word, *command;
+    const CliOption *options;
+    int least_operands, most_operands; /* 0 for the most if they are a program and its arguments */
+    const char *missing;
+    int (*main)(const KprofOptions *options, const Cli *cli);
+} Form;
+
+static const Form forms[] = {
+    {"run", "kprof run", run_options, 1, 0, "name a PROGRAM to run", kprof_run},
+    {"report", "kprof report", saved_options, 1, INT32_MAX, "name a profile that kprof -o saved",
+     kprof_report},
+    {"diff", "kprof diff", saved_options, 2, 2, "name two profiles, the old and the new",
+     kprof_diff},
+    {NULL, COMMAND, dump_options, 2, 2,
+     "give `run PROGRAM`, or an executable and a copy of /dev/kpdata", kprof_dump},
+};
+
+static void read_options(KprofOptions *options, Cli *cli)
+{
+    for (int id = 0; (id = cli_next(cli));) {
+        if (id == OPTION_TOP) {
+            size_t top = (size_t)cli_integer(cli, 0, INT32_MAX);
+            options->report.view.top = top ? top : INT32_MAX;
+        } else if (id == OPTION_HZ) {
+            options->hz = (uint32_t)cli_integer(cli, 1, TICKER_MAX_HZ);
+        } else if (id == OPTION_HANDLERS) {
+            options->handlers = true;
+        } else if (id == OPTION_FORCE) {
+            options->force = true;
+        } else if (!launch_option(&options->launch, cli)) {
+            report_option(&options->report, cli);
+        }
+    }
+}
+
+static bool prepare_outputs(KprofOptions *options, const Form *form)
+{
+    FormatSet offered = (formats_offered() & ~FORMAT_BIT(FORMAT_TRACE)) |
+                        (form->most_operands ? 0 : FORMAT_BIT(FORMAT_KPDATA));
+    if (form->main == kprof_diff)
+        offered = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON);
+    Destinations *outputs = &options->report.outputs;
+    if (!report_options_finish(&options->report, form->command, offered))
+        return false;
+    size_t kept = 0;
+    VEC_EACH (output, outputs) {
+        if (output->format == FORMAT_KPDATA)
+            VEC_PUSH(&options->dumps, *output);
+        else
+            outputs->at[kept++] = *output;
+    }
+    outputs->count = kept;
+    return true;
+}
+
 int main(int argc, char **argv)
 {
     signals_begin();
-    char *command = document_command(COMMAND, argc - 1, argv + 1);
-    Options options = {
-        .hz = DEFAULT_HZ, .launch = launch_options_default(), .header.command = command};
-    int status = argc > 1 && strcmp(argv[1], "run") == 0 ? run_main(&options, argc - 1, argv + 1)
-                                                         : dump_main(&options, argc, argv);
+    const Form *form = forms;
+    while (form->word && !(argc > 1 && strcmp(argv[1], form->word) == 0))
+        form++;
+    KprofOptions options = {.report.view.native = true,
+                            .hz = DEFAULT_HZ,
+                            .launch = launch_options_default(),
+                            .command = document_command(COMMAND, argc - 1, argv + 1)};
+    int skipped = form->word != NULL;
+    Cli cli = cli_begin(form->command, help, form->options, argc - skipped, argv + skipped);
+    cli.stop_at_operand = form->most_operands == 0;
+    read_options(&options, &cli);
+    if (cli.operand_count < form->least_operands ||
+        (form->most_operands && cli.operand_count > form->most_operands))
+        cli_usage_error(form->command, "%s", form->missing);
+    options.title = document_command_without(
+        options.command, cli.stop_at_operand ? cli.operand_count - 1 : 0, cli.operands + 1);
+    int status = prepare_outputs(&options, form) ? form->main(&options, &cli) : STATUS_FAILED;
     launch_options_free(&options.launch);
-    VEC_FREE(&options.outputs);
+    report_options_free(&options.report);
+    VEC_FREE(&options.dumps);
     free(options.title);
-    free(command);
+    free(options.command);
     return cli_finish(COMMAND, status);
 }

@@ -16,7 +16,7 @@ stand_in make ''
 stand_in id 'echo 1000'
 # shellcheck disable=SC2016 # the stand-in expands it
 stand_in cc 'case $(cat) in *stdio.h* | *zlib.h*) ;; *) exit 1 ;; esac'
-missing='autoconf automake pkg-config libelf-dev libffi-dev libjansson-dev nettle-dev libcmocka-dev$'
+missing='autoconf automake pkg-config libdw-dev libffi-dev libjansson-dev nettle-dev libcmocka-dev$'
 
 succeeds bootstrap --help
 refuses 2 '^Usage' bootstrap install

@@ -2,23 +2,24 @@
 # Includes point the way that docs/architecture.md says.
 . "$top_srcdir/tests/lib.sh"
 
-machine='base record module probe heap exec builtin launch'
+machine='base record native module probe heap exec builtin launch'
 declare -A may_include=(
     [lib/base]='base'
     [vm/module]='base module'
-    [vm/probe]='base module probe'
+    [vm/probe]='base record module probe'
     [vm/heap]='base module probe heap'
-    [vm/exec]='base module probe heap exec'
-    [vm/builtin]='base record module probe heap exec builtin'
+    [vm/exec]='base native module probe heap exec'
+    [vm/builtin]='base record native module probe heap exec builtin'
     [vm/limbo]='base module limbo'
     [vm/library]='library'
     [lib/report]='base report'
     [lib/profile]='base report profile'
     [lib/record]='base report profile record'
+    [lib/native]='base report profile record native'
     [vm/launch]="$machine limbo library"
     [vm/dis]="$machine limbo library report dis"
     [cost]="$machine limbo library report profile cost"
-    [kprof]="$machine limbo library report kprof"
+    [kprof]="$machine limbo library report profile cost kprof"
     [bench]="$machine limbo library report bench"
 )
 

@@ -18,7 +18,7 @@ static void add_code(Collection *collection, Code *code)
 {
     atlas_add(&collection->atlas, code);
     grow_ledger(collection);
-    if (collection->measuring)
+    if (collection->measuring && !collection->options.only_counts)
         stepper_set_traps(&collection->stepper, code, true);
 }
 
@@ -73,6 +73,8 @@ static void begin_measuring(Collection *collection)
     Vm *vm = collection->vm;
     collection->measuring = collection->allocations.counting = true;
     add_counts(collection, -1);
+    if (collection->options.only_counts)
+        return;
     VEC_EACH (code, &vm->codes)
         stepper_set_traps(&collection->stepper, *code, true);
     probe_listen(&vm->probe, &collection->pauses.listener);
@@ -85,6 +87,11 @@ static void begin_measuring(Collection *collection)
 static void end_measuring(Collection *collection)
 {
     Vm *vm = collection->vm;
+    if (collection->options.only_counts) {
+        collection->measuring = false;
+        add_counts(collection, 1);
+        return;
+    }
     uint64_t now = sampler_close_window(&collection->sampler);
     ticker_pause(&collection->sampler.ticker);
     HostReading host = host_read();
@@ -196,7 +203,7 @@ Collection *collect_open(Vm *vm, const CollectOptions *options, Error *error)
     collection->walker = (Walker){.vm = vm, .ledger = &collection->ledger};
     sampler_init(&collection->sampler, vm, &collection->ledger, hz);
     /* A test that scripts the clock gives the ticks as well. */
-    bool ticks = !options->exact && vm->clock.source != SOURCE_SCRIPT;
+    bool ticks = !options->exact && !options->only_counts && vm->clock.source != SOURCE_SCRIPT;
     if (ticks && !sampler_make_timer(&collection->sampler, hz, error)) {
         sampler_free(&collection->sampler);
         free(collection);
@@ -213,8 +220,8 @@ Collection *collect_open(Vm *vm, const CollectOptions *options, Error *error)
     collection->timer = (DisTimer){.command = take_command, .times = times_of};
     collection->listener = (Listener){
         .wanted = EVENT_BIT(EVENT_NEW_CODE) | EVENT_BIT(EVENT_THREAD_START), .notice = notice};
-    vm->driver = &collection->driver;
-    vm->timer = &collection->timer;
+    vm->driver = options->only_counts ? NULL : &collection->driver;
+    vm->timer = options->only_counts ? NULL : &collection->timer;
     probe_listen(&vm->probe, &collection->listener);
     if (options->memory) {
         allocations_init(&collection->allocations, &collection->sampler);

@@ -13,6 +13,7 @@ enum { COLLECT_DEFAULT_HZ = 2000 };
 typedef struct CollectOptions {
     uint32_t hz; /* up to TICKER_MAX_HZ; 0 for the default */
     bool exact, raw, memory;
+    bool only_counts; /* nothing is sampled or timed, and `dis timer` is not obeyed */
 } CollectOptions;
 
 typedef struct Collection Collection;

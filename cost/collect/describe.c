@@ -275,7 +275,7 @@ static void add_caveats(Description *description)
         add_note(description, "Timing every instruction makes the cheap ones look dearer: "
                               "take shares from a run without --exact.");
     double stall_ns = sampler_surest_stall_ns(&collection->sampler);
-    if (!collection->options.exact && stall_ns > STALL_NS)
+    if (!collection->options.exact && !collection->options.only_counts && stall_ns > STALL_NS)
         add_note(description,
                  "At %u Hz, an execution shorter than %.0f ms may be missing from max.",
                  collection->options.hz, ceil(stall_ns / 1e6));

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "cost/collect/walker.h"
-#include "probe/host_wait.h"
+#include "record/host_wait.h"
 #include "record/ticker.h"
 
 /* One or more ticks that found the same execution of an instruction. */

@@ -184,6 +184,7 @@ void profile_derive(Profile *profile)
 {
     threading_derive(&profile->threading);
     namesakes_label(profile);
+    native_derive(profile);
     sum_instructions(profile);
     if (profile->calls.count > 0)
         qsort(profile->calls.at, profile->calls.count, sizeof(ProfileCall), compare_calls);

@@ -115,6 +115,41 @@ static void find_changes(const Diff *diff, RowKind kind, const Pairs *pairs, Cha
         qsort(changes->at, changes->count, sizeof(Change), compare_changes);
 }
 
+static void find_native_changes(const Diff *diff, const NativeParts *old, const NativeParts *new,
+                                Changes *changes)
+{
+    const NativeParts *sides[VERSIONS] = {old, new};
+    NativeParts names = {0};
+    Map known = {0};
+    for (Version side = 0; side < VERSIONS; side++) {
+        VEC_EACH (part, sides[side]) {
+            uint32_t row = native_part(&names, &known, part->name, part->library);
+            if (row == changes->count)
+                VEC_PUSH(changes, (Change){.index = {NO_INDEX, NO_INDEX}, .part = part});
+            changes->at[row].index[side] = (uint32_t)(part - sides[side]->at);
+            changes->at[row].self_ns[side] = per_run(diff, side, part->self.ns);
+        }
+    }
+    changes->count = 0;
+    for (Change *change = changes->at; change && change < changes->at + names.count; change++) {
+        NoisyTime times[VERSIONS];
+        for (Version side = 0; side < VERSIONS; side++) {
+            NativePart part = change->index[side] == NO_INDEX
+                                  ? (NativePart){0}
+                                  : sides[side]->at[change->index[side]];
+            times[side] = (NoisyTime){diff->views[side]->profile, part.self.ns, part.self.squares,
+                                      part.run_scatter};
+        }
+        change->time = judge_time(diff, change, times, (double)names.count);
+        if (change->time != TIME_WITHIN_NOISE)
+            changes->at[changes->count++] = *change;
+    }
+    if (changes->count > 0)
+        qsort(changes->at, changes->count, sizeof(Change), compare_changes);
+    map_free(&known);
+    VEC_FREE(&names);
+}
+
 static NoisyTime sum_chosen(Diff *diff, Version side)
 {
     const View *view = diff->views[side];
@@ -190,27 +225,39 @@ void diff_init(Diff *diff, const View *old, const View *new)
 {
     /* The first release counted neither bytes nor deaths. */
     bool knows_all = !old->profile->method.timed_means && !new->profile->method.timed_means;
+    /* A dump, and what the first release of kprof saved, have only a native part. */
+    bool has_code = old->profile->modules.count > 0 && new->profile->modules.count > 0;
     *diff =
         (Diff){.views = {old, new},
                .per_run = old->profile->runs != new->profile->runs,
                .has_repeats = noise_has_repeats(old->profile) || noise_has_repeats(new->profile),
                .counters = knows_all ? COUNTERS : COUNTER_EXECUTED + 1};
+    diff->counters = has_code ? diff->counters : 0;
     NoisyTime times[VERSIONS] = {sum_chosen(diff, VERSION_OLD), sum_chosen(diff, VERSION_NEW)};
     diff->whole.time = judge_time(diff, &diff->whole, times, 1);
     diff->spread = fmax(noise_spread(&times[VERSION_OLD]), noise_spread(&times[VERSION_NEW]));
     Matching matching;
     matching_init(&matching, old->profile, new->profile);
-    find_changes(diff, ROW_FUNCTION, &matching.functions, &diff->functions);
-    find_changes(diff, ROW_LINE, &matching.lines, &diff->lines);
+    if (has_code) {
+        find_changes(diff, ROW_FUNCTION, &matching.functions, &diff->functions);
+        find_changes(diff, ROW_LINE, &matching.lines, &diff->lines);
+    }
     if (!old->profile->method.timed_means)
         find_deaths(diff, &matching.functions);
     matching_free(&matching);
+    const ProfileNative *before = &old->profile->native, *after = &new->profile->native;
+    if (before->text && after->text)
+        find_native_changes(diff, &before->symbols, &after->symbols, &diff->symbols);
+    if (before->phases.count > 0 && after->phases.count > 0)
+        find_native_changes(diff, &before->phases, &after->phases, &diff->phases);
 }
 
 void diff_free(Diff *diff)
 {
     VEC_FREE(&diff->functions);
     VEC_FREE(&diff->lines);
+    VEC_FREE(&diff->symbols);
+    VEC_FREE(&diff->phases);
     VEC_FREE(&diff->deaths);
 }
 
@@ -224,6 +271,9 @@ double diff_growth(const double figures[VERSIONS])
 
 const char *change_status(const Change *change)
 {
+    /* A symbol that got no sample may still be there. */
+    if (change->part)
+        return "";
     if (change->index[VERSION_OLD] == NO_INDEX)
         return "added";
     if (change->index[VERSION_NEW] == NO_INDEX)

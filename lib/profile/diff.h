@@ -19,6 +19,7 @@ typedef enum TimeVerdict {
 /* Of a function, a line, or the whole. A side that lacks it has NO_INDEX and zeros. */
 typedef struct Change {
     uint32_t index[VERSIONS];
+    const NativePart *part; /* if it is of a native symbol or a phase */
     bool edited;
     double count[VERSIONS]; /* calls, or executions of the line */
     double work[COUNTERS][VERSIONS];
@@ -38,6 +39,7 @@ typedef struct Diff {
     double spread;    /* of its time from run to run, as a part of it: the greater side's */
     /* Those that changed and were chosen: greatest change of work first, then of time. */
     Changes functions, lines;
+    Changes symbols, phases; /* if both profiles are kprof's */
     /* The new run's, where more of the threads that began in their function died than before. */
     VEC(const ProfileDeadThreads *) deaths;
 } Diff;

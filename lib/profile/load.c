@@ -26,6 +26,7 @@ typedef struct Loader {
     /* The first fault waits, since it may only show that the file has another format or version. */
     Error fault;
     Error fault_if_memory; /* one that counts only if `memory` turns out to be set */
+    Error fault_if_whole;  /* and one that does not count in kprof's version 1, which had no code */
 } Loader;
 
 static void note_fault(const Loader *loader, Error *fault, const char *key, const char *cause)
@@ -181,7 +182,8 @@ static void read_field(Loader *loader, const SchemaField *field, char *record, J
     case FIELD_NOTES:
         if (expect(loader, key, token, JSON_TOKEN_ARRAY))
             while (json_reader_item(json))
-                VEC_PUSH(&loader->profile->notes, as_text(loader, key, json_reader_value(json)));
+                VEC_PUSH(&SCHEMA_MEMBER(SchemaNotes, record, field),
+                         as_text(loader, key, json_reader_value(json)));
         break;
     case FIELD_OBJECT:
         if (expect(loader, key, token, JSON_TOKEN_OBJECT)) {
@@ -276,7 +278,9 @@ static void read_record(Loader *loader, const SchemaField *fields, char *record)
     for (const SchemaField *field = fields; field->key; field++) {
         if (seen[field - fields])
             continue;
-        if (field->presence == PRESENT_REQUIRED)
+        if (field->presence == PRESENT_REQUIRED && record == (char *)loader->profile)
+            note_fault(loader, &loader->fault_if_whole, field->key, "is missing");
+        else if (field->presence == PRESENT_REQUIRED)
             refuse(loader, field->key, "is missing");
         else if (field->presence == PRESENT_WITH_MEMORY)
             note_fault(loader, &loader->fault_if_memory, field->key, "is missing");
@@ -285,11 +289,11 @@ static void read_record(Loader *loader, const SchemaField *fields, char *record)
     }
 }
 
-static void check_indices(Loader *loader, TableId id)
+static void check_indices(Loader *loader, TableId id, bool is_whole)
 {
     const SchemaTable *table = &schema_tables[id];
     enter(loader, NULL, 0);
-    if (!loader->has_table[id] && table->presence == PRESENT_REQUIRED)
+    if (!loader->has_table[id] && table->presence == PRESENT_REQUIRED && is_whole)
         refuse(loader, table->key, "is missing");
     for (const SchemaField *field = table->fields; field->key; field++) {
         if (field->type != FIELD_INDEX)
@@ -406,14 +410,21 @@ static bool read_profile(Loader *loader, Error *error)
         read_record(loader, schema_whole, (char *)loader->profile);
     else
         json_reader_skip(&loader->json, token);
+    bool is_native = loader->format && strcmp(loader->format, NATIVE_PROFILE_FORMAT) == 0;
     if (!json_reader_end(&loader->json) ||
-        !document_check_format(loader->json.name, loader->format, loader->version, PROFILE_FORMAT,
-                               PROFILE_VERSION, error))
+        !document_check_format(loader->json.name, loader->format, loader->version,
+                               is_native ? NATIVE_PROFILE_FORMAT : PROFILE_FORMAT, PROFILE_VERSION,
+                               error))
         return false;
+    if (is_native != (loader->profile->native.text != NULL))
+        refuse(loader, "text", is_native ? "is missing" : "belongs to kprof's profiles");
+    bool is_whole = !(is_native && loader->version == 1);
+    if (is_whole && !*loader->fault.text)
+        loader->fault = loader->fault_if_whole;
     if (loader->profile->method.memory && !*loader->fault.text)
         loader->fault = loader->fault_if_memory;
     for (TableId id = 0; id < TABLE_IDS; id++)
-        check_indices(loader, id);
+        check_indices(loader, id, is_whole);
     if (!*loader->fault.text)
         check_tables(loader);
     return !*loader->fault.text || error_set(error, "%s", loader->fault.text);
@@ -430,7 +441,9 @@ static Profile *profile_read(FILE *in, const char *name, Error *error)
         profile_free(loader.profile);
         return NULL;
     }
-    if (loader.version == 1)
+    if (loader.version == 1 && loader.profile->native.text)
+        native_upgrade_version_1(loader.profile);
+    else if (loader.version == 1)
         upgrade_version_1(loader.profile);
     profile_derive(loader.profile);
     return loader.profile;

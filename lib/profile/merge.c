@@ -63,8 +63,13 @@ static bool place_modules(Merge *merge, Error *error)
     return possible;
 }
 
-static bool check_methods(const Method *a, const Method *b, Error *error)
+static bool check_methods(const Profile *into, const Profile *from, Error *error)
 {
+    const Method *a = &into->method, *b = &from->method;
+    if (!into->native.text != !from->native.text)
+        return error_set(error, "only one was made by kprof");
+    if (!into->native.phases.count != !from->native.phases.count)
+        return error_set(error, "one is of a run, and the other of a dump");
     if (a->raw != b->raw)
         return error_set(error, "only one was measured with --raw, so their times differ in kind");
     if (a->memory != b->memory)
@@ -259,6 +264,22 @@ static void add_scatter(Merge *merge)
     free(functions);
 }
 
+/* A sampled time has been merged already, so the other side's part is taken off again. */
+static void add_native_scatter(Merge *merge, TableId table)
+{
+    size_t count = schema_rows(merge->into, table)->count;
+    double *other_ns = NEW_ARRAY(double, count);
+    for (size_t i = 0; i < schema_rows(merge->from, table)->count; i++)
+        other_ns[merge->places[table][i]] +=
+            ((NativePart *)schema_row(merge->from, table, i))->self.ns;
+    for (size_t i = 0; i < count; i++) {
+        NativePart *own = (NativePart *)schema_row(merge->into, table, i);
+        own->run_scatter +=
+            scatter_between(merge, (Spent){.running_ns = own->self.ns - other_ns[i]}, other_ns[i]);
+    }
+    free(other_ns);
+}
+
 static void note_differences(Profile *into, const Method *from)
 {
     Method *own = &into->method;
@@ -283,12 +304,13 @@ bool profile_merge(Profile *into, const Profile *from, Error *error)
         size_t size = schema_rows(from, table)->count * sizeof(uint32_t);
         merge.places[table] = memset(xmalloc(size), 0xFF, size);
     }
-    bool possible =
-        check_methods(&into->method, &from->method, error) && place_modules(&merge, error);
+    bool possible = check_methods(into, from, error) && place_modules(&merge, error);
     if (possible) {
         for (TableId table = 0; table < TABLE_IDS; table++)
             add_table(&merge, table);
         add_scatter(&merge);
+        add_native_scatter(&merge, TABLE_SYMBOLS);
+        add_native_scatter(&merge, TABLE_PHASES);
         note_differences(into, &from->method);
         add_record(&merge, schema_whole, (char *)into, (const char *)from, false);
         profile_derive(into);

@@ -17,6 +17,7 @@ void profile_free(Profile *profile)
     if (!profile)
         return;
     VEC_FREE(&profile->notes);
+    VEC_FREE(&profile->native.warnings);
     VEC_FREE(&profile->opcodes);
     map_free(&profile->opcode_index);
     for (TableId table = 0; table < TABLE_IDS; table++)
@@ -25,6 +26,13 @@ void profile_free(Profile *profile)
     profile_heap_free(&profile->heap);
     arena_free(&profile->arena);
     free(profile);
+}
+
+const char *profile_keep(Profile *profile, char *text)
+{
+    const char *kept = arena_strdup(&profile->arena, text);
+    free(text);
+    return kept;
 }
 
 uint32_t profile_opcode(Profile *profile, const char *name)

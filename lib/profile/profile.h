@@ -11,6 +11,7 @@
 #include "base/map.h"
 #include "base/vec.h"
 #include "profile/heap.h"
+#include "profile/native.h"
 #include "profile/threads.h"
 
 #include <stdbool.h>
@@ -233,6 +234,7 @@ typedef struct Profile {
     bool frames_estimated;
     ProfileThreading threading;
     ProfileHeap heap;
+    ProfileNative native;
 
     /* Time that belongs to no instruction. */
     struct {
@@ -252,6 +254,11 @@ typedef struct Profile {
 /* Empty, with `runs` at 1 and the method's strings "". */
 Profile *profile_new(void);
 void profile_free(Profile *profile);
+
+/* Moves a string from malloc into the profile's arena. */
+const char *profile_keep(Profile *profile, char *text);
+#define PROFILE_NOTE(profile, ...)                                                                 \
+    VEC_PUSH(&(profile)->notes, profile_keep(profile, xsprintf(__VA_ARGS__)))
 
 /* The index of the opcode with this name, which is added if it is new. */
 uint32_t profile_opcode(Profile *profile, const char *name);
@@ -291,4 +298,11 @@ static inline void spent_add(Spent *sum, Spent part)
     sum->running_ns += part.running_ns;
     sum->collector_ns += part.collector_ns;
     sum->waiting_ns += part.waiting_ns;
+}
+
+static inline Spent spent_in_phase(PhaseKind kind, double ns)
+{
+    if (kind == PHASE_KIND_WAITING)
+        return (Spent){.waiting_ns = ns};
+    return kind == PHASE_KIND_COLLECTOR ? (Spent){.collector_ns = ns} : (Spent){.running_ns = ns};
 }

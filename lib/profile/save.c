@@ -119,12 +119,12 @@ static void put_histogram(Saver *saver, const Times *times)
     put(saver, "]]");
 }
 
-static void put_notes(Saver *saver)
+static void put_notes(Saver *saver, const SchemaNotes *notes)
 {
     put(saver, "[");
-    for (size_t i = 0; i < saver->profile->notes.count; i++) {
+    for (size_t i = 0; i < notes->count; i++) {
         put(saver, i ? ", " : "");
-        put_text(saver, saver->profile->notes.at[i]);
+        put_text(saver, notes->at[i]);
     }
     put(saver, "]");
 }
@@ -182,7 +182,7 @@ static void put_value(Saver *saver, const SchemaField *field, const char *record
         put_histogram(saver, &SCHEMA_MEMBER(const Times, record, field));
         break;
     case FIELD_NOTES:
-        put_notes(saver);
+        put_notes(saver, &SCHEMA_MEMBER(const SchemaNotes, record, field));
         break;
     case FIELD_OBJECT:
         put_object(saver, field->fields, record);
@@ -235,6 +235,7 @@ static void put_fields(Saver *saver, const SchemaField *fields, const char *reco
             computed = field->compute(saver->profile, record + field->offset);
         if ((field->type == FIELD_COMPUTED && computed.kind == COMPUTED_NOTHING) ||
             (field->presence == PRESENT_UNLESS_ZERO && is_zero(field, record)) ||
+            (field->presence == PRESENT_WITH_NATIVE && !saver->profile->native.text) ||
             (field->presence == PRESENT_WITH_MEMORY && !saver->profile->method.memory))
             continue;
         put(saver, before);
@@ -259,7 +260,8 @@ static void put_table(Saver *saver, TableId id)
 {
     const SchemaTable *table = &schema_tables[id];
     size_t count = schema_rows(saver->profile, id)->count;
-    if (count == 0 && table->presence == PRESENT_UNLESS_ZERO)
+    if ((count == 0 && table->presence == PRESENT_UNLESS_ZERO) ||
+        (table->presence == PRESENT_WITH_NATIVE && !saver->profile->native.text))
         return;
     buffer_printf(&saver->text, ",\n  \"%s\": [", table->key);
     for (size_t i = 0; i < count && !ferror(saver->out); i++) {
@@ -275,9 +277,10 @@ void profile_save(const Profile *profile, FILE *out)
 {
     Saver saver = {.profile = profile, .out = out};
     buffer_printf(&saver.text,
-                  "{\n  \"format\": \"" PROFILE_FORMAT "\",\n  \"version\": %d,\n"
+                  "{\n  \"format\": \"%s\",\n  \"version\": %d,\n"
                   "  \"tool\": \"" PACKAGE_STRING "\",\n  \"date\": \"%s\",\n  ",
-                  PROFILE_VERSION, document_date().text);
+                  profile->native.text ? NATIVE_PROFILE_FORMAT : PROFILE_FORMAT, PROFILE_VERSION,
+                  document_date().text);
     put_fields(&saver, schema_whole, (const char *)profile, ",\n  \"");
     for (TableId table = 0; table < TABLE_IDS; table++)
         put_table(&saver, table);

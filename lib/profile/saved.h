@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #define PROFILE_FORMAT "devbench-cost"
+#define NATIVE_PROFILE_FORMAT "devbench-kprof" /* the same, with a native part */
 enum { PROFILE_VERSION = 2 };
 
 /* By SlowCause; it ends with NULL. */

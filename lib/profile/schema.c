@@ -8,6 +8,7 @@
 static const char *const source_state_names[] = {"present", "missing", "stale", NULL};
 static const char *const share_source_names[] = {"sampled", "timed", NULL};
 const char *const holder_kind_names[] = {"global", "thread", "module", "shared", "machine", NULL};
+static const char *const phase_kind_names[] = {"bytecode", "running", "collector", "waiting", NULL};
 const char *const slow_cause_names[] = {"",     "gc",      "free",  "fault", "blocked", "size",
                                         "load", "builtin", "raise", "host",  NULL};
 
@@ -48,6 +49,16 @@ static Computed p99_of(const Profile *profile, const void *times)
 {
     (void)profile;
     return percentile(times, 0.99);
+}
+
+static Computed share_of(const Profile *profile, const void *sampled)
+{
+    return number(native_share(&profile->native, *(const Sampled *)sampled));
+}
+
+static Computed error_of(const Profile *profile, const void *sampled)
+{
+    return number(native_share_error(&profile->native, *(const Sampled *)sampled));
 }
 
 /* These are given an index, and find a name that saves a script from following it. */
@@ -132,6 +143,7 @@ static Computed holder_name(const Profile *profile, const void *holder)
 #define UNLESS_ZERO .presence = PRESENT_UNLESS_ZERO
 #define NULL_IF_ZERO .presence = PRESENT_NULL_IF_ZERO
 #define WITH_MEMORY .presence = PRESENT_WITH_MEMORY
+#define WITH_NATIVE .presence = PRESENT_WITH_NATIVE
 
 #define KEY .merge = MERGE_KEY
 #define SUM .merge = MERGE_SUM
@@ -162,6 +174,13 @@ static Computed holder_name(const Profile *profile, const void *holder)
     FIELD("bytes", memory.bytes, WITH_MEMORY, SUM), \
     FIELD("live_bytes", memory.live_bytes, WITH_MEMORY, SUM), \
     FIELD("peak_bytes", memory.peak_bytes, WITH_MEMORY, GREATEST)
+
+#define SAMPLED(sampled) \
+    FIELD("samples", sampled.samples, WITH_NATIVE, SUM), \
+    FIELD("ns", sampled.ns, WITH_NATIVE, SUM), \
+    ROW("share", sampled, FIELD_COMPUTED, .compute = share_of, WITH_NATIVE), \
+    ROW("error", sampled, FIELD_COMPUTED, .compute = error_of, WITH_NATIVE), \
+    ROW("variance", sampled.squares, FIELD_SQUARE, WITH_NATIVE, SUM)
 
 #define TOTALS \
     COMPUTED("self_ns", totals.self, sum_of), \
@@ -380,11 +399,53 @@ static const SchemaField allocation_fields[] = {
     {0}};
 #undef RECORD
 
+#define RECORD NativePart
+static const SchemaField symbol_fields[] = {
+    FIELD("name", name, REQUIRED, KEY),
+    FIELD("library", library, KEY),
+    SAMPLED(self),
+    ROW("run_scatter", run_scatter, FIELD_SQUARE, UNLESS_ZERO, SUM),
+    {0}};
+
+static const SchemaField phase_fields[] = {
+    FIELD("name", name, REQUIRED, KEY),
+    CHOICE("kind", kind, phase_kind_names),
+    SAMPLED(self),
+    ROW("run_scatter", run_scatter, FIELD_SQUARE, UNLESS_ZERO, SUM),
+    {0}};
+#undef RECORD
+
+#define RECORD ProfileTrigger
+static const SchemaField trigger_fields[] = {
+    FIELD("phase", phase, REQUIRED, KEY),
+    FIELD("cause", cause, REQUIRED, KEY),
+    FIELD("file", file, REQUIRED, KEY),
+    FIELD("line", line, KEY),
+    FIELD("function", function, REQUIRED, KEY),
+    SAMPLED(self),
+    {0}};
+#undef RECORD
+
+#define RECORD ProfileNativeFrame
+static const SchemaField native_frame_fields[] = {
+    INDEX("frame_index", frame, TABLE_FRAMES, KEY),
+    INDEX("parent_index", parent, TABLE_NATIVE_FRAMES, KEY),
+    INDEX("phase_index", phase, TABLE_PHASES, KEY),
+    INDEX("symbol_index", symbol, TABLE_SYMBOLS, KEY),
+    FIELD("samples", samples, UNLESS_ZERO, SUM),
+    FIELD("ns", ns, UNLESS_ZERO, SUM),
+    {0}};
+#undef RECORD
+
 #define RECORD Profile
 static const SchemaField collector_fields[] = {
     FIELD("count", collector.steps, REQUIRED, WEIGHS(collector.times)),
     FIELD("self_ns", collector.ns, SUM),
     TIMES(collector.times),
+    SAMPLED(native.collector),
+    FIELD("timed_ns", native.collector_ns, WITH_NATIVE, SUM),
+    FIELD("steps", collector.steps, WITH_NATIVE, UNMERGED),
+    FIELD("cycles", native.cycles, WITH_NATIVE, SUM),
     {0}};
 
 static const SchemaField machine_fields[] = {
@@ -419,6 +480,11 @@ const SchemaField schema_whole[] = {
     SPENT(spent, UNMERGED),
     FIELD("executed", executed, UNMERGED),
     MEMORY(memory),
+    FIELD("text", native.text, WITH_NATIVE),
+    FIELD("ktzero", native.ktzero, WITH_NATIVE),
+    FIELD("tick_ns", native.tick_ns, WITH_NATIVE, GREATEST),
+    FIELD("outside_ns", native.outside_ns, WITH_NATIVE, SUM),
+    ROW("warnings", native.warnings, FIELD_NOTES, WITH_NATIVE, UNMERGED),
     ROW("collector", collector, FIELD_OBJECT, REQUIRED, .fields = collector_fields),
     ROW("machine", machine, FIELD_OBJECT, .fields = machine_fields),
     {0}};
@@ -445,6 +511,10 @@ const SchemaTable schema_tables[TABLE_IDS] = {
     [TABLE_HOLDINGS] = TABLE("holdings", heap.holdings, holding_fields),
     [TABLE_CYCLES] = TABLE("cycles", heap.cycles, cycle_fields),
     [TABLE_ALLOCATIONS] = TABLE("allocation_stacks", heap.allocations, allocation_fields),
+    [TABLE_SYMBOLS] = TABLE("symbols", native.symbols, symbol_fields, WITH_NATIVE),
+    [TABLE_PHASES] = TABLE("phases", native.phases, phase_fields, WITH_NATIVE),
+    [TABLE_TRIGGERS] = TABLE("collector_lines", native.triggers, trigger_fields, WITH_NATIVE),
+    [TABLE_NATIVE_FRAMES] = TABLE("native_frames", native.frames, native_frame_fields, WITH_NATIVE),
 };
 // clang-format on
 

@@ -26,6 +26,10 @@ typedef enum TableId {
     TABLE_HOLDINGS,
     TABLE_CYCLES,
     TABLE_ALLOCATIONS,
+    TABLE_SYMBOLS,
+    TABLE_PHASES,
+    TABLE_TRIGGERS,
+    TABLE_NATIVE_FRAMES,
     TABLE_IDS
 } TableId;
 
@@ -41,7 +45,7 @@ typedef enum FieldType {
     FIELD_OPCODE,    /* an index into `opcodes`, saved as the name */
     FIELD_SOURCE,    /* the text of a ProfileFile */
     FIELD_HISTOGRAM, /* the buckets of a Times */
-    FIELD_NOTES,     /* the profile's */
+    FIELD_NOTES,     /* a VEC of strings */
     FIELD_OBJECT,    /* more `fields` of the same record, under a key of their own */
     FIELD_ROWS,      /* a RowRange of `table`, repeated for scripts, and never read */
     FIELD_COMPUTED,  /* what `compute` gives; it is saved for scripts, and never read */
@@ -53,6 +57,7 @@ typedef enum Presence {
     PRESENT_UNLESS_ZERO,
     PRESENT_NULL_IF_ZERO,
     PRESENT_WITH_MEMORY, /* with Method.memory, and then required */
+    PRESENT_WITH_NATIVE, /* in kprof's profiles */
 } Presence;
 
 typedef enum MergeRule {
@@ -101,6 +106,8 @@ enum { SCHEMA_MOST_FIELDS = 128 };
 /* The fields of the Profile itself. */
 extern const SchemaField schema_whole[];
 extern const SchemaTable schema_tables[TABLE_IDS];
+
+typedef VEC(const char *) SchemaNotes;
 
 /* A table of any type. Its `count` and `capacity` are in rows. */
 typedef VEC(char) SchemaRows;

@@ -36,6 +36,7 @@ extern const char *const sort_key_names[];
 /* A zeroed one is the summary of everything. */
 typedef struct ViewOptions {
     bool listing, callers, threads, blocking, memory, coverage, percentiles;
+    bool native;                     /* by symbol and phase, as kprof shows it */
     Names files, modules, functions; /* functions may be shell patterns */
     size_t top;                      /* rows of a table; 0 chooses */
     bool has_sort;

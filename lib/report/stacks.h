@@ -75,6 +75,8 @@ Stacks *stacks_by_function(const Stacks *stacks, size_t metric);
 
 /* These leave errors in the stream. Folded stacks and the flame graph go by function. */
 void stacks_write_folded(const Stacks *stacks, size_t metric, FILE *out);
+/* The metric must be in nanoseconds. */
+void stacks_write_callgrind(const Stacks *stacks, size_t metric, FILE *out);
 void stacks_write_pprof(const Stacks *stacks, FILE *out);
 /* One <svg> element: a file by itself, or part of a page. A frame zooms on click or Enter. */
 void stacks_write_flame(const Stacks *stacks, size_t metric, const char *title, FILE *out);

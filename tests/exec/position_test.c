@@ -8,7 +8,7 @@
 #include "exec/position.h"
 #include "exec/run.h"
 #include "launch/launch.h"
-#include "probe/native_text.h"
+#include "native/context.h"
 
 #include <signal.h>
 

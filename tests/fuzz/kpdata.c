@@ -1,25 +1,29 @@
-/* Any bytes are refused or read, as a dump and as an ELF file; what is read can be reported. */
+/* Any bytes are refused or read, as a dump and as an executable; what is read can be reported. */
 #include "base/file.h"
-#include "kprof/from_dump.h"
-#include "kprof/write.h"
+#include "kprof/dump.h"
+#include "profile/format/native.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void report(const Kpdata *data, const Image *image)
 {
-    for (int force = 0; force <= 1; force++) {
-        KernelProfile profile;
-        Error error;
-        if (!profile_from_dump(&profile, data, image, &(DumpOptions){"text", false, force}, &error))
-            continue;
-        if (profile.listed.samples + profile.outside.samples != profile.total.samples)
-            abort();
-        OutputFile output;
-        write_text(&profile, 2, output_begin(&output));
-        stacks_write_folded(profile.stacks, METRIC_TIME, output.stream);
-        output_discard(&output);
-        profile_free(&profile);
-    }
+    Error error;
+    dump_check_fit(data, image, &error);
+    Profile *profile = dump_profile(data, image, "text", false);
+    profile_derive(profile);
+    if (profile->native.listed.samples + data->outside != data->total)
+        abort();
+    const ViewOptions options = {.native = true, .top = 2};
+    View view;
+    view_init(&view, profile, &options);
+    OutputFile output;
+    write_native_text(&view, output_begin(&output));
+    write_folded(&view, output.stream);
+    output_discard(&output);
+    view_free(&view);
+    profile_free(profile);
 }
 
 static void try_as_dump(const uint8_t *bytes, size_t size)
@@ -30,11 +34,14 @@ static void try_as_dump(const uint8_t *bytes, size_t size)
         return;
     Buffer again = {0};
     kpdata_encode(&data, &again);
-    if (again.length != size || memcmp(again.bytes, bytes, size) != 0)
+    if (data.header_buckets == KPDATA_HEADER_BUCKETS &&
+        (again.length != size || memcmp(again.bytes, bytes, size) != 0))
         abort();
-    Image image = {.start = 0x1010, .end = 0x1100, .ktzero = 0x1000, .etext = 0x1100};
-    image_add_symbol(&image, (TextSymbol){.address = 0x1010, .end = 0x1044, .name = "first"});
-    image_add_symbol(&image, (TextSymbol){.address = 0x1084, .end = 0x1100, .name = "second"});
+    Image image = {.start = 0x1010, .end = 0x1100, .etext = 0x1100};
+    image_add(&image, &image.symbols,
+              (TextRange){.address = 0x1010, .end = 0x1044, .name = "first"});
+    image_add(&image, &image.symbols,
+              (TextRange){.address = 0x1084, .end = 0x1100, .name = "second"});
     report(&data, &image);
     image_free(&image);
     buffer_free(&again);
@@ -43,11 +50,13 @@ static void try_as_dump(const uint8_t *bytes, size_t size)
 
 static void try_as_text(const uint8_t *bytes, size_t size)
 {
-    Buffer copy = {0};
-    buffer_add(&copy, bytes, size);
+    int file = memfd_create("text", 0);
+    if (write(file, bytes, size) != (ssize_t)size)
+        abort();
+    char *path = xsprintf("/proc/self/fd/%d", file);
     Image image;
     Error error;
-    if (image_parse(&image, copy.bytes, size, &error)) {
+    if (image_read(&image, path, &error)) {
         Kpdata data = kpdata_new(0x100, 1000);
         for (uint64_t offset = 0; offset < 0x120; offset += 0x18)
             kpdata_add(&data, offset, 1000000);
@@ -55,7 +64,8 @@ static void try_as_text(const uint8_t *bytes, size_t size)
         kpdata_free(&data);
     }
     image_free(&image);
-    buffer_free(&copy);
+    free(path);
+    close(file);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -27,7 +27,8 @@ expect_out 'By its own clock'
 refute_out $'\top_|\\.(cold|part|isra|constprop)'
 awk '/^phase/ { on = 1; next } on && /^all / { exit !(sum - $2 < 1 && $2 - sum < 1) }
      on { sum += $(NF - 2) }' r.txt || fail "the phases do not add up"
-grep -q '^Main.init;\[sweeping\];rungc [0-9]*$' r.folded || fail "no Limbo frame above rungc"
+grep -q '^Main.init;\[sweeping\];xec;.*allocate_slowly;.*rungc [0-9]*$' r.folded ||
+    fail "rungc lacks its callers"
 grep -q '\[waiting\]' r.folded || fail "the sleep is missing"
 grep -q '<svg' r.svg || fail "no flame graph"
 gzip -t <r.pprof || fail "the pprof file is not gzip"

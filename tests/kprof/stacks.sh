@@ -22,3 +22,9 @@ Main.init;Main.outer
 Main.init;Main.outer;Main.leaf
 END
 done
+
+# The outermost call is known under a recursion of 3,000.
+program deep.b 'down(n: int): int { if(n > 0) return down(n - 1) + 1; for(i := 0; i < 30000000; i++); return 0; }' <<<'down(3000);'
+succeeds kprof run --hz 5000 --format folded deep.b
+expect_out '^Main.init;Main.down;.*xec [0-9]+$'
+refute_out '^Main.down|left out'

@@ -1,7 +1,7 @@
 /* The instruments' tables, on fixed numbers. */
-#include "probe/host_wait.h"
 #include "probe/owners.h"
 #include "probe/timing.h"
+#include "record/host_wait.h"
 #include "record/stack_tree.h"
 #include "tests/unit.h"
 

@@ -1,17 +1,13 @@
-/* ELF files of every kind, dumps, the table of samples, and the arithmetic of shares. */
+/* ELF and a.out files of every kind, dumps, and the arithmetic of shares. */
 #include "base/file.h"
-#include "kprof/from_dump.h"
-#include "kprof/phase.h"
-#include "kprof/process.h"
-#include "kprof/samples.h"
-#include "kprof/write.h"
-#include "probe/native_text.h"
+#include "kprof/dump.h"
+#include "profile/format/native.h"
 #include "tests/unit.h"
 
-#include <dlfcn.h>
-#include <elf.h>
 #include <math.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define KTZERO UINT64_C(0x80100000)
 enum { TEXT_OFFSET = 0x40, TEXT_END = 0x400, TICK_US = 10000 };
@@ -44,7 +40,7 @@ static void put_section(ElfWriter *writer, Elf64_Shdr section)
     put(writer, section.sh_link, 4);
     put(writer, 0, 4);
     put_address(writer, 1);
-    put_address(writer, 0);
+    put_address(writer, section.sh_entsize);
 }
 
 static void put_symbol(ElfWriter *writer, Elf64_Sym symbol)
@@ -77,16 +73,24 @@ static void put_header(ElfWriter *writer, size_t header_bytes, size_t section_by
     put(writer, EM_PPC, 2);
     put(writer, EV_CURRENT, 4);
     put_address(writer, KTZERO);
-    put_address(writer, 0);
+    size_t segment_bytes = writer->wide ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
+    put_address(writer, header_bytes - segment_bytes);
     put_address(writer, header_bytes);
     put(writer, 0, 4);
-    const uint64_t sizes[] = {header_bytes, 0, 0, section_bytes, 4, 3};
+    const uint64_t sizes[] = {header_bytes - segment_bytes, segment_bytes, 1, section_bytes, 4, 3};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         put(writer, sizes[i], 2);
+    put(writer, PT_LOAD, 4);
+    put(writer, 0, writer->wide ? 4 : 0);
+    const uint64_t segment[] = {0, KTZERO, KTZERO, 0, TEXT_END};
+    for (size_t i = 0; i < COUNT_OF(segment); i++)
+        put_address(writer, segment[i]);
+    put(writer, 0, writer->wide ? 0 : 4);
+    put_address(writer, 1);
 }
 
 /* Sections: none, the text, the symbols, their names. */
-static Buffer make_kernel(bool wide, bool big_endian, uint32_t table)
+static Buffer make_kernel(bool wide, bool big_endian, uint32_t table, uint32_t size)
 {
     static const struct {
         const char *name;
@@ -96,7 +100,8 @@ static Buffer make_kernel(bool wide, bool big_endian, uint32_t table)
                    {"table", 0x110, STT_OBJECT},         {"op_send", 0x200, STT_FUNC},
                    {"markheap.part.0", 0x300, STT_FUNC}, {"etext", TEXT_END, STT_NOTYPE}};
     ElfWriter writer = {.wide = wide, .big_endian = big_endian};
-    size_t header_bytes = wide ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
+    size_t header_bytes =
+        wide ? sizeof(Elf64_Ehdr) + sizeof(Elf64_Phdr) : sizeof(Elf32_Ehdr) + sizeof(Elf32_Phdr);
     size_t section_bytes = wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
     size_t table_at = header_bytes + 4 * section_bytes;
     size_t table_bytes = COUNT_OF(symbols) * (wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym));
@@ -107,9 +112,11 @@ static Buffer make_kernel(bool wide, bool big_endian, uint32_t table)
                                       .sh_flags = SHF_ALLOC | SHF_EXECINSTR,
                                       .sh_addr = KTZERO + TEXT_OFFSET,
                                       .sh_size = TEXT_END - TEXT_OFFSET});
-    put_section(&writer,
-                (Elf64_Shdr){
-                    .sh_type = table, .sh_offset = table_at, .sh_size = table_bytes, .sh_link = 3});
+    put_section(&writer, (Elf64_Shdr){.sh_type = table,
+                                      .sh_offset = table_at,
+                                      .sh_size = table_bytes,
+                                      .sh_link = 3,
+                                      .sh_entsize = table_bytes / COUNT_OF(symbols)});
     put_section(&writer, (Elf64_Shdr){.sh_type = SHT_STRTAB,
                                       .sh_offset = table_at + table_bytes,
                                       .sh_size = sizeof names});
@@ -118,7 +125,7 @@ static Buffer make_kernel(bool wide, bool big_endian, uint32_t table)
         put_symbol(&writer, (Elf64_Sym){.st_name = (uint32_t)(name - names),
                                         .st_info = (uint8_t)symbols[i].type,
                                         .st_value = KTZERO + symbols[i].offset,
-                                        .st_size = 16});
+                                        .st_size = symbols[i].type == STT_FUNC ? size : 0});
         name = stpcpy(name, symbols[i].name) + 1;
     }
     buffer_add(&writer.bytes, names, sizeof names);
@@ -136,22 +143,36 @@ static Kpdata make_dump(uint64_t text_bytes)
     return data;
 }
 
+static bool read_image(Image *image, Buffer bytes, Error *error)
+{
+    int file = memfd_create("kernel", 0);
+    assert_int_equal(write(file, bytes.bytes, bytes.length), bytes.length);
+    char *path = xsprintf("/proc/self/fd/%d", file);
+    bool good = image_read(image, path, error);
+    free(path);
+    close(file);
+    return good;
+}
+
 /* The report, or else the error. Frees the kernel and the dump. */
-static void expect_report(Buffer kernel, Kpdata data, const char *expected)
+static void expect_from_bytes(Buffer kernel, Buffer dump, const char *expected)
 {
     Image image;
+    Kpdata data = {0};
     Error error;
-    Buffer bytes = {0};
-    KernelProfile profile;
     OutputFile output;
     FILE *out = output_begin(&output);
-    kpdata_encode(&data, &bytes);
-    kpdata_free(&data);
-    if (image_parse(&image, kernel.bytes, kernel.length, &error) &&
-        kpdata_decode((uint8_t *)bytes.bytes, bytes.length, &data, &error) &&
-        profile_from_dump(&profile, &data, &image, &(DumpOptions){.text = "kernel"}, &error)) {
-        write_text(&profile, 0, out);
-        profile_free(&profile);
+    if (read_image(&image, kernel, &error) &&
+        kpdata_decode((uint8_t *)dump.bytes, dump.length, &data, &error) &&
+        dump_check_fit(&data, &image, &error)) {
+        Profile *profile = dump_profile(&data, &image, "kernel", false);
+        profile_derive(profile);
+        const ViewOptions options = {.native = true};
+        View view;
+        view_init(&view, profile, &options);
+        write_native_text(&view, out);
+        view_free(&view);
+        profile_free(profile);
     } else {
         fputs(error.text, out);
     }
@@ -161,14 +182,22 @@ static void expect_report(Buffer kernel, Kpdata data, const char *expected)
     output_discard(&output);
     kpdata_free(&data);
     image_free(&image);
-    buffer_free(&bytes);
+    buffer_free(&dump);
     buffer_free(&kernel);
+}
+
+static void expect_report(Buffer kernel, Kpdata data, const char *expected)
+{
+    Buffer bytes = {0};
+    kpdata_encode(&data, &bytes);
+    kpdata_free(&data);
+    expect_from_bytes(kernel, bytes, expected);
 }
 
 TEST(any_class_and_byte_order_gives_the_papers_report)
 {
     for (int kind = 0; kind < 4; kind++)
-        expect_report(make_kernel(kind & 1, kind & 2, SHT_SYMTAB), make_dump(TEXT_END),
+        expect_report(make_kernel(kind & 1, kind & 2, SHT_SYMTAB, 0x100), make_dump(TEXT_END),
                       "total: 150\tin kernel text: 120\toutside kernel text: 30\n"
                       "KTZERO 80100000\n"
                       "ms\t  %\tsym\n"
@@ -177,26 +206,106 @@ TEST(any_class_and_byte_order_gives_the_papers_report)
                       "10\t  8.3\tstart\n\n");
 }
 
+TEST(a_symbol_ends_with_its_size)
+{
+    expect_report(
+        make_kernel(true, false, SHT_SYMTAB, 16), make_dump(TEXT_END),
+        "40\t 33.3\t[unknown]\n40\t 33.3\top_send\n30\t 25.0\tmarkheap\n10\t  8.3\tstart");
+}
+
 TEST(a_stripped_file_names_only_what_it_can)
 {
-    expect_report(make_kernel(true, false, SHT_DYNSYM), make_dump(TEXT_END),
-                  "40\t 33.3\t[unknown]\n40\t 33.3\top_send\n30\t 25.0\tmarkheap\n");
-    expect_report(make_kernel(true, false, SHT_DYNSYM), make_dump(TEXT_END), "kernel is stripped");
-    expect_report(make_kernel(true, false, SHT_PROGBITS), make_dump(TEXT_END), "100.0\t[unknown]");
+    expect_report(make_kernel(true, false, SHT_DYNSYM, 16), make_dump(TEXT_END),
+                  "50\t 41.6\t[unknown]\n40\t 33.3\top_send\n30\t 25.0\tmarkheap\n");
+    expect_report(make_kernel(true, false, SHT_DYNSYM, 16), make_dump(TEXT_END),
+                  "kernel is stripped");
+    expect_report(make_kernel(true, false, SHT_PROGBITS, 16), make_dump(TEXT_END),
+                  "100.0\t[unknown]");
+}
+
+/* The functions of make_kernel, from `start` on, among symbols of other kinds. */
+static Buffer make_aout(bool wide, uint64_t start)
+{
+    static const struct {
+        const char *name;
+        size_t name_bytes;
+        uint32_t offset;
+        char type;
+    } symbols[] = {{"gc.c", 5, 1, 'f'},         {"\0\0\1\1\0\0", 7, 1, 'z'},
+                   {"start", 6, 0, 'T'},        {"markheap", 9, 0x100, 'T'},
+                   {"count", 6, 0x108, 'a'},    {"op_send", 8, 0x200, 'l'},
+                   {"markheap", 9, 0x300, 't'}, {"etext", 6, TEXT_END, 'T'}};
+    ElfWriter table = {.wide = wide, .big_endian = true}, file = table;
+    for (size_t i = 0; i < COUNT_OF(symbols); i++) {
+        put_address(&table, start + symbols[i].offset);
+        put(&table, 0x80 | symbols[i].type, 1);
+        buffer_add(&table.bytes, symbols[i].name, symbols[i].name_bytes);
+    }
+    const uint64_t header[] = {wide ? 0x8A97 : 0x1EB, TEXT_END, 8, 0,
+                               table.bytes.length,    start,    0, 0};
+    for (size_t i = 0; i < COUNT_OF(header); i++)
+        put(&file, header[i], 4);
+    put(&file, start, wide ? 8 : 0);
+    for (size_t i = 0; i < TEXT_END + 8; i++)
+        put(&file, 0, 1);
+    buffer_add(&file.bytes, table.bytes.bytes, table.bytes.length);
+    buffer_free(&table.bytes);
+    return file.bytes;
+}
+
+#define PAPERS_ROWS "ms\t  %\tsym\n70\t 58.3\tmarkheap\n40\t 33.3\top_send\n10\t  8.3\tstart\n\n"
+
+TEST(an_aout_file_may_begin_anywhere_in_a_page)
+{
+    expect_report(make_aout(false, 0xC0008010), make_dump(TEXT_END),
+                  "KTZERO c0008010\n" PAPERS_ROWS);
+    expect_report(make_aout(true, 0xFFFFFFFF80110000), make_dump(TEXT_END),
+                  "KTZERO ffffffff80110000\n" PAPERS_ROWS);
+    /* Here the device counts from the page, which the loader filled with the file's header. */
+    expect_report(make_aout(false, 0x80100020), make_dump(TEXT_END + 0x20),
+                  "KTZERO 80100000\nms\t  %\tsym\n80\t 66.6\tmarkheap\n40\t 33.3\tstart\n\n");
+    Buffer cut = make_aout(false, 0x1020);
+    cut.length--;
+    expect_report(cut, make_dump(TEXT_END), "the a.out file is truncated");
+    Buffer damaged = make_aout(false, 0x1020);
+    damaged.bytes[damaged.length - 1] = 'x';
+    expect_report(damaged, make_dump(TEXT_END), "a damaged symbol at byte");
+}
+
+static Buffer make_plan_9_dump(uint32_t total_ms)
+{
+    Kpdata data = make_dump(TEXT_END);
+    ElfWriter writer = {.big_endian = true};
+    put(&writer, total_ms, 4);
+    put(&writer, 30, 4);
+    for (uint32_t i = 2; i < data.bucket_count; i++)
+        put(&writer, data.buckets[i] * UINT64_C(10), 4);
+    kpdata_free(&data);
+    return writer.bytes;
+}
+
+TEST(plan_9s_dump_has_two_words_of_header_and_counts_milliseconds)
+{
+    expect_from_bytes(make_aout(false, 0xF0100020), make_plan_9_dump(150),
+                      "total: 150\tin kernel text: 120\toutside kernel text: 30\n"
+                      "KTZERO f0100020\n" PAPERS_ROWS
+                      "Times are estimates, in ms, from 15 samples 10.00 ms");
+    expect_from_bytes(make_aout(false, 0xF0100020), make_plan_9_dump(900), "not a kpdata dump");
 }
 
 TEST(a_dump_must_fit_its_text)
 {
-    expect_report(make_kernel(false, true, SHT_SYMTAB), make_dump(0x10000), "covers 65536 bytes");
-    expect_report(make_kernel(false, true, SHT_SYMTAB), make_dump(0x1000),
+    expect_report(make_kernel(false, true, SHT_SYMTAB, 0x100), make_dump(0x10000),
+                  "covers 65536 bytes");
+    expect_report(make_kernel(false, true, SHT_SYMTAB, 0x100), make_dump(0x1000),
                   "warning: the dump covers");
     Kpdata data = make_dump(0x1000);
     kpdata_add(&data, TEXT_END, TICK_US * UINT64_C(1000));
-    expect_report(make_kernel(false, true, SHT_SYMTAB), data, "ticks at 80100400");
+    expect_report(make_kernel(false, true, SHT_SYMTAB, 0x100), data, "ticks at 80100400");
     data = make_dump(TEXT_END);
     data.total++;
-    expect_report(make_kernel(false, true, SHT_SYMTAB), data, "1 of its ticks in the text");
-    Buffer cut = make_kernel(false, true, SHT_SYMTAB);
+    expect_report(make_kernel(false, true, SHT_SYMTAB, 0x100), data, "1 of its ticks in the text");
+    Buffer cut = make_kernel(false, true, SHT_SYMTAB, 0x100);
     cut.length = 100;
     expect_report(cut, make_dump(TEXT_END), "ELF file");
 }
@@ -235,7 +344,7 @@ TEST(the_stored_sample_still_opens)
     Kpdata data;
     assert_true(file_read(path, KPDATA_FILE_BYTES_MAX, &bytes, &error));
     assert_true(kpdata_decode((uint8_t *)bytes.bytes, bytes.length, &data, &error));
-    expect_report(make_kernel(false, true, SHT_SYMTAB), data,
+    expect_report(make_kernel(false, true, SHT_SYMTAB, 0x100), data,
                   "130\t 65.0\tmarkheap\n70\t 35.0\top_send\n");
     buffer_free(&bytes);
     free(path);
@@ -243,86 +352,25 @@ TEST(the_stored_sample_still_opens)
 
 TEST(clones_fold_into_their_parent)
 {
-    static const char *const names[] = {"rungc", "rungc.cold", "rungc.isra.0",
-                                        "rungc.part.3.constprop.1", "rungc@@V_1"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        assert_int_equal(parent_name_length(names[i]), strlen("rungc"));
-    assert_int_equal(parent_name_length("runtime.partition"), strlen("runtime.partition"));
-    assert_string_equal(profile_listed_name("op_addw", false), "xec");
-    assert_string_equal(profile_listed_name("op_addw", true), "op_addw");
-    assert_int_equal(phase_of(ACTIVITY_BUILTIN, (uintptr_t)destroy), ACTIVITY_FREEING);
-    assert_int_equal(phase_of(ACTIVITY_SWEEPING, (uintptr_t)destroy), ACTIVITY_SWEEPING);
-}
-
-TEST(addresses_of_this_process_get_names)
-{
-    Process process;
-    NativeText text;
-    Error error;
-    const uint64_t addresses[] = {(uintptr_t)kpdata_decode + 1,
-                                  (uintptr_t)dlsym(RTLD_NEXT, "_cmocka_run_group_tests"),
-                                  (uintptr_t)image_free, 1};
-    process_open(&process, addresses, COUNT_OF(addresses));
-    assert_string_equal(process_find(&process, addresses[0]).symbol, "kpdata_decode");
-    NativePlace shared = process_find(&process, addresses[1]);
-    assert_string_equal(shared.symbol, "_cmocka_run_group_tests");
-    assert_non_null(strstr(shared.file->name, "libcmocka"));
-    assert_string_equal(process_find(&process, addresses[2]).symbol, "image_free");
-    assert_null(process_find(&process, addresses[3]).file);
-    const LoadedFile *own = process.files.at;
-    assert_true(native_text_find(&text, &error));
-    assert_int_equal(text.start, own->bias + own->image.ktzero);
-    assert_int_equal(text.end, own->bias + own->image.end);
-    process_close(&process);
-}
-
-TEST(reading_some_symbols_gives_the_same_names)
-{
-    Image all, some;
-    Error error;
-    uint64_t addresses[300];
-    assert_true(image_read(&all, OWN_EXECUTABLE, &error));
-    for (size_t i = 0; i < COUNT_OF(addresses); i++)
-        addresses[i] =
-            all.start + (all.end - all.start) * i * i / COUNT_OF(addresses) / COUNT_OF(addresses);
-    assert_true(image_read_some(&some, OWN_EXECUTABLE, addresses, COUNT_OF(addresses), &error));
-    for (size_t i = 0; i < COUNT_OF(addresses); i++) {
-        const TextSymbol *expected = image_symbol_at(&all, addresses[i]);
-        const TextSymbol *found = image_symbol_at(&some, addresses[i]);
-        assert_string_equal(found ? found->name : "", expected ? expected->name : "");
+    static const char *const names[] = {"rungc",        "rungc.cold",
+                                        "rungc.isra.0", "rungc.part.3.constprop.1",
+                                        "rungc@@V_1",   "go.partition"};
+    Image image = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        image_add(&image, &image.symbols, (TextRange){.name = names[i]});
+        assert_string_equal(image.symbols.at[i].name, i + 1 < COUNT_OF(names) ? "rungc" : names[i]);
     }
-    assert_int_equal(some.ktzero, all.ktzero);
-    image_free(&all);
-    image_free(&some);
-}
-
-TEST(a_full_table_keeps_the_time_and_gives_up_callers)
-{
-    Samples samples = samples_new(1 << 14);
-    for (uint32_t i = 0; i < 40000; i++) {
-        CodeAddress stack[] = {1 + i % 7, 100 + i % 20000, 5};
-        samples_add(&samples, (SampleKey){.native_pc = 64}, stack, COUNT_OF(stack), 1 + i % 7);
-    }
-    uint64_t count = 0;
-    for (const SampleSite *site = samples.sites; site < samples.sites + samples.site_count;
-         site++) {
-        assert_int_equal(site->ns, site->count * samples.frames[site->key.frame].address);
-        count += site->count;
-    }
-    assert_int_equal(count, 40000);
-    assert_true(samples.shortened > 0 && samples.dropped == 0);
-    samples_free(&samples);
+    image_free(&image);
 }
 
 TEST(errors_are_those_of_a_binomial)
 {
-    KernelProfile profile = {.tick_ns = 1000};
-    Tally whole = {996, 996000, 996e6};
-    assert_true(fabs(share_error(&profile, (Tally){498, 498000, 498e6}, whole) - 0.030990) < 1e-6);
-    assert_true(fabs(share_error(&profile, (Tally){0}, whole) - 0.002769) < 1e-6);
+    ProfileNative native = {.tick_ns = 1000, .listed = {996, 996000, 996e6}};
+    assert_true(fabs(native_share_error(&native, (Sampled){498, 498000, 498e6}) - 0.030990) < 1e-6);
+    assert_true(fabs(native_share_error(&native, (Sampled){0}) - 0.002769) < 1e-6);
     /* A tenth as many samples, each ten times as heavy, are about as sure as so few light ones. */
-    whole = (Tally){100, 1000000, 100e8};
-    assert_true(fabs(share_error(&profile, (Tally){50, 500000, 50e8}, whole) - 0.097629) < 1e-6);
+    native.listed = (Sampled){100, 1000000, 100e8};
+    assert_true(fabs(native_share_error(&native, (Sampled){50, 500000, 50e8}) - 0.097629) < 1e-6);
 }
 
 int main(void)
@@ -334,9 +382,9 @@ int main(void)
         cmocka_unit_test(a_bad_header_is_named),
         cmocka_unit_test(the_stored_sample_still_opens),
         cmocka_unit_test(clones_fold_into_their_parent),
-        cmocka_unit_test(addresses_of_this_process_get_names),
-        cmocka_unit_test(reading_some_symbols_gives_the_same_names),
-        cmocka_unit_test(a_full_table_keeps_the_time_and_gives_up_callers),
+        cmocka_unit_test(a_symbol_ends_with_its_size),
+        cmocka_unit_test(an_aout_file_may_begin_anywhere_in_a_page),
+        cmocka_unit_test(plan_9s_dump_has_two_words_of_header_and_counts_milliseconds),
         cmocka_unit_test(errors_are_those_of_a_binomial),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,8 +1,8 @@
 /* The device #T: kpctl starts and stops sampling the machine's code; kpdata is the result. */
 #include "builtin/device.h"
-#include "probe/host_wait.h"
-#include "probe/kpdata.h"
-#include "probe/native_text.h"
+#include "native/context.h"
+#include "native/kpdata.h"
+#include "record/host_wait.h"
 #include "record/ticker.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "exec/position.h"
 
 #include "exec/stack.h"
-#include "probe/native_text.h"
+#include "native/context.h"
 
 #include <string.h>
 

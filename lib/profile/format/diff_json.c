@@ -25,6 +25,12 @@ static json_t *one_side(const Diff *diff, RowKind kind, const Change *change, Ve
     if (index == NO_INDEX)
         return json_null();
     json_t *object = json_object();
+    if (change->part) {
+        document_set_text(object, "name", change->part->name);
+        document_set_text(object, "library", change->part->library);
+        document_set_number(object, "self_ns", change->self_ns[side]);
+        return object;
+    }
     const ProfileLine *line = kind == ROW_LINE ? &profile->lines.at[index] : NULL;
     const ProfileFunction *function = &profile->functions.at[line ? line->function : index];
     document_set_text(object, "module", profile->modules.at[function->module].label);
@@ -81,6 +87,10 @@ void write_diff_json(const Diff *diff, FILE *out)
     json_object_set_new(document, "functions", all_changes(diff, ROW_FUNCTION, &diff->functions));
     json_object_set_new(document, "lines", all_changes(diff, ROW_LINE, &diff->lines));
     json_add_growth(diff, document);
+    if (diff->views[VERSION_NEW]->profile->native.text) {
+        json_object_set_new(document, "symbols", all_changes(diff, ROW_FUNCTION, &diff->symbols));
+        json_object_set_new(document, "phases", all_changes(diff, ROW_FUNCTION, &diff->phases));
+    }
     document_write(document, out);
     json_decref(document);
 }

@@ -98,7 +98,11 @@ static char *name_of(const Diff *diff, RowKind kind, const Change *change)
     const View *view = diff->views[side];
     uint32_t index = change->index[side];
     Buffer name = {0};
-    if (kind == ROW_FUNCTION) {
+    if (change->part) {
+        buffer_add_text(&name, change->part->name);
+        if (change->part->library)
+            buffer_printf(&name, " (%s)", change->part->library);
+    } else if (kind == ROW_FUNCTION) {
         label_function(&name, view->profile, index);
     } else {
         const ProfileLine *line = &view->profile->lines.at[index];
@@ -157,7 +161,8 @@ static void write_changes(const Diff *diff, const Terminal *terminal, RowKind ki
     size_t top = diff->views[VERSION_NEW]->options->top;
     size_t most = LEAST(top ? top : USUAL_ROWS, changes->count);
     const double *executed = diff->whole.work[COUNTER_EXECUTED];
-    bool shown[COUNTERS] = {[COUNTER_EXECUTED] = executed[0] + executed[1] > 0};
+    bool shown[COUNTERS] = {[COUNTER_EXECUTED] =
+                                executed[0] + executed[1] > 0 && !changes->at->part};
     Table table = {0};
     for (Counter counter = 0; counter < COUNTERS; counter++) {
         for (size_t i = 0; i < most; i++)
@@ -170,7 +175,8 @@ static void write_changes(const Diff *diff, const Terminal *terminal, RowKind ki
     if (shown[COUNTER_EXECUTED])
         table_column(&table, kind == ROW_FUNCTION ? "calls" : "count", ALIGN_RIGHT);
     table_column(&table, "self time", ALIGN_RIGHT);
-    table_column(&table, row_kind_names[kind], ALIGN_LEFT_CUT);
+    const char *part = changes == &diff->phases ? "phase" : "symbol";
+    table_column(&table, changes->at->part ? part : row_kind_names[kind], ALIGN_LEFT_CUT);
     for (size_t i = 0; i < most; i++)
         add_change(&table, diff, kind, &changes->at[i], shown);
     text_table(&table, terminal);
@@ -182,18 +188,23 @@ void write_diff_text(const Diff *diff, FILE *out)
 {
     Terminal terminal = terminal_of(out);
     write_whole(diff, &terminal);
+    write_changes(diff, &terminal, ROW_FUNCTION, &diff->symbols);
+    write_changes(diff, &terminal, ROW_FUNCTION, &diff->phases);
     write_changes(diff, &terminal, ROW_FUNCTION, &diff->functions);
     write_changes(diff, &terminal, ROW_LINE, &diff->lines);
     fputc('\n', out);
     const char *legend = "No function or line changed in its counts, or beyond noise in its time.";
-    if (diff->functions.count + diff->lines.count > 0)
+    if (diff->functions.count + diff->lines.count + diff->symbols.count + diff->phases.count > 0)
         legend = diff->has_repeats ? "Counts are exact. ~ beyond the noise of the repeated runs."
                                    : "Counts are exact. ~ borne out by the counts, ? beyond the "
                                      "error of sampling only.";
     text_styled(&terminal, STYLE_DIM, legend);
     if (!diff->has_repeats)
-        text_styled(&terminal, STYLE_DIM,
-                    "To measure the noise in times, save several runs a side: cost --repeat 10.");
+        text_styled(
+            &terminal, STYLE_DIM,
+            diff->views[VERSION_NEW]->profile->native.text
+                ? "To measure the noise in times, merge several runs a side: kprof report."
+                : "To measure the noise in times, save several runs a side: cost --repeat 10.");
     size_t top = diff->views[VERSION_NEW]->options->top;
     text_growth(diff, &terminal, top ? top : USUAL_ROWS);
 }

@@ -1,5 +1,6 @@
 #include "profile/format/formats.h"
 
+#include "profile/format/native.h"
 #include "profile/saved.h"
 
 static void write_json(const View *view, FILE *out)
@@ -15,6 +16,12 @@ static Writer *const writers[] = {
     [FORMAT_LCOV] = write_lcov,   [FORMAT_TRACE] = write_trace,
 };
 
+static Writer *const native_writers[COUNT_OF(writers)] = {
+    [FORMAT_TEXT] = write_native_text,
+    [FORMAT_CSV] = write_native_csv,
+    [FORMAT_CALLGRIND] = write_native_callgrind,
+};
+
 FormatSet formats_offered(void)
 {
     FormatSet offered = 0;
@@ -26,5 +33,6 @@ FormatSet formats_offered(void)
 
 void formats_write(Format format, const View *view, FILE *out)
 {
-    writers[format](view, out);
+    bool is_native = view->options->native && native_writers[format];
+    (is_native ? native_writers : writers)[format](view, out);
 }

@@ -6,6 +6,7 @@
 
 #include "profile/format/formats.h"
 #include "profile/format/label.h"
+#include "profile/format/native.h"
 #include "profile/format/page.h"
 #include "profile/format/prose.h"
 #include "profile/format/tables.h"
@@ -263,6 +264,7 @@ typedef struct Section {
 } Section;
 
 static const Section sections[] = {
+    {"native", "Native code", write_native_tables},
     {"functions", "Functions", write_functions},
     {"lines", "Lines", write_lines},
     {"flame", "Flame graph", write_flame},
@@ -277,6 +279,8 @@ static const Section sections[] = {
 
 static bool has_section(const View *view, const Section *section)
 {
+    if (section->write == write_native_tables)
+        return view->options->native;
     if (section->write == write_source)
         return view->profile->files.count > 0;
     return section->write != write_memory || view->profile->method.memory;

@@ -80,6 +80,11 @@ Sentences prose_warnings(const View *view)
 {
     const Profile *profile = view->profile;
     Sentences warnings = {0};
+    if (view->options->native) {
+        VEC_EACH (warning, &profile->native.warnings)
+            VEC_PUSH(&warnings, xstrdup(*warning));
+        return warnings;
+    }
     if (profile->partial)
         SAY(&warnings, "This profile is partial: %s.", profile->partial);
     warn_of_sources(profile, &warnings);

@@ -3,6 +3,7 @@
 
 #include "profile/format/formats.h"
 #include "profile/format/label.h"
+#include "profile/format/native.h"
 
 #include <math.h>
 
@@ -189,9 +190,46 @@ static void add_counts(Builder *builder)
     }
 }
 
+/* The native frames hold all of the time, and the bytecode only leads to them. */
+static Stacks *build_native(const View *view)
+{
+    static const StackMetric sampled[] = {{"wall", "nanoseconds"}, {"samples", "count"}};
+    static const FrameKind kinds[] = {FRAME_KIND_NATIVE, FRAME_KIND_NATIVE, FRAME_KIND_COLLECTOR,
+                                      FRAME_KIND_WAITING};
+    const Profile *profile = view->profile;
+    const ProfileNative *native = &profile->native;
+    Builder builder = {.view = view,
+                       .stacks = stacks_new(sampled, COUNT_OF(sampled)),
+                       .functions = NEW_ARRAY(uint32_t, profile->functions.count)};
+    /* By index plus one, so that NO_INDEX finds the root. */
+    uint32_t *frames = NEW_ARRAY(uint32_t, profile->frames.count + 1);
+    uint32_t *nodes = NEW_ARRAY(uint32_t, native->frames.count + 1);
+    VEC_EACH (frame, &profile->frames)
+        frames[frame - profile->frames.at + 1] =
+            instruction_child(&builder, frames[frame->parent + 1], frame->instruction);
+    VEC_EACH (frame, &native->frames) {
+        StackFunction function = {
+            native_frame_name(native, frame),
+            frame->symbol == NO_INDEX ? NULL : native->symbols.at[frame->symbol].library, 0,
+            kinds[native_frame_kind(native, frame)]};
+        uint32_t node = nodes[frame - native->frames.at + 1] = stacks_child(
+            builder.stacks,
+            frame->parent == NO_INDEX ? frames[frame->frame + 1] : nodes[frame->parent + 1],
+            stacks_function(builder.stacks, function), 0);
+        add(&builder, node, METRIC_TIME, frame->ns);
+        stacks_add(builder.stacks, node, 1, (int64_t)frame->samples);
+    }
+    free(nodes);
+    free(frames);
+    free(builder.functions);
+    return builder.stacks;
+}
+
 /* With --memory, a picture is of the bytes allocated. */
 static Stacks *build(const View *view, bool is_picture)
 {
+    if (view->options->native)
+        return build_native(view);
     const Profile *profile = view->profile;
     size_t pprof_metrics = profile->method.memory ? METRICS : METRIC_ALLOCATIONS;
     bool of_bytes = is_picture && view->options->memory;
@@ -241,5 +279,13 @@ void write_flame(const View *view, FILE *out)
                                                        : "");
     stacks_write_flame(stacks, 0, title, out);
     free(title);
+    stacks_free(stacks);
+}
+
+void write_native_callgrind(const View *view, FILE *out)
+{
+    Stacks *stacks = build_native(view);
+    stacks->program = view->profile->method.command;
+    stacks_write_callgrind(stacks, METRIC_TIME, out);
     stacks_free(stacks);
 }

@@ -1,4 +1,4 @@
-#include "probe/kpdata.h"
+#include "native/kpdata.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -7,12 +7,17 @@
 
 enum { AT_TOTAL, AT_OUTSIDE, AT_TICK_US, AT_BUCKET_COUNT, AT_BUCKET_BYTES, AT_LOG2 };
 enum { OWN_LOG2 = 3, LOG2_MAX = 24, TICK_US_MAX = 10000000 };
+#define TOTAL_US_MAX UINT64_C(1000000000000000)
+enum { PLAN_9_SLACK = 20, PLAN_9_TICK_MS_MAX = 50 };
 
 Kpdata kpdata_new(uint64_t text_bytes, uint32_t tick_us)
 {
     uint32_t count = (uint32_t)((text_bytes + (1 << OWN_LOG2) - 1) >> OWN_LOG2);
     count = count > KPDATA_HEADER_BUCKETS ? count : KPDATA_HEADER_BUCKETS;
-    Kpdata data = {.tick_us = tick_us, .log2 = OWN_LOG2, .bucket_count = count};
+    Kpdata data = {.tick_us = tick_us,
+                   .log2 = OWN_LOG2,
+                   .header_buckets = KPDATA_HEADER_BUCKETS,
+                   .bucket_count = count};
     data.buckets = NEW_ARRAY(uint32_t, count);
     return data;
 }
@@ -46,7 +51,7 @@ void kpdata_add(Kpdata *data, uint64_t offset, uint64_t ns)
 static uint64_t saved_ticks(const Kpdata *data)
 {
     uint64_t ticks = 0;
-    for (uint32_t i = KPDATA_HEADER_BUCKETS; i < data->bucket_count; i++)
+    for (uint32_t i = data->header_buckets; i < data->bucket_count; i++)
         ticks += data->buckets[i];
     return ticks;
 }
@@ -99,20 +104,57 @@ static bool check_header(const uint8_t *bytes, size_t length, Error *error)
     if (word_at(bytes, AT_TICK_US) == 0 || word_at(bytes, AT_TICK_US) > TICK_US_MAX)
         return error_set(error, "inconsistent dump: a tick is said to last %u microseconds",
                          word_at(bytes, AT_TICK_US));
+    if ((uint64_t)word_at(bytes, AT_TOTAL) * word_at(bytes, AT_TICK_US) > TOTAL_US_MAX)
+        return error_set(error, "inconsistent dump: its ticks add up to decades");
     if (word_at(bytes, AT_OUTSIDE) > word_at(bytes, AT_TOTAL))
         return error_set(error, "inconsistent dump: %u ticks outside the text, of %u in total",
                          word_at(bytes, AT_OUTSIDE), word_at(bytes, AT_TOTAL));
     return true;
 }
 
+static uint32_t common_divisor(uint32_t a, uint32_t b)
+{
+    return b ? common_divisor(b, a % b) : a;
+}
+
+/*
+ * Nothing marks Plan 9's form but that its buckets add up, nearly: its processors count without a
+ * lock. The counts are milliseconds, and so multiples of the tick, which the dump does not give.
+ */
+static bool decode_plan_9(const uint8_t *bytes, size_t length, Kpdata *data)
+{
+    uint32_t count = (uint32_t)(length / KPDATA_BUCKET_BYTES), tick_ms = 0;
+    if (length % KPDATA_BUCKET_BYTES != 0 || count < KPDATA_HEADER_BUCKETS)
+        return false;
+    uint64_t sum = 0, total = word_at(bytes, AT_TOTAL);
+    for (uint32_t i = 0; i < count; i++) {
+        tick_ms = common_divisor(tick_ms, word_at(bytes, i));
+        sum += i == AT_TOTAL ? 0 : word_at(bytes, i);
+    }
+    if (sum > UINT32_MAX || sum > total + total / PLAN_9_SLACK || total > sum + sum / PLAN_9_SLACK)
+        return false;
+    tick_ms = tick_ms > 0 && tick_ms <= PLAN_9_TICK_MS_MAX ? tick_ms : 1;
+    *data = (Kpdata){.total = (uint32_t)sum / tick_ms,
+                     .outside = word_at(bytes, AT_OUTSIDE) / tick_ms,
+                     .tick_us = tick_ms * 1000,
+                     .log2 = OWN_LOG2,
+                     .header_buckets = AT_OUTSIDE + 1,
+                     .bucket_count = count,
+                     .buckets = NEW_ARRAY(uint32_t, count)};
+    for (uint32_t i = data->header_buckets; i < count; i++)
+        data->buckets[i] = word_at(bytes, i) / tick_ms;
+    return true;
+}
+
 bool kpdata_decode(const uint8_t *bytes, size_t length, Kpdata *data, Error *error)
 {
     if (!check_header(bytes, length, error))
-        return false;
+        return decode_plan_9(bytes, length, data);
     *data = (Kpdata){.total = word_at(bytes, AT_TOTAL),
                      .outside = word_at(bytes, AT_OUTSIDE),
                      .tick_us = word_at(bytes, AT_TICK_US),
                      .log2 = word_at(bytes, AT_LOG2),
+                     .header_buckets = KPDATA_HEADER_BUCKETS,
                      .bucket_count = word_at(bytes, AT_BUCKET_COUNT)};
     data->buckets = NEW_ARRAY(uint32_t, data->bucket_count);
     for (uint32_t i = KPDATA_HEADER_BUCKETS; i < data->bucket_count; i++)

@@ -1,6 +1,6 @@
-#include "probe/native_text.h"
+#include "native/context.h"
 
-#include "probe/kpdata.h"
+#include "native/kpdata.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "probe/host_wait.h"
+#include "record/host_wait.h"
 
 #include "base/clock.h"
 #include "base/macros.h"

@@ -1,6 +1,7 @@
 /*
  * The format of /dev/kpdata: big-endian 32-bit counts of ticks. Bucket i covers the addresses from
- * KTZERO + (i << log2), and the first six buckets are overwritten by a header.
+ * KTZERO + (i << log2), and the first six buckets are overwritten by a header. Plan 9's header
+ * has only the first two, and is read but not written.
  */
 #pragma once
 
@@ -18,7 +19,7 @@ typedef struct Kpdata {
     uint32_t total, outside; /* ticks */
     uint32_t tick_us;
     uint32_t log2; /* of the bytes of text that a bucket covers */
-    uint32_t bucket_count;
+    uint32_t header_buckets, bucket_count;
     uint32_t *buckets;   /* those under the header are not saved */
     uint64_t partial_ns; /* time that does not yet make a whole tick */
 } Kpdata;
