@@ -131,6 +131,25 @@ TEST(a_rewritten_file_gives_the_same_profile)
     profile_free(profile);
 }
 
+TEST(a_source_of_any_length_and_bytes_reads_back)
+{
+    enum { LENGTH = 300000 };
+    Profile *profile = fixture_demo();
+    char *text = arena_alloc(&profile->arena, LENGTH);
+    Random random = {1};
+    for (size_t i = 0; i < LENGTH; i++)
+        text[i] = (char)(random_next(&random) % 128);
+    profile->files.at[0].text = text;
+    profile->files.at[0].length = LENGTH;
+    char *saved = fixture_render(profile, NULL, FORMAT_JSON);
+    Profile *loaded = parsed(saved);
+    assert_int_equal(loaded->files.at[0].length, LENGTH);
+    assert_memory_equal(loaded->files.at[0].text, text, LENGTH);
+    profile_free(loaded);
+    free(saved);
+    profile_free(profile);
+}
+
 TEST(a_file_cut_anywhere_is_refused)
 {
     Profile *profile = fixture_demo();
@@ -168,6 +187,7 @@ int main(void)
         cmocka_unit_test(every_format_is_the_same_after_loading),
         cmocka_unit_test(damage_is_refused_with_its_place),
         cmocka_unit_test(a_rewritten_file_gives_the_same_profile),
+        cmocka_unit_test(a_source_of_any_length_and_bytes_reads_back),
         cmocka_unit_test(a_file_cut_anywhere_is_refused),
         cmocka_unit_test(numbers_keep_fifteen_digits),
     };
