@@ -1,11 +1,11 @@
 /* kprof run: samples the Dis machine while it runs a program. */
-#include "base/file.h"
 #include "base/signals.h"
 #include "cost/commands.h"
 #include "exec/position.h"
 #include "heap/statistics.h"
 #include "kprof/commands.h"
 #include "kprof/dump.h"
+#include "native/process.h"
 #include "native/recorder.h"
 
 #include <string.h>
@@ -79,12 +79,10 @@ static bool locate(NativeSampler *sampler, const ucontext_t *context, NativeSamp
 /* With the sampler paused. */
 static void drain(SampledRun *run)
 {
-    Buffer map = {0};
-    Error error;
-    file_read(OWN_MAP, SIZE_MAX, &map, &error);
-    native_recorder_add(run->recorder, buffer_text(&map), run->sampler.bytes, run->sampler.length);
+    char *map = process_own_map();
+    native_recorder_add(run->recorder, map, run->sampler.bytes, run->sampler.length);
     run->sampler.length = 0;
-    buffer_free(&map);
+    free(map);
 }
 
 static void drain_if_full(Listener *listener, const Event *event)

@@ -1,5 +1,7 @@
 #include "native/process.h"
 
+#include "base/file.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <string.h>
@@ -48,10 +50,10 @@ static bool read_word(Dwfl *session, Dwarf_Addr address, Dwarf_Word *word, void 
 static bool set_registers(Dwfl_Thread *thread, void *process)
 {
     const StackCopy *stack = ((const Process *)process)->stack;
-    dwfl_thread_state_register_pc(thread, stack->pc);
-    return dwfl_thread_state_registers(thread, DWARF_FP, 1, &stack->fp) &&
-           dwfl_thread_state_registers(thread, DWARF_SP, 1, &stack->sp) &&
-           dwfl_thread_state_registers(thread, DWARF_LINK, 1, &stack->link);
+    dwfl_thread_state_register_pc(thread, stack->at.pc);
+    return dwfl_thread_state_registers(thread, DWARF_FP, 1, &stack->at.fp) &&
+           dwfl_thread_state_registers(thread, DWARF_SP, 1, &stack->at.sp) &&
+           dwfl_thread_state_registers(thread, DWARF_LINK, 1, &stack->at.link);
 }
 
 static void report_vdso(Dwfl *session, const char *map)
@@ -84,6 +86,21 @@ void process_set_map(Process *process, const char *map)
     dwfl_report_end(process->session, NULL, NULL);
     if (dwfl_pid(process->session) < 0)
         dwfl_attach_state(process->session, NULL, THREAD_ID, &threads, process);
+}
+
+char *process_own_map(void)
+{
+    Buffer all = {0}, loaded = {0};
+    Error error;
+    file_read(OWN_MAP, SIZE_MAX, &all, &error);
+    buffer_add_text(&loaded, "");
+    for (char *rest = all.bytes, *line = NULL; (line = strsep(&rest, "\n"));) {
+        Dl_info unused;
+        if (dladdr((void *)strtoul(line, NULL, 16), &unused)) // NOLINT(performance-no-int-to-ptr)
+            buffer_printf(&loaded, "%s\n", line);
+    }
+    buffer_free(&all);
+    return loaded.bytes;
 }
 
 void process_close(Process *process)
@@ -191,7 +208,7 @@ size_t process_unwind(Process *process, const StackCopy *stack, TextRange last, 
                       size_t most)
 {
     Walk walk = {last, addresses, 0, most};
-    addresses[0] = stack->pc;
+    addresses[0] = stack->at.pc;
     process->stack = stack;
     if (stack->word_count > 0)
         dwfl_getthread_frames(process->session, THREAD_ID, visit_frame, &walk);

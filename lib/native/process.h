@@ -22,6 +22,8 @@ typedef struct Process {
 
 /* Takes the text of /proc/PID/maps. Call it again when libraries may have come or gone. */
 void process_set_map(Process *process, const char *map);
+/* This process's, without the files that libdwfl has mapped to read them. The caller frees it. */
+char *process_own_map(void);
 void process_close(Process *process);
 
 /* The file that holds the address, or NULL. Its symbols are read at the first call. */

@@ -141,7 +141,7 @@ static void add_time(NativeRecorder *recorder, const NativeSample *sample, const
 static void unwind(NativeRecorder *recorder, const NativeSample *sample, NativeStack *stack)
 {
     uint64_t addresses[NATIVE_DEPTH];
-    stack->pc = sample->stack.pc;
+    stack->pc = sample->stack.at.pc;
     stack->phase = sample->phase;
     stack->depth = process_unwind(&recorder->process, &sample->stack, recorder->interpreter,
                                   addresses, NATIVE_DEPTH);

@@ -29,7 +29,7 @@ static bool make_room(NativeSampler *sampler)
 /* It reads other functions' frames, which a sanitizer forbids, also to memcpy. */
 __attribute__((no_sanitize("address"))) static void copy_stack(NativeText whole, StackCopy *copy)
 {
-    copy->start = (copy->sp - RED_ZONE_BYTES) & -sizeof(uint64_t);
+    copy->start = (copy->at.sp - RED_ZONE_BYTES) & -sizeof(uint64_t);
     if (copy->start < whole.start || copy->start >= whole.end)
         return;
     copy->word_count = LEAST((whole.end - copy->start) / sizeof(uint64_t), SAMPLE_WORDS_MAX);
@@ -47,14 +47,14 @@ static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elap
     }
     NativeSample *sample = (NativeSample *)(sampler->bytes + sampler->length);
     *sample = (NativeSample){.kind = (uint16_t)ticker->kind};
-    sample->stack = native_registers(context);
+    sample->stack.at = native_registers(context);
     /* A tick that was held is late for certain, however short the time since the last one. */
     uint64_t period_ns = ticker->kind == TICK_USUAL ? ticker->mean_period_ns : 0;
     if (elapsed_ns > 0)
         sample->absent_ns =
             host_absence(&sampler->last_cpu_ns, host_cpu_ns(), elapsed_ns, period_ns);
     sample->running_ns = elapsed_ns - sample->absent_ns;
-    uint64_t pc = sample->stack.pc;
+    uint64_t pc = sample->stack.at.pc;
     if (ticker->kind != TICK_RELEASED &&
         (pc < sampler->interpreter.start || pc >= sampler->interpreter.end))
         copy_stack(sampler->stack, &sample->stack);

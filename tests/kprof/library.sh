@@ -33,6 +33,16 @@ refute_out 'libspin.so is'
 succeeds kprof run --format folded spin.b
 expect_out '^Main.init;\[builtins\];.*;through_private;turn [0-9]+$'
 
+# Samples are named in batches, and the later ones are as right as the first.
+program many.b 'Spin: module { exported: fn(turns: int): int; };' <<'END'
+	spin := load Spin "c:./libspin.so";
+	for(end := sys->millisec() + 500; sys->millisec() < end;)
+		for(i := 0; i < 100; i++)
+			spin->exported(100 * len string i);
+END
+succeeds kprof run --hz 10000 --top 0 many.b
+refute_out 'unknown. \(libspin|\(kprof\)'
+
 # The private function has its name, though the library is stripped.
 all_names() {
     succeeds kprof run --hz 10000 spin.b

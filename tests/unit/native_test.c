@@ -16,14 +16,6 @@ static const NativePart phases[] = {{.name = "running", .kind = PHASE_KIND_BYTEC
                                     {.name = "marking", .kind = PHASE_KIND_COLLECTOR},
                                     {.name = "waiting", .kind = PHASE_KIND_WAITING}};
 
-static Buffer own_map(void)
-{
-    Buffer map = {0};
-    Error error;
-    assert_true(file_read(OWN_MAP, SIZE_MAX, &map, &error));
-    return map;
-}
-
 static const char *name_at(Process *process, uintptr_t address)
 {
     const LoadedFile *file = process_file_at(process, address);
@@ -34,8 +26,8 @@ static const char *name_at(Process *process, uintptr_t address)
 TEST(addresses_of_this_process_get_names)
 {
     Process process = {0};
-    Buffer map = own_map();
-    process_set_map(&process, buffer_text(&map));
+    char *map = process_own_map();
+    process_set_map(&process, map);
     uintptr_t shared = (uintptr_t)dlsym(RTLD_NEXT, "_cmocka_run_group_tests");
     assert_string_equal(name_at(&process, (uintptr_t)kpdata_decode + 1), "kpdata_decode");
     assert_string_equal(name_at(&process, shared), "_cmocka_run_group_tests");
@@ -43,13 +35,17 @@ TEST(addresses_of_this_process_get_names)
     assert_null(process_file_at(&process, 1));
 
     const LoadedFile *own = process_file_at(&process, getauxval(AT_ENTRY));
+    /* Reading the files has mapped them again, often right beside the loader's copies. */
+    char *later = process_own_map();
+    assert_string_equal(later, map);
+    free(later);
     NativeText text;
     Error error;
     assert_true(native_text_find(&text, &error));
     assert_int_equal(text.start, own->bias + kpdata_ktzero(own->image.start));
     assert_int_equal(text.end, own->bias + own->image.end);
     process_close(&process);
-    buffer_free(&map);
+    free(map);
 }
 
 /* The positions 1 and 2 are the only instructions of the functions `outer` and `inner`. */
@@ -60,8 +56,8 @@ static char *folded_stacks(const uint8_t *samples, size_t length, NativeText int
                                                                     .entry = getauxval(AT_ENTRY),
                                                                     .interpreter = interpreter,
                                                                     .tick_ns = MS});
-    Buffer map = own_map();
-    native_recorder_add(recorder, buffer_text(&map), samples, length);
+    char *map = process_own_map();
+    native_recorder_add(recorder, map, samples, length);
     Profile *profile = profile_new();
     VEC_PUSH(&profile->modules, (ProfileModule){.name = "M", .path = "m"});
     for (uint32_t i = 0; i < 2; i++) {
@@ -84,7 +80,7 @@ static char *folded_stacks(const uint8_t *samples, size_t length, NativeText int
     output_discard(&output);
     view_free(&view);
     profile_free(profile);
-    buffer_free(&map);
+    free(map);
     native_recorder_free(recorder);
     return text;
 }
@@ -92,7 +88,7 @@ static char *folded_stacks(const uint8_t *samples, size_t length, NativeText int
 static void add_sample(Buffer *samples, NativeSample sample, uintptr_t pc, uint32_t innermost)
 {
     const uint32_t positions[] = {innermost, 1};
-    sample.stack.pc = pc;
+    sample.stack.at.pc = pc;
     sample.depth = innermost;
     buffer_add(samples, &sample, sizeof sample);
     buffer_add(samples, positions, innermost ? sizeof positions : 0);
