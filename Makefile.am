@@ -12,6 +12,7 @@ noinst_LIBRARIES = libdis.a libcommon.a
 libdis_a_SOURCES =
 nodist_libdis_a_SOURCES =
 libcommon_a_SOURCES =
+nodist_libcommon_a_SOURCES =
 
 # What a tool links, and what a unit test links unless it says otherwise.
 TOOL_LIBS = libdis.a libcommon.a $(FFI_LIBS) $(JANSSON_LIBS) $(NETTLE_LIBS) $(ZLIB_LIBS)
@@ -60,6 +61,7 @@ include vm/dis/local.am
 include cost/local.am
 include cost/collect/local.am
 include lib/profile/format/local.am
+include lib/profile/viewer/local.am
 include kprof/local.am
 include bench/local.am
 include bench/compare/local.am

@@ -22,8 +22,8 @@ static const char help[] =
     "  -m, --module MODULE      compare only this module; repeatable\n"
     "      --function NAME      compare only this function, or a pattern; repeatable\n"
     "      --top N              rows in each table\n"
-    "  -o, --output FILE        write to FILE: .txt or .json\n"
-    "      --format FORMAT      text or json\n"
+    "  -o, --output FILE        write to FILE: .txt, .json or .html\n"
+    "      --format FORMAT      text, json or html\n"
     "\n"
     "Examples:\n"
     "  cost diff before.json after.json\n"
@@ -57,17 +57,14 @@ static double percent_of(const Cli *cli)
     return cli_real(&bare, 0, 1e9);
 }
 
-static void warn_of_differences(Profile *const profiles[VERSIONS], char *const *paths)
+static void warn_of_differences(const Diff *diff, char *const *paths)
 {
     for (Version side = 0; side < VERSIONS; side++)
-        if (profiles[side]->partial)
-            cli_warn(command, "%s is partial: %s", paths[side], profiles[side]->partial);
-    const Method *old = &profiles[VERSION_OLD]->method;
-    const Method *new = &profiles[VERSION_NEW]->method;
-    if (old->exact != new->exact || old->memory != new->memory || old->raw != new->raw ||
-        strcmp(old->host, new->host) != 0)
-        cli_warn(command, "the profiles were measured on different hosts or with different "
-                          "options, so only their counts can be compared");
+        if (diff->views[side]->profile->partial)
+            cli_warn(command, "%s is partial: %s", paths[side],
+                     diff->views[side]->profile->partial);
+    if (diff_mismatch(diff))
+        cli_warn(command, "the %s", diff_mismatch(diff));
 }
 
 static int judge(Gate gate, const Diff *diff, char *const *paths)
@@ -99,6 +96,8 @@ static bool write_outputs(const Diff *diff, const ReportOptions *options)
         FILE *out = destination_begin(output, &file);
         if (output->format == FORMAT_JSON)
             write_diff_json(diff, out);
+        else if (output->format == FORMAT_HTML)
+            write_diff_html(diff, out);
         else
             write_diff_text(diff, out);
         written &= destination_commit(output, command, &file);
@@ -120,7 +119,7 @@ static int show(Profile *const profiles[VERSIONS], char *const *paths, const Rep
     Version chooser =
         diff.whole.work[COUNTER_EXECUTED][VERSION_NEW] > 0 ? VERSION_NEW : VERSION_OLD;
     if (deliver_check_choices(command, &views[chooser]) && write_outputs(&diff, options)) {
-        warn_of_differences(profiles, paths);
+        warn_of_differences(&diff, paths);
         status = gate.is_set ? judge(gate, &diff, paths) : STATUS_OK;
     }
     diff_free(&diff);
@@ -159,8 +158,9 @@ int command_diff(int argc, char **argv)
             gate = (Gate){true, percent_of(&cli)};
     if (cli.operand_count != VERSIONS)
         cli_usage_error(command, "name two profiles, the old and the new");
-    bool ready =
-        report_options_finish(&options, command, FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON));
+    bool ready = report_options_finish(&options, command,
+                                       FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) |
+                                           FORMAT_BIT(FORMAT_HTML));
     int status = ready ? compare(cli.operands, &options, gate) : STATUS_FAILED;
     report_options_free(&options);
     return cli_finish(command, status);

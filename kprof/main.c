@@ -165,7 +165,7 @@ static bool prepare_outputs(KprofOptions *options, const Form *form)
     FormatSet offered = (formats_offered() & ~FORMAT_BIT(FORMAT_TRACE)) |
                         (form->most_operands ? 0 : FORMAT_BIT(FORMAT_KPDATA));
     if (form->main == kprof_diff)
-        offered = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON);
+        offered = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML);
     Destinations *outputs = &options->report.outputs;
     if (!report_options_finish(&options->report, form->command, offered))
         return false;

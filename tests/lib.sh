@@ -77,6 +77,12 @@ refuses() {
     expect_err "$refusal_pattern"
 }
 
+# unpack FILE: its bytes, and then those of the compressed parts that a page has.
+unpack() {
+    zcat -f "$1"
+    sed -n 's|^<script type="application/gzip"[^>]*>\(.*\)</script>$|\1|p' "$1" | base64 -d | zcat -f
+}
+
 # program FILE [DECLARATIONS]: standard input is the body of init, and begins on line 9.
 program() {
     {

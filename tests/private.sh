@@ -20,7 +20,7 @@ arguments=(--password=hunter2 "it's hunter2")
 expect_private() {
     for file in "$@"; do
         [ -s "$file" ] || fail "no $file"
-        ! zcat -f "$file" | grep -aE 'hunter2|home-of-ada' || fail "$file tells too much"
+        ! unpack "$file" | grep -aE 'hunter2|home-of-ada' || fail "$file tells too much"
         rm "$file"
     done
 }
@@ -33,6 +33,9 @@ for options in 'main.b' '--root tree --no-fusion main.b' '-I ../other sub/main.d
     grep -q '^SF:main.b$' x.lcov || fail "lcov lacks main.b"
     grep -q '^SF:tree/dis/part.b$' x.lcov || fail "lcov lacks part.b"
     grep -q "^cmd: .*${words[-1]} \.\.\.$" x.callgrind || fail "the program is not named"
+    unpack x.html | grep -aq '"main.b:10"' || fail "the page was not unpacked"
+    cost diff -o diff.html x.json x.json
+    expect_private diff.html
     grep -q hunter2 x.json || fail "the saved profile lost the command"
     expect_private "${exports[@]}" "$out"
     (cd "$scratch" && cost report "${exports[@]/#/-o}" work/home-of-ada/project/x.json &&

@@ -78,5 +78,5 @@ void stacks_write_folded(const Stacks *stacks, size_t metric, FILE *out);
 /* The metric must be in nanoseconds. */
 void stacks_write_callgrind(const Stacks *stacks, size_t metric, FILE *out);
 void stacks_write_pprof(const Stacks *stacks, FILE *out);
-/* One <svg> element: a file by itself, or part of a page. A frame zooms on click or Enter. */
+/* An SVG file, whose script zooms and searches. */
 void stacks_write_flame(const Stacks *stacks, size_t metric, const char *title, FILE *out);

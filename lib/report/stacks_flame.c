@@ -4,9 +4,13 @@
 #include "report/stacks.h"
 #include "report/units.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <string.h>
 
-enum { WIDTH = 1200, ROW = 18, TOP = 36, BOTTOM = 28 };
+enum { WIDTH = 1200, ROW = 18, TOP = 36, BOTTOM = 46, LABEL_MARGIN = 6 };
+
+static const double letter_width = 7.25;
 
 /* A frame with a smaller share of the whole is left out, and so is all above it. */
 static const double narrowest = 0.0002;
@@ -16,36 +20,21 @@ static const char style[] =
     ".flame .back{fill:#fff}.flame .caption{fill:#1f2328}"
     ".flame svg{cursor:pointer;overflow:hidden}.flame svg text{fill:#111;pointer-events:none}"
     ".flame svg rect{stroke:#fff;stroke-width:1}.flame svg:focus{outline:none}"
+    ".flame .match rect{fill:#f08fd0}#controls{display:none}#reset{visibility:hidden}"
+    ".flame input,.flame button{font:inherit;color-scheme:light dark}"
     ".flame svg:focus rect,.flame svg:hover rect{stroke:#000;stroke-width:3}"
     "@media(prefers-color-scheme:dark){.flame .back{fill:#14171c}.flame .caption{fill:#e2e6ec}"
     ".flame svg rect{stroke:#14171c}}</style>\n";
 
-/* Without less-than signs and ampersands, it reads the same as XML and as HTML. */
-static const char script[] =
-    "<script>(graph => {\n"
-    "  const frames = [...graph.querySelectorAll('svg')].map(node => ({node,\n"
-    "    x: parseFloat(node.getAttribute('x')), width: parseFloat(node.getAttribute('width'))}));\n"
-    "  const zoom = to => frames.forEach(frame => {\n"
-    "    const left = Math.max(frame.x, to.x);\n"
-    "    const width = Math.min(frame.x + frame.width, to.x + to.width) - left;\n"
-    "    frame.node.style.display = width > 0.001 ? '' : 'none';\n"
-    "    frame.node.setAttribute('x', 100 * (left - to.x) / to.width + '%');\n"
-    "    frame.node.setAttribute('width', 100 * Math.max(width, 0) / to.width + '%');\n"
-    "  });\n"
-    "  for (const frame of frames) {\n"
-    "    frame.node.addEventListener('click', () => zoom(frame));\n"
-    "    frame.node.addEventListener('keydown', event => {\n"
-    "      if (event.key === 'Enter') zoom(frame);\n"
-    "      if (event.key === 'Escape') zoom(frames[0]);\n"
-    "    });\n"
-    "  }\n"
-    "})(document.currentScript.parentNode);</script>\n";
+/* The build makes it from flame.js. */
+extern const char flame_script[];
 
 typedef struct Box {
     const StackFunction *function; /* NULL for the root */
     uint32_t parent, depth;
     double left, total;
-    double filled; /* by the children placed so far */
+    uint32_t place; /* among the frames that are drawn */
+    double filled;  /* by the children placed so far */
 } Box;
 
 /* Parents come before their children. */
@@ -107,12 +96,34 @@ static void write_colour(const StackFunction *function, FILE *out)
     fprintf(out, "#%02x%02x%02x", base[0] + shade, base[1] + shade, base[2] + shade);
 }
 
-static void write_box(const Box *box, double whole, unsigned y, StackMetric metric, FILE *out)
+/* What fits of a name. Its module goes first, since that says the least; a stump is left out. */
+static void fit_name(const char *name, double pixels, FILE *out)
+{
+    size_t room = (size_t)fmax(0, (pixels - LABEL_MARGIN) / letter_width);
+    const char *shown = name;
+    for (const char *c = name; text_width(name, strlen(name)) > room && *c; c++)
+        if (c[0] == '.' && (isalpha((uint8_t)c[1]) || c[1] == '_'))
+            shown = c + 1;
+    size_t length = strlen(shown);
+    if (text_width(shown, length) <= room) {
+        escape_write(out, ESCAPE_MARKUP, shown);
+    } else if (room > 3) {
+        escape_write_bytes(out, ESCAPE_MARKUP, shown, text_fit(shown, length, room - 1));
+        fputs("&#8230;", out);
+    }
+}
+
+static void write_box(const Box *boxes, const Box *box, unsigned y, StackMetric metric, FILE *out)
 {
     const char *name = box->function ? box->function->name : "all";
-    double share = box->total / whole;
-    fprintf(out, "<svg x=\"%.4f%%\" y=\"%u\" width=\"%.4f%%\" height=\"%d\"%s>",
-            100 * box->left / whole, y, 100 * share, ROW, share >= 0.01 ? " tabindex=\"0\"" : "");
+    double whole = boxes[STACKS_ROOT].total, share = box->total / whole;
+    fprintf(out, "<svg x=\"%.4f%%\" y=\"%u\" width=\"%.4f%%\" height=\"%d\"",
+            100 * box->left / whole, y, 100 * share, ROW);
+    if (box->function)
+        fprintf(out, " data-parent=\"%u\"", boxes[box->parent].place);
+    fputs(" data-name=\"", out);
+    escape_write(out, ESCAPE_MARKUP, name);
+    fputs("\">", out);
     char *hint =
         xsprintf("%s (%s, %s)", name, amount(box->total, metric).text, units_percent(share).text);
     html_element(out, "title", hint);
@@ -120,8 +131,30 @@ static void write_box(const Box *box, double whole, unsigned y, StackMetric metr
     fputs("<rect width=\"100%\" height=\"100%\" fill=\"", out);
     write_colour(box->function, out);
     fputs("\"/><text x=\"4\" y=\"13\">", out);
-    escape_write(out, ESCAPE_MARKUP, name);
+    fit_name(name, WIDTH * share, out);
     fputs("</text></svg>\n", out);
+}
+
+/* A search adds up every frame, also those that are too narrow to draw. */
+static void write_search(const Stacks *stacks, const Box *boxes, FILE *out)
+{
+    fprintf(out,
+            "<text id=\"found\" class=\"caption\" x=\"%d\" y=\"22\" text-anchor=\"end\"/>\n"
+            "<foreignObject id=\"controls\" x=\"%d\" y=\"5\" width=\"290\" height=\"28\">"
+            "<div xmlns=\"http://www.w3.org/1999/xhtml\"><input size=\"20\" aria-label=\"Search\" "
+            "placeholder=\"Search (/)\"/> <button id=\"reset\">Reset zoom</button></div>"
+            "</foreignObject>\n<metadata id=\"stacks\">{\"names\":[",
+            WIDTH - 300, WIDTH - 290);
+    VEC_EACH (function, &stacks->functions) {
+        fputs(function == stacks->functions.at ? "\"" : ",\"", out);
+        escape_write(out, ESCAPE_SCRIPT, function->name);
+        fputc('"', out);
+    }
+    fprintf(out, "],\"nodes\":[[0,0,%.0f]", boxes[STACKS_ROOT].total);
+    for (size_t i = 1; i < stacks->nodes.count; i++)
+        fprintf(out, ",[%u,%u,%.0f]", boxes[i].parent, stacks->nodes.at[i].function,
+                boxes[i].total);
+    fputs("]}</metadata>\n", out);
 }
 
 static bool is_visible(const Box *box, double whole)
@@ -145,15 +178,24 @@ void stacks_write_flame(const Stacks *stacks, size_t metric, const char *title, 
             WIDTH, height, WIDTH, height, style);
     html_element(out, "text class=\"caption\" x=\"4\" y=\"22\" font-size=\"16\"",
                  title ? title : "");
-    for (size_t i = 0; i < merged->nodes.count; i++)
-        if (is_visible(&boxes[i], whole))
-            write_box(&boxes[i], whole, TOP + (deepest - boxes[i].depth) * ROW, merged->metrics[0],
-                      out);
-    fprintf(out, "<text class=\"caption\" x=\"4\" y=\"%u\">%s</text>\n%s</svg>\n", height - 9,
-            whole > 0 ? "Orange: Limbo. Blue: native code. Purple: the collector. Grey: waiting. "
-                        "Click or Enter zooms to a frame; Escape or the bottom frame zooms out."
-                      : "Nothing was recorded.",
-            script);
+    uint32_t drawn = 0;
+    for (Box *box = boxes; box < boxes + merged->nodes.count; box++) {
+        if (!is_visible(box, whole))
+            continue;
+        box->place = drawn++;
+        write_box(boxes, box, TOP + (deepest - box->depth) * ROW, merged->metrics[0], out);
+    }
+    write_search(merged, boxes, out);
+    fprintf(out,
+            "<text id=\"details\" class=\"caption\" x=\"4\" y=\"%u\"/>\n"
+            "<text class=\"caption\" x=\"4\" y=\"%u\">%s</text>\n"
+            "<script>//<![CDATA[\n%s//]]></script>\n</svg>\n",
+            height - 28, height - 9,
+            whole > 0
+                ? "Orange: bytecode. Blue: native code. Purple: the collector. Grey: waiting. "
+                  "Arrows move; a click or Enter zooms; Escape resets."
+                : "Nothing was recorded.",
+            flame_script);
     free(boxes);
     stacks_free(merged);
 }

@@ -1,10 +1,9 @@
 /* pprof's profile.proto, compressed with gzip. */
 #include "report/escape.h"
+#include "report/gzip.h"
 #include "report/stacks.h"
 
 #include <string.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 /* The numbers of the fields, by message. */
 typedef enum Field {
@@ -150,30 +149,6 @@ static void add_sample(Encoder *encoder, const Stacks *stacks, size_t leaf)
     move_bytes(&encoder->profile, PROFILE_SAMPLE, &encoder->message);
 }
 
-static void *allocate_for_zlib(void *unused, unsigned count, unsigned size)
-{
-    (void)unused;
-    return xcalloc(count, size);
-}
-
-static void write_gzip(const Buffer *bytes, FILE *out)
-{
-    enum { WITH_GZIP_HEADER = MAX_WBITS + 16, MEMORY_LEVEL = 8 };
-    z_stream stream = {.next_in = (const Bytef *)bytes->bytes,
-                       .avail_in = (uInt)bytes->length,
-                       .zalloc = allocate_for_zlib};
-    int state = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, WITH_GZIP_HEADER,
-                             MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
-    Bytef chunk[16384];
-    while (state == Z_OK) {
-        stream.next_out = chunk;
-        stream.avail_out = sizeof chunk;
-        state = deflate(&stream, Z_FINISH);
-        fwrite(chunk, 1, sizeof chunk - stream.avail_out, out);
-    }
-    deflateEnd(&stream);
-}
-
 void stacks_write_pprof(const Stacks *stacks, FILE *out)
 {
     Encoder encoder = {0};
@@ -182,7 +157,9 @@ void stacks_write_pprof(const Stacks *stacks, FILE *out)
     add_locations(&encoder, stacks);
     for (size_t node = 1; node < stacks->nodes.count; node++)
         add_sample(&encoder, stacks, node);
-    write_gzip(&encoder.profile, out);
+    Buffer packed = gzip_compress(&encoder.profile);
+    fwrite(packed.bytes, 1, packed.length, out);
+    buffer_free(&packed);
     buffer_free(&encoder.profile);
     buffer_free(&encoder.message);
     buffer_free(&encoder.inner);

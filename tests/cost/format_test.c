@@ -141,7 +141,7 @@ TEST(source_text_stays_text)
 {
     CHECK(fixture_demo(), &(ViewOptions){.listing = true}, FORMAT_TEXT,
           "</script>\\\\x1b\\[2J\xc3\xa9", "!\x1b");
-    CHECK(fixture_demo(), NULL, FORMAT_HTML, "&lt;/script&gt;", "!\"</script>", "!\x1b");
+    CHECK(fixture_demo(), NULL, FORMAT_HTML, "!\"</script>", "!\x1b");
     CHECK(fixture_demo(), NULL, FORMAT_CSV, ",\"'=cmd\\(\\); l = \"\"</script>", "!\x1b");
 }
 

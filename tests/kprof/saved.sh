@@ -22,7 +22,7 @@ succeeds kprof report -o again.json -o old.svg -o old.html old.json
 succeeds kprof report -o mixed.json old.json a.json
 grep -q '^DA:[0-9]*,4000000$' sum.lcov || fail "the lines' counts were not added"
 grep -q '^rungc,' sum.csv || fail "the CSV has no symbols"
-grep -q '>rungc<' sum.html || fail "the page has no symbols"
+unpack sum.html | grep -aq '"rungc"' || fail "the page has no symbols"
 
 python3 - <<'END' || fail "the figures do not add up"
 import json

@@ -4,6 +4,7 @@
 #include "profile/format/text.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { USUAL_ROWS = 15, BLAMED_ROWS = 5 };
 
@@ -13,21 +14,21 @@ static const struct {
                         {"Bytes allocated", "bytes allocated", "allocated"},
                         {"Bytes moved", "bytes copied, compared or scanned", "moved"}};
 
-static Figure rounded_count(double count)
+Figure diff_label_count(double count)
 {
     return units_count((uint64_t)fmin(round(count), 0x1p63));
 }
 
-static Figure signed_count(const double counts[VERSIONS])
+Figure diff_label_change(const double counts[VERSIONS])
 {
     Figure figure = {"0"};
     if (counts[0] != counts[1])
         snprintf(figure.text, sizeof figure.text, "%c%.38s", counts[1] > counts[0] ? '+' : '-',
-                 rounded_count(fabs(counts[1] - counts[0])).text);
+                 diff_label_count(fabs(counts[1] - counts[0])).text);
     return figure;
 }
 
-static Figure growth(const double figures[VERSIONS])
+Figure diff_label_growth(const double figures[VERSIONS])
 {
     Figure figure = {"new"};
     double percent = diff_growth(figures);
@@ -37,8 +38,7 @@ static Figure growth(const double figures[VERSIONS])
     return figure;
 }
 
-/* The caller frees it. */
-static char *describe_death(const Profile *profile, const ProfileDeadThreads *dead)
+char *diff_describe_death(const Profile *profile, const ProfileDeadThreads *dead)
 {
     Buffer text = {0};
     buffer_printf(&text, "%s thread%s", units_count(dead->threads).text,
@@ -56,8 +56,48 @@ static char *describe_death(const Profile *profile, const ProfileDeadThreads *de
     return text.bytes;
 }
 
-static void write_whole(const Diff *diff, const Terminal *terminal)
+Figure diff_label_time(const Change *change)
 {
+    Figure figure = {"noise"};
+    double ns = change->self_ns[1] - change->self_ns[0];
+    if (change->time != TIME_WITHIN_NOISE)
+        snprintf(figure.text, sizeof figure.text, "%c%c%.37s",
+                 change->time == TIME_UNSURE ? '?' : '~', ns < 0 ? '-' : '+',
+                 units_time(fabs(ns)).text);
+    return figure;
+}
+
+Sentences diff_legend(const Diff *diff)
+{
+    const char *legend = "No function or line changed in its counts, or beyond noise in its time.";
+    if (diff->functions.count + diff->lines.count + diff->symbols.count + diff->phases.count > 0)
+        legend = diff->has_repeats ? "Counts are exact. ~ beyond the noise of the repeated runs."
+                                   : "Counts are exact. ~ borne out by the counts, ? beyond the "
+                                     "error of sampling only.";
+    Sentences sentences = {0};
+    SAY(&sentences, "%s", legend);
+    if (!diff->has_repeats)
+        SAY(&sentences, "To measure the noise in times, %s.",
+            diff->views[VERSION_NEW]->profile->native.text
+                ? "merge several runs a side: kprof report"
+                : "save several runs a side: cost --repeat 10");
+    return sentences;
+}
+
+const char *diff_mismatch(const Diff *diff)
+{
+    const Method *old = &diff->views[VERSION_OLD]->profile->method;
+    const Method *new = &diff->views[VERSION_NEW]->profile->method;
+    if (old->exact == new->exact && old->memory == new->memory &&
+        old->raw == new->raw &&strcmp(old->host, new->host) == 0)
+        return NULL;
+    return "profiles were measured on different hosts or with different options, so only their "
+           "counts can be compared";
+}
+
+Sentences diff_headlines(const Diff *diff)
+{
+    Sentences lines = {0};
     const Change *whole = &diff->whole;
     const char *basis = diff->per_run ? ", per run" : "";
     Buffer text = {0};
@@ -66,12 +106,13 @@ static void write_whole(const Diff *diff, const Terminal *terminal)
         if (work[0] + work[1] == 0)
             continue;
         buffer_printf(&text, "%s (exact%s): %s -> %s, ", counters[counter].title, basis,
-                      rounded_count(work[0]).text, rounded_count(work[1]).text);
+                      diff_label_count(work[0]).text, diff_label_count(work[1]).text);
         if (work[0] == work[1])
             buffer_add_text(&text, "no change");
         else
-            buffer_printf(&text, "%s (%s)", signed_count(work).text, growth(work).text);
-        text_styled(terminal, STYLE_BOLD, buffer_text(&text));
+            buffer_printf(&text, "%s (%s)", diff_label_change(work).text,
+                          diff_label_growth(work).text);
+        SAY(&lines, "%s", buffer_text(&text));
         buffer_clear(&text);
     }
     static const char *const verdicts[] = {[TIME_WITHIN_NOISE] = ", within noise",
@@ -79,13 +120,21 @@ static void write_whole(const Diff *diff, const Terminal *terminal)
                                            [TIME_DIFFERS] = ""};
     buffer_printf(&text, "Time (noisy%s): %s -> %s, %s%s", basis,
                   units_time(whole->self_ns[0]).text, units_time(whole->self_ns[1]).text,
-                  growth(whole->self_ns).text, verdicts[whole->time]);
+                  diff_label_growth(whole->self_ns).text, verdicts[whole->time]);
     if (diff->has_repeats)
         buffer_printf(&text, "; runs vary by %s", units_percent(diff->spread).text);
-    text_styled(terminal, STYLE_PLAIN, buffer_text(&text));
-    buffer_free(&text);
+    VEC_PUSH(&lines, text.bytes);
+    return lines;
+}
+
+static void write_whole(const Diff *diff, const Terminal *terminal)
+{
+    Sentences lines = diff_headlines(diff);
+    VEC_EACH (line, &lines)
+        text_styled(terminal, line == &VEC_LAST(&lines) ? STYLE_PLAIN : STYLE_BOLD, *line);
+    sentences_free(lines);
     VEC_EACH (dead, &diff->deaths) {
-        char *death = describe_death(diff->views[VERSION_NEW]->profile, *dead);
+        char *death = diff_describe_death(diff->views[VERSION_NEW]->profile, *dead);
         text_styled(terminal, STYLE_RED, death);
         free(death);
     }
@@ -134,19 +183,14 @@ static void add_change(Table *table, const Diff *diff, RowKind kind, const Chang
         const double *work = change->work[counter];
         if (!shown[counter])
             continue;
-        table_text(table, signed_count(work).text);
+        table_text(table, diff_label_change(work).text);
         table_style(table, direction(work));
         if (counter == COUNTER_EXECUTED)
-            table_text(table, work[0] == work[1] ? "" : growth(work).text);
+            table_text(table, work[0] == work[1] ? "" : diff_label_growth(work).text);
     }
     if (shown[COUNTER_EXECUTED])
-        table_text(table, signed_count(change->count).text);
-    double ns = change->self_ns[1] - change->self_ns[0];
-    if (change->time == TIME_WITHIN_NOISE)
-        table_text(table, "noise");
-    else
-        table_printf(table, "%c%c%s", change->time == TIME_UNSURE ? '?' : '~', ns < 0 ? '-' : '+',
-                     units_time(fabs(ns)).text);
+        table_text(table, diff_label_change(change->count).text);
+    table_text(table, diff_label_time(change).text);
     table_style(table, change->time == TIME_DIFFERS ? direction(change->self_ns) : STYLE_DIM);
     char *name = name_of(diff, kind, change);
     table_text(table, name);
@@ -193,18 +237,10 @@ void write_diff_text(const Diff *diff, FILE *out)
     write_changes(diff, &terminal, ROW_FUNCTION, &diff->functions);
     write_changes(diff, &terminal, ROW_LINE, &diff->lines);
     fputc('\n', out);
-    const char *legend = "No function or line changed in its counts, or beyond noise in its time.";
-    if (diff->functions.count + diff->lines.count + diff->symbols.count + diff->phases.count > 0)
-        legend = diff->has_repeats ? "Counts are exact. ~ beyond the noise of the repeated runs."
-                                   : "Counts are exact. ~ borne out by the counts, ? beyond the "
-                                     "error of sampling only.";
-    text_styled(&terminal, STYLE_DIM, legend);
-    if (!diff->has_repeats)
-        text_styled(
-            &terminal, STYLE_DIM,
-            diff->views[VERSION_NEW]->profile->native.text
-                ? "To measure the noise in times, merge several runs a side: kprof report."
-                : "To measure the noise in times, save several runs a side: cost --repeat 10.");
+    Sentences legend = diff_legend(diff);
+    VEC_EACH (sentence, &legend)
+        text_styled(&terminal, STYLE_DIM, *sentence);
+    sentences_free(legend);
     size_t top = diff->views[VERSION_NEW]->options->top;
     text_growth(diff, &terminal, top ? top : USUAL_ROWS);
 }
@@ -230,7 +266,7 @@ static double blame(Sentences *failures, const Diff *diff, RowKind kind, Counter
         named[worst] = true;
         sum += most;
         char *name = name_of(diff, kind, &changes->at[worst]);
-        SAY(failures, "%16s  %s", signed_count(changes->at[worst].work[counter]).text, name);
+        SAY(failures, "%16s  %s", diff_label_change(changes->at[worst].work[counter]).text, name);
         free(name);
     }
     free(named);
@@ -241,7 +277,7 @@ Sentences diff_gate_failures(const Diff *diff, double percent)
 {
     Sentences failures = {0};
     VEC_EACH (dead, &diff->deaths)
-        VEC_PUSH(&failures, describe_death(diff->views[VERSION_NEW]->profile, *dead));
+        VEC_PUSH(&failures, diff_describe_death(diff->views[VERSION_NEW]->profile, *dead));
     for (Counter counter = 0; counter < COUNTERS; counter++) {
         const double *work = diff->whole.work[counter];
         if (diff_growth(work) <= percent)
@@ -249,7 +285,7 @@ Sentences diff_gate_failures(const Diff *diff, double percent)
         SAY(&failures, "%s grew %s%s%s (%s to %s), over the limit of %s%%",
             counters[counter].subject, work[0] > 0 ? "by " : "from nothing",
             work[0] > 0 ? units_number(diff_growth(work), 4).text : "", work[0] > 0 ? "%" : "",
-            rounded_count(work[0]).text, rounded_count(work[1]).text,
+            diff_label_count(work[0]).text, diff_label_count(work[1]).text,
             units_number(percent, 4).text);
         /* The growth may be spread thin, or lie in code that has no lines. */
         if (blame(&failures, diff, ROW_LINE, counter) < (work[1] - work[0]) / 2)

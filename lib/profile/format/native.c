@@ -71,11 +71,11 @@ static void add_share(Table *table, const ProfileNative *native, const char *nam
     }
 }
 
-static void fill_symbols(const ProfileNative *native, size_t most, Table *table)
+static void fill_symbols(const ProfileNative *native, Table *table)
 {
     add_columns(table, "symbol");
     table_column(table, "library", ALIGN_LEFT);
-    for (size_t i = 0; i < native->symbols.count && i < most; i++) {
+    for (size_t i = 0; i < native->symbols.count; i++) {
         const NativePart *symbol = &native->symbols.at[i];
         if (symbol->self.ns <= 0)
             break;
@@ -203,22 +203,7 @@ void write_native_text(const View *view, FILE *out)
 void write_native_csv(const View *view, FILE *out)
 {
     Table table = {0};
-    fill_symbols(&view->profile->native, SIZE_MAX, &table);
+    fill_symbols(&view->profile->native, &table);
     table_write_csv(&table, out);
     table_free(&table);
-}
-
-void write_native_tables(const View *view, FILE *out)
-{
-    const ProfileNative *native = &view->profile->native;
-    Table tables[3] = {0};
-    fill_symbols(native, view->options->top ? view->options->top : SIZE_MAX, &tables[0]);
-    if (native->phases.count > 0)
-        fill_phases(native, &tables[1]);
-    fill_triggers(native, &tables[2]);
-    for (Table *table = tables; table < tables + COUNT_OF(tables); table++) {
-        if (table->cells.count > 0)
-            table_write_html(table, out);
-        table_free(table);
-    }
 }

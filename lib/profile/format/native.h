@@ -4,7 +4,5 @@
 #include "profile/format/formats.h"
 
 Writer write_native_text, write_native_csv, write_native_callgrind;
-/* The report's tables, as a part of a page. */
-Writer write_native_tables;
 /* What the collector took, and how sure the shares are. The caller frees it. */
 char *native_prose(const Profile *profile);
