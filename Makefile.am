@@ -67,6 +67,7 @@ include bench/local.am
 include bench/compare/local.am
 include bench/host/local.am
 include bench/plot/local.am
+include bench/run/local.am
 include bench/suite/local.am
 include bench/ops/local.am
 include bench/explain/local.am

@@ -3,6 +3,7 @@
 #include <stddef.h>
 
 const BenchCommand bench_commands[] = {
+    {"run", "time a program's bench_ functions, or compare two programs", bench_run_main},
     {"explain", "name the cause of every outlier", bench_explain_main},
     {"sweep", "measure what the collector's settings do to noise", bench_sweep_main},
     {"ops", "measure what each Dis instruction costs", bench_ops_main},

@@ -16,5 +16,6 @@ int bench_compare_main(int argc, char **argv);
 int bench_explain_main(int argc, char **argv);
 int bench_noise_main(int argc, char **argv);
 int bench_ops_main(int argc, char **argv);
+int bench_run_main(int argc, char **argv);
 int bench_suite_main(int argc, char **argv);
 int bench_sweep_main(int argc, char **argv);

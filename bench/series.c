@@ -20,7 +20,7 @@ static void save_statistics(json_t *saved, const SavedSeries *series)
     free(sorted);
 }
 
-void series_save(json_t *document, const SavedSeries *series)
+json_t *series_save(json_t *document, const SavedSeries *series)
 {
     if (!json_object_get(document, "series"))
         json_object_set_new(document, "series", json_array());
@@ -37,4 +37,5 @@ void series_save(json_t *document, const SavedSeries *series)
         save_statistics(saved, series);
     json_object_set_new(saved, "values", values);
     json_array_append_new(json_object_get(document, "series"), saved);
+    return saved;
 }

@@ -24,6 +24,6 @@ typedef struct SavedSeries {
 
 /*
  * Appends to the document's "series". Of more than 100,000 values it keeps every k-th, and adds the
- * "median", "mean" and "p99" of all.
+ * "median", "mean" and "p99" of all. Returns the new object, which the document owns.
  */
-void series_save(json_t *document, const SavedSeries *series);
+json_t *series_save(json_t *document, const SavedSeries *series);

@@ -9,7 +9,7 @@ _devbench() {
     *cost*) subcommands='report diff' ;;
     *kprof*) subcommands='run report diff' ;;
     *plot* | *bgrep* | *bcut*) ;;
-    *bench*) subcommands='noise clocks ops call sweep explain compare' ;;
+    *bench*) subcommands='run noise clocks ops call sweep explain compare' ;;
     esac
     if ((COMP_CWORD > 1)) && [[ " $subcommands " == *" ${COMP_WORDS[1]} "* ]]; then
         command+=("${COMP_WORDS[1]}")

@@ -18,11 +18,11 @@ static bool convert_runs(const Runs *runs, const char *unit, double *resolution,
     return true;
 }
 
-/* A sweep and `bench run` save one value for each process. */
+/* A sweep saves one value for each process. */
 static bool values_are_runs(const Result *result)
 {
     const char *format = result_setting(result, "format");
-    return format && (strcmp(format, "devbench-sweep") == 0 || strcmp(format, "devbench-run") == 0);
+    return format && strcmp(format, "devbench-sweep") == 0;
 }
 
 static bool has_enough_runs(const Side sides[2])
@@ -80,12 +80,14 @@ static bool add_difference(Comparison *comparison, Side sides[2], bool of_runs, 
     if (!convert_runs(&sides[0].runs, row.unit, &resolution, error) ||
         !convert_runs(&sides[1].runs, row.unit, &resolution, error))
         return false;
+    if (first->instructions > 0 && sides[1].runs.at[0]->instructions > 0)
+        row.instructions_change = sides[1].runs.at[0]->instructions / first->instructions - 1;
     test_sides(comparison, sides, resolution, &row);
     VEC_PUSH(&comparison->differences, row);
     return true;
 }
 
-static Estimate estimate_of_runs(const Series *series)
+Estimate compare_estimate_runs(const Series *series)
 {
     size_t count = series->values.count;
     double *sorted = NEW_ARRAY(double, count);
@@ -99,7 +101,8 @@ static Estimate estimate_of_runs(const Series *series)
     return estimate;
 }
 
-Interval compare_pairs(Comparison *comparison, Series *older, Series *newer, double confidence)
+Interval compare_pairs(Comparison *comparison, const Series *older, const Series *newer,
+                       double confidence)
 {
     size_t count = older->values.count;
     double *changes = NEW_ARRAY(double, count);
@@ -108,8 +111,8 @@ Interval compare_pairs(Comparison *comparison, Series *older, Series *newer, dou
     stats_sort(changes, count);
     Difference row = {.name = older->name,
                       .unit = older->unit,
-                      .older = estimate_of_runs(older),
-                      .newer = estimate_of_runs(newer),
+                      .older = compare_estimate_runs(older),
+                      .newer = compare_estimate_runs(newer),
                       .basis = BASIS_PAIRS,
                       .change = stats_median(changes, count),
                       .test = contrast_of_pairs(changes, count)};
@@ -121,9 +124,11 @@ Interval compare_pairs(Comparison *comparison, Series *older, Series *newer, dou
     return interval;
 }
 
-/* A whole number may stand for almost one more. */
+/* The host's speed does not change exact counts. A whole number may stand for almost one more. */
 static bool is_beyond_other_runs(const Difference *row)
 {
+    if (row->instructions_change / row->change >= 0.5)
+        return true;
     bool rose = row->newer.value > row->older.value;
     const Estimate *low = rose ? &row->older : &row->newer,
                    *high = rose ? &row->newer : &row->older;

@@ -20,7 +20,8 @@ typedef struct Difference {
     const char *name, *unit;
     Estimate older, newer;
     Basis basis;
-    double change; /* (new - old) / |old|; not finite if old is 0 and new is not */
+    double change;              /* (new - old) / |old|; not finite if old is 0 and new is not */
+    double instructions_change; /* likewise, where both files have exact counts; else 0 */
     Contrast test;
     bool uncorrected; /* p is not corrected: with so few values, none could then have passed */
     bool tentative;   /* the test finds a difference, but chance or another run could give it */
@@ -40,7 +41,10 @@ bool compare_results(Comparison *comparison, Result *older, Result *newer, Error
  * Adds a row for two series of as many runs, whose values are positive and better when lower.
  * Returns the interval of its change, at that confidence. Call compare_judge after the last row.
  */
-Interval compare_pairs(Comparison *comparison, Series *older, Series *newer, double confidence);
+Interval compare_pairs(Comparison *comparison, const Series *older, const Series *newer,
+                       double confidence);
+/* The median of a series that has one value for each run. */
+Estimate compare_estimate_runs(const Series *series);
 void compare_judge(Comparison *comparison, double level);
 void comparison_free(Comparison *comparison);
 

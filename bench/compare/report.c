@@ -170,7 +170,8 @@ static void write_notes(const Comparison *comparison, const Terminal *terminal)
     if (bases[BASIS_ONE_RUN] > 0)
         terminal_printf(terminal,
                         "So few runs do not show how much runs of the same thing differ, so they "
-                        "give no p, and only a change of twofold or more counts. To settle a "
+                        "give no p, and only a change of twofold or more counts, or one that exact "
+                        "counts bear out. To settle a "
                         "smaller one, append 8 runs to each file (with >>), old and new in turns.");
 }
 

@@ -28,6 +28,7 @@ static bool add_saved_series(Result *result, const json_t *saved, Error *error)
     series->is_thinned = json_unpack((json_t *)saved, "{sFsFsF}", "median", &series->median, "mean",
                                      &series->mean, "p99", &series->p99) == 0;
     series->resolution = json_number_value(json_object_get(saved, "resolution"));
+    series->instructions = json_number_value(json_object_get(saved, "instructions"));
     series->higher_is_better = better && strcmp(better, "higher") == 0;
     for (size_t i = 0; i < json_array_size(values); i++) {
         const json_t *value = json_array_get(values, i);

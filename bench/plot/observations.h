@@ -25,7 +25,8 @@ typedef struct Series {
     /* These are known only of saved results. */
     double resolution;
     bool higher_is_better;
-    bool is_thinned; /* only every k-th value was saved, with the next three of them all */
+    double instructions; /* exactly, in each operation; or 0 */
+    bool is_thinned;     /* only every k-th value was saved, with the next three of them all */
     double median, mean, p99;
 } Series;
 

@@ -66,7 +66,7 @@ if ! is_instrumented; then
     expect_out '^cold first call'
 fi
 
-for saved in sqrt.json clocks.json noise.json "$top_srcdir"/tests/formats/bench-*-1.json \
+for saved in sqrt.json clocks.json noise.json "$top_srcdir"/tests/formats/bench-{call,clocks,noise}-1.json \
     "$top_srcdir/tests/formats/observations.txt"; do
     succeeds bench compare "$saved" "$saved"
     expect_out 'no significant difference'

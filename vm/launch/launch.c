@@ -30,6 +30,7 @@ struct Launch {
     HangWatch hang_watch;
     SignalListener listener;
     SnapshotTaker *snapshot_taker;
+    EndWatcher *end_watcher;
     volatile sig_atomic_t wants_snapshot, wants_stop;
     bool is_in_snapshot;
 };
@@ -77,6 +78,8 @@ static void host_thread_started(VmHost *host, Thread *thread, Thread *parent)
 static void host_thread_ended(VmHost *host, Thread *thread, const char *exception)
 {
     Launch *launch = launch_of(host);
+    if (launch->end_watcher)
+        launch->end_watcher->notice(launch->end_watcher, thread, exception);
     bool is_first = thread->id == launch->first_thread_id;
     bool is_news = system_thread_ended(launch->vm->system, thread, exception);
     if (is_first ? !*exception : !is_news)
@@ -187,6 +190,11 @@ void launch_precompile(Launch *launch, const Code *program)
     Activity outer = probe_enter(&launch->vm->probe, ACTIVITY_LOADING);
     loader_precompile(&launch->loader, program->module);
     probe_enter(&launch->vm->probe, outer);
+}
+
+void launch_watch_ends(Launch *launch, EndWatcher *watcher)
+{
+    launch->end_watcher = watcher;
 }
 
 void launch_take_snapshots(Launch *launch, SnapshotTaker *taker)

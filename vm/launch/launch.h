@@ -42,6 +42,13 @@ struct SnapshotTaker {
     void (*take)(SnapshotTaker *taker);
 };
 
+/* Hears of a thread's end while that can still spawn another. Embed it in a struct of your own. */
+typedef struct EndWatcher EndWatcher;
+struct EndWatcher {
+    void (*notice)(EndWatcher *watcher, Thread *thread, const char *exception);
+};
+
+void launch_watch_ends(Launch *launch, EndWatcher *watcher);
 /* From now on SIGUSR1 calls `taker`, from within launch_run. */
 void launch_take_snapshots(Launch *launch, SnapshotTaker *taker);
 /*

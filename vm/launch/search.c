@@ -62,10 +62,8 @@ static bool read_included(const IncludeFinder *finder, const char *name, const c
     return read_bundled(finder, name, includer, path, text);
 }
 
-static Module *compile(const IncludeFinder *finder, bool no_folding, const char *path,
-                       const char *text, size_t length)
+static Module *compile(CompileOptions options, const char *path, const char *text, size_t length)
 {
-    CompileOptions options = {.includes = finder, .no_folding = no_folding};
     Buffer diagnostics = {0};
     Module *module = limbo_compile(path, text, length, &options, &diagnostics);
     fputs(buffer_text(&diagnostics), stderr);
@@ -77,14 +75,16 @@ Module *search_compile(const SearchPath *search, bool no_folding, const char *pa
                        const Buffer *text)
 {
     Includes includes = {{read_included}, search};
-    return compile(&includes.finder, no_folding, path, buffer_text(text), text->length);
+    return compile((CompileOptions){&includes.finder, no_folding, search->exported_prefix}, path,
+                   buffer_text(text), text->length);
 }
 
 /* A bundled file includes only bundled files, whatever lies in the current folder. */
 Module *search_compile_bundled(bool no_folding, const BundledFile *file)
 {
     IncludeFinder finder = {read_bundled};
-    return compile(&finder, no_folding, file->name, file->text, file->length);
+    return compile((CompileOptions){&finder, no_folding, NULL}, file->name, file->text,
+                   file->length);
 }
 
 bool search_is_object(const char *path, const Buffer *contents)

@@ -10,8 +10,9 @@
 enum { SOURCE_MAX_FILE_BYTES = 64 << 20 };
 
 typedef struct SearchPath {
-    VEC(const char *) folders; /* -I */
-    const char *root;          /* --root, or NULL */
+    VEC(const char *) folders;   /* -I */
+    const char *root;            /* --root, or NULL */
+    const char *exported_prefix; /* for the compiler; see CompileOptions */
 } SearchPath;
 
 /* Each returns NULL if there were errors. Diagnostics go to standard error. */

@@ -15,6 +15,7 @@ struct IncludeFinder {
 typedef struct CompileOptions {
     const IncludeFinder *includes;
     bool no_folding; /* leaves arithmetic on constants to the machine where the language allows */
+    const char *exported_prefix; /* functions whose names begin so are exported too; or NULL */
 } CompileOptions;
 
 /*

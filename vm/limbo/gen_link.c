@@ -2,6 +2,8 @@
 #include "limbo/gen.h"
 #include "module/signature.h"
 
+#include <string.h>
+
 /* The name under which a module's data is linked. */
 static const char data_name[] = ".mp";
 
@@ -91,6 +93,13 @@ Place link_index_place(Generator *g, const Expr *index)
     return immediate(number);
 }
 
+static bool has_exported_prefix(const Generator *g, const Function *function)
+{
+    const char *prefix = g->compiler->options->exported_prefix;
+    return prefix && !function->adt_name &&
+           strncmp(function->decl->name->text, prefix, strlen(prefix)) == 0;
+}
+
 /* Its data members come first in its data, where other modules expect them. */
 void links_begin(Generator *g)
 {
@@ -101,6 +110,9 @@ void links_begin(Generator *g)
         VEC_EACH (link, &interface->functions)
             function_want(g, function_of(g, link->decl));
     }
+    VEC_EACH (function, &g->program->functions)
+        if (has_exported_prefix(g, *function))
+            function_want(g, *function);
 }
 
 static Import import_of(Generator *g, const char *name, const Name *text)
@@ -176,6 +188,9 @@ static void write_exports(Generator *g, Module *module)
     }
     VEC_EACH (decl, &g->self_links)
         add_export(g, &exports, *decl, (*decl)->type);
+    VEC_EACH (function, &g->program->functions)
+        if (has_exported_prefix(g, *function))
+            add_export(g, &exports, (*function)->decl, (*function)->decl->type);
     module->export_count = (uint32_t)exports.all.count;
     module->exports =
         arena_copy(&module->arena, exports.all.at, exports.all.count * sizeof(Export));
