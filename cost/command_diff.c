@@ -75,6 +75,9 @@ static int judge(Gate gate, const Diff *diff, char *const *paths)
             return cli_fail(command, "--fail-over needs whole runs, and %s is partial",
                             paths[side]);
     for (Version side = 0; side < VERSIONS; side++)
+        if (diff->views[side]->profile->executed == 0)
+            return cli_fail(command, "--fail-over needs counts, and %s has none", paths[side]);
+    for (Version side = 0; side < VERSIONS; side++)
         if (diff->views[side]->profile->method.timed_means)
             cli_warn(command,
                      "%s is from release 1.0, which counted neither bytes nor dead threads; "

@@ -181,13 +181,6 @@ static uint32_t function_at(const Profile *profile, uint32_t instruction)
     return instruction == NO_INDEX ? NO_INDEX : profile->instructions.at[instruction].function;
 }
 
-static bool chooses_place(const View *view, uint32_t instruction)
-{
-    return instruction == NO_INDEX
-               ? !view_is_filtered(view)
-               : view->chosen_functions[function_at(view->profile, instruction)];
-}
-
 /* Threads are known by the function that they began in. All that have no match count as one. */
 static void find_deaths(Diff *diff, const Pairs *functions)
 {
@@ -213,7 +206,8 @@ static void find_deaths(Diff *diff, const Pairs *functions)
         uint32_t pair =
             map_get(&pairs[VERSION_NEW], function_at(view->profile, dead->origin.entry));
         if (more[LEAST(pair, functions->count)] > 0 &&
-            (chooses_place(view, dead->origin.entry) || chooses_place(view, dead->instruction)))
+            (view_chooses_instruction(view, dead->origin.entry) ||
+             view_chooses_instruction(view, dead->instruction)))
             VEC_PUSH(&diff->deaths, dead);
     }
     free(more);
@@ -236,15 +230,13 @@ void diff_init(Diff *diff, const View *old, const View *new)
     NoisyTime times[VERSIONS] = {sum_chosen(diff, VERSION_OLD), sum_chosen(diff, VERSION_NEW)};
     diff->whole.time = judge_time(diff, &diff->whole, times, 1);
     diff->spread = fmax(noise_spread(&times[VERSION_OLD]), noise_spread(&times[VERSION_NEW]));
-    Matching matching;
-    matching_init(&matching, old->profile, new->profile);
+    matching_init(&diff->matching, old->profile, new->profile);
     if (has_code) {
-        find_changes(diff, ROW_FUNCTION, &matching.functions, &diff->functions);
-        find_changes(diff, ROW_LINE, &matching.lines, &diff->lines);
+        find_changes(diff, ROW_FUNCTION, &diff->matching.functions, &diff->functions);
+        find_changes(diff, ROW_LINE, &diff->matching.lines, &diff->lines);
     }
     if (!old->profile->method.timed_means)
-        find_deaths(diff, &matching.functions);
-    matching_free(&matching);
+        find_deaths(diff, &diff->matching.functions);
     const ProfileNative *before = &old->profile->native, *after = &new->profile->native;
     if (before->text && after->text)
         find_native_changes(diff, &before->symbols, &after->symbols, &diff->symbols);
@@ -254,6 +246,7 @@ void diff_init(Diff *diff, const View *old, const View *new)
 
 void diff_free(Diff *diff)
 {
+    matching_free(&diff->matching);
     VEC_FREE(&diff->functions);
     VEC_FREE(&diff->lines);
     VEC_FREE(&diff->symbols);

@@ -32,6 +32,7 @@ typedef VEC(Change) Changes;
 
 typedef struct Diff {
     const View *views[VERSIONS];
+    Matching matching;
     bool per_run;     /* the sides have different numbers of runs, so figures are means of a run */
     bool has_repeats; /* on one side at least */
     Counter counters; /* those before it are known on both sides */

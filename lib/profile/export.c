@@ -36,7 +36,8 @@ bool export_bundled_sources(const View *view, Profile *copy, const char *tracefi
                             Error *error)
 {
     struct stat status;
-    if (stat(tracefile, &status) == 0 && !S_ISREG(status.st_mode))
+    /* Nothing can lie beside a pipe, or a link such as /dev/stdout. */
+    if (lstat(tracefile, &status) == 0 && !S_ISREG(status.st_mode))
         return true;
     char *folder = xsprintf("%s.sources", tracefile);
     bool written = true;

@@ -31,9 +31,7 @@ static void keep_changed(MemoryChanges *changes)
 
 static void compare_lines(const Diff *diff, MemoryChanges *changes)
 {
-    Matching matching;
-    matching_init(&matching, diff->views[VERSION_OLD]->profile, diff->views[VERSION_NEW]->profile);
-    VEC_EACH (pair, &matching.lines) {
+    VEC_EACH (pair, &diff->matching.lines) {
         MemoryChange change = {.index = {pair->old, pair->new}};
         bool chosen = false;
         for (Version side = 0; side < VERSIONS; side++) {
@@ -48,7 +46,6 @@ static void compare_lines(const Diff *diff, MemoryChanges *changes)
         if (chosen)
             VEC_PUSH(changes, change);
     }
-    matching_free(&matching);
 }
 
 static char *holding_key(const ProfileHeap *heap, uint32_t index)
@@ -68,9 +65,7 @@ static void compare_holdings(const Diff *diff, MemoryChanges *changes)
             char *key = holding_key(heap, i);
             uint64_t hash = map_text_key(key, strlen(key));
             uint32_t place;
-            while ((place = map_get(&places, hash)) < keys.count &&
-                   strcmp(keys.at[place], key) != 0)
-                hash++;
+            MAP_SEARCH(&places, hash, place, strcmp(keys.at[place], key) == 0);
             if (place < keys.count) {
                 free(key);
             } else {

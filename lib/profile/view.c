@@ -116,13 +116,20 @@ bool view_is_filtered(const View *view)
     return view->options->modules.count > 0 || view->options->functions.count > 0;
 }
 
+bool view_chooses_instruction(const View *view, uint32_t instruction)
+{
+    if (instruction == NO_INDEX)
+        return !view_is_filtered(view);
+    return view->chosen_functions[view->profile->instructions.at[instruction].function];
+}
+
 bool view_chooses_line(const View *view, const SourceLine *line)
 {
     const Profile *profile = view->profile;
     if (line->measured == NO_INDEX)
         return false;
     uint32_t at = profile->lines.at[line->measured].first_instruction;
-    while (at != NO_INDEX && !view->chosen_functions[profile->instructions.at[at].function])
+    while (at != NO_INDEX && !view_chooses_instruction(view, at))
         at = profile->instructions.at[at].next_in_line;
     return at != NO_INDEX;
 }

@@ -70,6 +70,8 @@ void view_init(View *view, const Profile *profile, const ViewOptions *options);
 void view_free(View *view);
 
 bool view_is_filtered(const View *view);
+/* NO_INDEX, for no instruction, is chosen only if all is. */
+bool view_chooses_instruction(const View *view, uint32_t instruction);
 /* Whether the line has code of a chosen function. */
 bool view_chooses_line(const View *view, const SourceLine *line);
 /* Whether a listing shows the file: one chosen by -f, -m or --function, or the program's own. */

@@ -23,8 +23,6 @@ Stacks *stacks_new(const StackMetric *metrics, size_t metric_count)
 
 void stacks_free(Stacks *stacks)
 {
-    if (!stacks)
-        return;
     arena_free(&stacks->arena);
     VEC_FREE(&stacks->functions);
     VEC_FREE(&stacks->nodes);
@@ -52,12 +50,12 @@ uint32_t stacks_function(Stacks *stacks, StackFunction function)
     return map_intern(&stacks->function_index, key);
 }
 
-uint32_t stacks_child(Stacks *stacks, uint32_t parent, uint32_t function, uint32_t line)
+uint32_t stacks_child(Stacks *stacks, uint32_t parent, uint32_t function, uint32_t place)
 {
-    uint32_t location = map_intern(&stacks->locations, map_pair(function, line)) + 1;
+    uint32_t location = map_intern(&stacks->locations, map_pair(function, place)) + 1;
     uint32_t node = map_intern(&stacks->children, map_pair(parent, location)) + 1;
     if (node == stacks->nodes.count)
-        add_node(stacks, (StacksNode){parent, function, line, location});
+        add_node(stacks, (StacksNode){parent, function, place, location});
     return node;
 }
 
@@ -66,37 +64,20 @@ void stacks_add(Stacks *stacks, uint32_t node, size_t metric, int64_t value)
     stacks->values.at[node * stacks->metric_count + metric] += value;
 }
 
-Stacks *stacks_by_function(const Stacks *stacks, size_t metric)
+void stacks_write_folded(const Stacks *stacks, FILE *out)
 {
-    Stacks *merged = stacks_new(&stacks->metrics[metric], 1);
-    VEC_EACH (function, &stacks->functions)
-        stacks_function(merged, *function);
-    uint32_t *moved = NEW_ARRAY(uint32_t, stacks->nodes.count);
-    for (size_t i = 1; i < stacks->nodes.count; i++) {
-        const StacksNode *node = &stacks->nodes.at[i];
-        moved[i] = stacks_child(merged, moved[node->parent], node->function, 0);
-        stacks_add(merged, moved[i], 0, stacks_value(stacks, i, metric));
-    }
-    free(moved);
-    return merged;
-}
-
-void stacks_write_folded(const Stacks *stacks, size_t metric, FILE *out)
-{
-    Stacks *merged = stacks_by_function(stacks, metric);
     VEC(uint32_t) path = {0};
-    for (uint32_t leaf = 1; leaf < merged->nodes.count; leaf++) {
-        int64_t value = stacks_value(merged, leaf, 0);
+    for (uint32_t leaf = 1; leaf < stacks->nodes.count; leaf++) {
+        int64_t value = stacks_value(stacks, leaf, 0);
         if (value <= 0)
             continue;
-        for (uint32_t node = leaf; node != STACKS_ROOT; node = merged->nodes.at[node].parent)
-            VEC_PUSH(&path, merged->nodes.at[node].function);
+        for (uint32_t node = leaf; node != STACKS_ROOT; node = stacks->nodes.at[node].parent)
+            VEC_PUSH(&path, stacks->nodes.at[node].function);
         while (path.count > 0) {
-            escape_write(out, ESCAPE_FOLDED, merged->functions.at[VEC_POP(&path)].name);
+            escape_write(out, ESCAPE_FOLDED, stacks->functions.at[VEC_POP(&path)].name);
             fputc(path.count > 0 ? ';' : ' ', out);
         }
         fprintf(out, "%" PRId64 "\n", value);
     }
     VEC_FREE(&path);
-    stacks_free(merged);
 }

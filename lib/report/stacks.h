@@ -19,7 +19,7 @@ typedef struct StackMetric {
 
 /* Chooses a frame's colour in the flame graph. */
 typedef enum FrameKind {
-    FRAME_KIND_LIMBO,
+    FRAME_KIND_BYTECODE,
     FRAME_KIND_NATIVE, /* the VM, a builtin, a library */
     FRAME_KIND_COLLECTOR,
     FRAME_KIND_WAITING,
@@ -32,11 +32,11 @@ typedef struct StackFunction {
     FrameKind kind;
 } StackFunction;
 
-/* A function that stands at a line, below its caller. A parent comes before its children. */
+/* A function below its caller. A parent comes before its children. */
 typedef struct StacksNode {
-    uint32_t parent, function, line;
-    uint32_t
-        location; /* numbers the pairs of function and line, from 1 in the order of the nodes */
+    uint32_t parent, function;
+    uint32_t place;    /* within the function: a line for pprof and callgrind, or 0 */
+    uint32_t location; /* numbers the pairs of function and place from 1, as they come */
 } StacksNode;
 
 typedef struct Stacks {
@@ -60,8 +60,8 @@ void stacks_free(Stacks *stacks);
 
 /* Finds or adds the function with this name and file; copies both. */
 uint32_t stacks_function(Stacks *stacks, StackFunction function);
-/* Finds or adds a node. An outermost frame's parent is STACKS_ROOT; `line` may be 0. */
-uint32_t stacks_child(Stacks *stacks, uint32_t parent, uint32_t function, uint32_t line);
+/* Finds or adds a node. An outermost frame's parent is STACKS_ROOT. */
+uint32_t stacks_child(Stacks *stacks, uint32_t parent, uint32_t function, uint32_t place);
 /* Adds to the own value of a node other than the root. */
 void stacks_add(Stacks *stacks, uint32_t node, size_t metric, int64_t value);
 
@@ -70,13 +70,10 @@ static inline int64_t stacks_value(const Stacks *stacks, size_t node, size_t met
     return stacks->values.at[node * stacks->metric_count + metric];
 }
 
-/* A copy with one metric in which the lines of a function are one node. */
-Stacks *stacks_by_function(const Stacks *stacks, size_t metric);
-
-/* These leave errors in the stream. Folded stacks and the flame graph go by function. */
-void stacks_write_folded(const Stacks *stacks, size_t metric, FILE *out);
+/* These leave errors in the stream. All but pprof show only the first metric. */
+void stacks_write_folded(const Stacks *stacks, FILE *out);
 /* The metric must be in nanoseconds. */
-void stacks_write_callgrind(const Stacks *stacks, size_t metric, FILE *out);
+void stacks_write_callgrind(const Stacks *stacks, FILE *out);
 void stacks_write_pprof(const Stacks *stacks, FILE *out);
 /* An SVG file, whose script zooms and searches. */
-void stacks_write_flame(const Stacks *stacks, size_t metric, const char *title, FILE *out);
+void stacks_write_flame(const Stacks *stacks, const char *title, FILE *out);

@@ -25,7 +25,7 @@ static bool is_recursive(const StacksNode *nodes, uint32_t node)
     return false;
 }
 
-void stacks_write_callgrind(const Stacks *stacks, size_t metric, FILE *out)
+void stacks_write_callgrind(const Stacks *stacks, FILE *out)
 {
     const StacksNode *nodes = stacks->nodes.at;
     int64_t *totals = NEW_ARRAY(int64_t, stacks->nodes.count);
@@ -33,14 +33,14 @@ void stacks_write_callgrind(const Stacks *stacks, size_t metric, FILE *out)
     escape_write(out, ESCAPE_TERMINAL, stacks->program);
     fputs("\npositions: line\nevents: Nanoseconds\n\n", out);
     for (uint32_t i = (uint32_t)stacks->nodes.count; i-- > 1;) {
-        totals[i] += stacks_value(stacks, i, metric);
+        totals[i] += stacks_value(stacks, i, 0);
         totals[nodes[i].parent] += totals[i];
         write_function(stacks, i, "", out);
-        fprintf(out, "%u %" PRId64 "\n", nodes[i].line, stacks_value(stacks, i, metric));
+        fprintf(out, "%u %" PRId64 "\n", nodes[i].place, stacks_value(stacks, i, 0));
         write_function(stacks, nodes[i].parent, "", out);
         write_function(stacks, i, "c", out);
         /* Readers add up a function's incoming calls, so a recursion must count only once. */
-        fprintf(out, "calls=1 %u\n%u %" PRId64 "\n", nodes[i].line, nodes[nodes[i].parent].line,
+        fprintf(out, "calls=1 %u\n%u %" PRId64 "\n", nodes[i].place, nodes[nodes[i].parent].place,
                 is_recursive(nodes, i) ? 0 : totals[i]);
     }
     fprintf(out, "\ntotals: %" PRId64 "\n", totals[STACKS_ROOT]);

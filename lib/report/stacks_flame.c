@@ -85,7 +85,7 @@ static Figure amount(double value, StackMetric metric)
 /* The kind gives the hue, and the name a shade that tells neighbours apart. */
 static void write_colour(const StackFunction *function, FILE *out)
 {
-    static const unsigned colours[][3] = {[FRAME_KIND_LIMBO] = {215, 150, 60},
+    static const unsigned colours[][3] = {[FRAME_KIND_BYTECODE] = {215, 150, 60},
                                           [FRAME_KIND_NATIVE] = {110, 165, 215},
                                           [FRAME_KIND_COLLECTOR] = {185, 135, 210},
                                           [FRAME_KIND_WAITING] = {175, 178, 182}};
@@ -162,13 +162,12 @@ static bool is_visible(const Box *box, double whole)
     return box->total > 0 && box->total >= narrowest * whole;
 }
 
-void stacks_write_flame(const Stacks *stacks, size_t metric, const char *title, FILE *out)
+void stacks_write_flame(const Stacks *stacks, const char *title, FILE *out)
 {
-    Stacks *merged = stacks_by_function(stacks, metric);
-    Box *boxes = lay_out(merged);
+    Box *boxes = lay_out(stacks);
     double whole = boxes[STACKS_ROOT].total;
     unsigned deepest = 0;
-    for (size_t i = 0; i < merged->nodes.count; i++)
+    for (size_t i = 0; i < stacks->nodes.count; i++)
         if (is_visible(&boxes[i], whole) && boxes[i].depth > deepest)
             deepest = boxes[i].depth;
     unsigned height = TOP + (deepest + 1) * ROW + BOTTOM;
@@ -176,16 +175,15 @@ void stacks_write_flame(const Stacks *stacks, size_t metric, const char *title, 
             "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flame\" width=\"%d\" height=\"%u\" "
             "viewBox=\"0 0 %d %u\">\n%s<rect class=\"back\" width=\"100%%\" height=\"100%%\"/>\n",
             WIDTH, height, WIDTH, height, style);
-    html_element(out, "text class=\"caption\" x=\"4\" y=\"22\" font-size=\"16\"",
-                 title ? title : "");
+    html_element(out, "text class=\"caption\" x=\"4\" y=\"22\" font-size=\"16\"", title);
     uint32_t drawn = 0;
-    for (Box *box = boxes; box < boxes + merged->nodes.count; box++) {
+    for (Box *box = boxes; box < boxes + stacks->nodes.count; box++) {
         if (!is_visible(box, whole))
             continue;
         box->place = drawn++;
-        write_box(boxes, box, TOP + (deepest - box->depth) * ROW, merged->metrics[0], out);
+        write_box(boxes, box, TOP + (deepest - box->depth) * ROW, stacks->metrics[0], out);
     }
-    write_search(merged, boxes, out);
+    write_search(stacks, boxes, out);
     fprintf(out,
             "<text id=\"details\" class=\"caption\" x=\"4\" y=\"%u\"/>\n"
             "<text class=\"caption\" x=\"4\" y=\"%u\">%s</text>\n"
@@ -197,5 +195,4 @@ void stacks_write_flame(const Stacks *stacks, size_t metric, const char *title, 
                 : "Nothing was recorded.",
             flame_script);
     free(boxes);
-    stacks_free(merged);
 }

@@ -125,7 +125,7 @@ static void add_locations(Encoder *encoder, const Stacks *stacks)
             continue;
         id = node->location;
         add_number(&encoder->inner, LINE_FUNCTION, node->function + 1);
-        add_number(&encoder->inner, LINE_NUMBER, node->line);
+        add_number(&encoder->inner, LINE_NUMBER, node->place);
         add_number(&encoder->message, LOCATION_ID, id);
         add_number(&encoder->message, LOCATION_MAPPING, ONLY_MAPPING);
         move_bytes(&encoder->message, LOCATION_LINE, &encoder->inner);

@@ -48,5 +48,6 @@ succeeds cost diff --fail-over 0 changed.json small.json
 
 refuses 1 'nil' cost -o died.json work.b
 refuses 1 'died.json is partial' cost diff --fail-over 5 small.json died.json
+refuses 1 'needs counts' cost diff --fail-over 5 "$top_srcdir"/tests/formats/kprof-1.json{,}
 refuses 2 'two profiles' cost diff small.json
 refuses 1 'absent.json' cost diff small.json absent.json

@@ -6,14 +6,14 @@
 static const StackMetric metrics[] = {{"cpu", "nanoseconds"}, {"samples", "count"}};
 
 /* main calls z from two lines, and <a;b> from one. */
-static Stacks *sample_stacks(void)
+static Stacks *sample_stacks(bool by_line)
 {
     Stacks *stacks = stacks_new(metrics, 2);
     uint32_t outer = stacks_function(stacks, (StackFunction){.name = "main", .file = "m.b"});
     uint32_t z = stacks_function(stacks, (StackFunction){.name = "z"});
     uint32_t odd = stacks_function(stacks, (StackFunction){.name = "<a;b>"});
-    uint32_t first = stacks_child(stacks, STACKS_ROOT, outer, 5);
-    uint32_t second = stacks_child(stacks, STACKS_ROOT, outer, 6);
+    uint32_t first = stacks_child(stacks, STACKS_ROOT, outer, by_line ? 5 : 0);
+    uint32_t second = stacks_child(stacks, STACKS_ROOT, outer, by_line ? 6 : 0);
     stacks_add(stacks, first, 0, 100);
     stacks_add(stacks, stacks_child(stacks, first, z, 0), 0, 200);
     stacks_add(stacks, stacks_child(stacks, second, z, 0), 0, 300);
@@ -37,9 +37,9 @@ TEST(equal_things_stand_once)
 
 TEST(folded_stacks_go_by_function)
 {
-    Stacks *stacks = sample_stacks();
+    Stacks *stacks = sample_stacks(false);
     Capture capture;
-    stacks_write_folded(stacks, 0, capture_begin(&capture));
+    stacks_write_folded(stacks, capture_begin(&capture));
     assert_string_equal(capture_text(&capture), "main 100\nmain;z 500\nmain;<a:b> 400\n");
     capture_end(&capture);
     stacks_free(stacks);
@@ -47,14 +47,16 @@ TEST(folded_stacks_go_by_function)
 
 TEST(flames_are_as_wide_as_their_totals)
 {
-    Stacks *stacks = sample_stacks();
+    Stacks *stacks = sample_stacks(false);
     Capture capture;
-    stacks_write_flame(stacks, 0, "t", capture_begin(&capture));
+    stacks_write_flame(stacks, "t", capture_begin(&capture));
     const char *svg = capture_text(&capture);
     assert_contains(svg, "<svg x=\"40.0000%\" y=\"36\" width=\"50.0000%\"");
     assert_contains(svg, "<title>&lt;a;b&gt; (400 ns, 40.0%)</title>");
     assert_contains(svg, "<title>main (1.00 us, 100.0%)</title>");
-    stacks_write_flame(stacks, 1, NULL, capture.terminal.out);
+    stacks_free(stacks);
+    stacks = stacks_new(metrics, 1);
+    stacks_write_flame(stacks, "", capture.terminal.out);
     assert_contains(capture_text(&capture), "Nothing was recorded.");
     capture_end(&capture);
     stacks_free(stacks);
@@ -62,7 +64,7 @@ TEST(flames_are_as_wide_as_their_totals)
 
 TEST(pprof_samples_run_from_leaf_to_root)
 {
-    Stacks *stacks = sample_stacks();
+    Stacks *stacks = sample_stacks(true);
     Capture capture;
     stacks_write_pprof(stacks, capture_begin(&capture));
     capture_text(&capture);

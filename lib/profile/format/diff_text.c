@@ -1,7 +1,7 @@
 #include "profile/format/diff.h"
 #include "profile/format/growth.h"
 #include "profile/format/label.h"
-#include "profile/format/text.h"
+#include "profile/format/ranking.h"
 
 #include <math.h>
 #include <string.h>
@@ -249,27 +249,22 @@ void write_diff_text(const Diff *diff, FILE *out)
 static double blame(Sentences *failures, const Diff *diff, RowKind kind, Counter counter)
 {
     const Changes *changes = kind == ROW_LINE ? &diff->lines : &diff->functions;
-    bool *named = NEW_ARRAY(bool, changes->count);
+    Ranking grown = {0};
+    for (uint32_t i = 0; i < changes->count; i++) {
+        const double *work = changes->at[i].work[counter];
+        if (work[1] > work[0])
+            VEC_PUSH(&grown, (Ranked){i, work[1] - work[0]});
+    }
+    ranking_sort(&grown);
     double sum = 0;
-    for (int rank = 0; rank < BLAMED_ROWS; rank++) {
-        double most = 0;
-        size_t worst = 0;
-        for (size_t i = 0; i < changes->count; i++) {
-            const double *work = changes->at[i].work[counter];
-            if (!named[i] && work[1] - work[0] > most) {
-                most = work[1] - work[0];
-                worst = i;
-            }
-        }
-        if (most == 0)
-            break;
-        named[worst] = true;
-        sum += most;
-        char *name = name_of(diff, kind, &changes->at[worst]);
-        SAY(failures, "%16s  %s", diff_label_change(changes->at[worst].work[counter]).text, name);
+    for (size_t i = 0; i < grown.count && i < BLAMED_ROWS; i++) {
+        const Change *change = &changes->at[grown.at[i].index];
+        char *name = name_of(diff, kind, change);
+        SAY(failures, "%16s  %s", diff_label_change(change->work[counter]).text, name);
+        sum += grown.at[i].weight;
         free(name);
     }
-    free(named);
+    VEC_FREE(&grown);
     return sum;
 }
 

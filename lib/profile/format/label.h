@@ -8,6 +8,7 @@
 /* Rows for the time that belongs to no instruction. */
 #define LABEL_COLLECTOR "(collector between quanta)"
 #define LABEL_MACHINE "(scheduler and idle)"
+#define LABEL_LEFT_OUT "(frames left out)"
 
 /* "Bufio.open". The caller frees it. */
 char *label_qualified(const Profile *profile, uint32_t function);

@@ -1,5 +1,4 @@
-/* The formats that show stacks: pprof, folded stacks and the flame graph. */
-#include "report/stacks.h"
+#include "profile/format/stacks.h"
 
 #include "profile/format/formats.h"
 #include "profile/format/label.h"
@@ -29,8 +28,8 @@ typedef struct Builder {
     const View *view;
     Stacks *stacks;
     uint32_t *functions; /* each of the profile's, in `stacks`, plus one; 0 until it is needed */
-    /* A picture has one value, so builtins, the collector and waiting get frames of their own. */
-    bool is_picture;
+    bool is_picture;     /* it has one metric */
+    StackGrain grain;
     double carried[METRICS]; /* what rounding has left over, so that the sum stays right */
 } Builder;
 
@@ -44,14 +43,15 @@ static uint32_t named_child(Builder *builder, uint32_t parent, const char *name,
 static uint32_t instruction_child(Builder *builder, uint32_t parent, uint32_t index)
 {
     if (index == NO_INDEX)
-        return named_child(builder, parent, "(frames left out)", FRAME_KIND_NATIVE);
+        return named_child(builder, parent, LABEL_LEFT_OUT, FRAME_KIND_NATIVE);
     const Profile *profile = builder->view->profile;
     const ProfileInstruction *instruction = &profile->instructions.at[index];
     uint32_t *known = &builder->functions[instruction->function];
     if (!*known) {
         const ProfileFunction *own = &profile->functions.at[instruction->function];
         char *name = label_qualified(profile, instruction->function);
-        StackFunction function = {name, profile->modules.at[own->module].path, 0, FRAME_KIND_LIMBO};
+        StackFunction function = {name, profile->modules.at[own->module].path, 0,
+                                  FRAME_KIND_BYTECODE};
         if (own->first_line != NO_INDEX) {
             const ProfileLine *first = &profile->lines.at[own->first_line];
             function.file = label_path(&profile->files.at[first->file]);
@@ -60,8 +60,23 @@ static uint32_t instruction_child(Builder *builder, uint32_t parent, uint32_t in
         *known = stacks_function(builder->stacks, function) + 1;
         free(name);
     }
-    uint32_t line = instruction->line == NO_INDEX ? 0 : profile->lines.at[instruction->line].number;
-    return stacks_child(builder->stacks, parent, *known - 1, line);
+    uint32_t place = builder->grain == STACKS_BY_INDEX ? index + 1 : 0;
+    if (builder->grain == STACKS_BY_LINE && instruction->line != NO_INDEX)
+        place = profile->lines.at[instruction->line].number;
+    return stacks_child(builder->stacks, parent, *known - 1, place);
+}
+
+/* A frame of one of the profile's trees. Lists of them begin with the root, which NO_INDEX finds.
+ */
+typedef struct Placed {
+    uint32_t node;
+    bool chosen;
+} Placed;
+
+static Placed place_frame(Builder *builder, Placed parent, uint32_t instruction)
+{
+    return (Placed){instruction_child(builder, parent.node, instruction),
+                    parent.chosen || view_chooses_instruction(builder->view, instruction)};
 }
 
 static void add(Builder *builder, uint32_t node, Metric metric, double value)
@@ -91,32 +106,47 @@ static void add_spent(Builder *builder, uint32_t node, Spent spent)
             spent.waiting_ns);
 }
 
-/* With -m or --function, only the stacks that pass through what was chosen count. */
-static void add_frames(Builder *builder)
+/* The native frames hold all of the time, and the bytecode only leads to them. */
+static void add_native(Builder *builder, const Placed *bytecode)
 {
-    const View *view = builder->view;
-    const Profile *profile = view->profile;
-    uint32_t *nodes = NEW_ARRAY(uint32_t, profile->frames.count);
-    bool *chosen = NEW_ARRAY(bool, profile->frames.count);
-    for (size_t i = 0; i < profile->frames.count; i++) {
-        const ProfileFrame *frame = &profile->frames.at[i];
-        bool is_root = frame->parent == NO_INDEX;
-        nodes[i] = instruction_child(builder, is_root ? STACKS_ROOT : nodes[frame->parent],
-                                     frame->instruction);
-        chosen[i] = !is_root && chosen[frame->parent];
-        if (frame->instruction == NO_INDEX)
-            continue;
-        const ProfileInstruction *instruction = &profile->instructions.at[frame->instruction];
-        chosen[i] |= view->chosen_functions[instruction->function];
-        if (!chosen[i] || spent_ns(frame->self) <= 0)
-            continue;
-        uint32_t leaf = nodes[i];
-        if (builder->is_picture && instruction->builtin)
-            leaf = named_child(builder, leaf, instruction->builtin, FRAME_KIND_NATIVE);
-        add_spent(builder, leaf, frame->self);
+    static const FrameKind kinds[] = {FRAME_KIND_NATIVE, FRAME_KIND_NATIVE, FRAME_KIND_COLLECTOR,
+                                      FRAME_KIND_WAITING};
+    const ProfileNative *native = &builder->view->profile->native;
+    uint32_t *nodes = NEW_ARRAY(uint32_t, native->frames.count);
+    VEC_EACH (frame, &native->frames) {
+        StackFunction function = {
+            native_frame_name(native, frame),
+            frame->symbol == NO_INDEX ? NULL : native->symbols.at[frame->symbol].library, 0,
+            kinds[native_frame_kind(native, frame)]};
+        uint32_t node = nodes[frame - native->frames.at] = stacks_child(
+            builder->stacks,
+            frame->parent == NO_INDEX ? bytecode[frame->frame + 1].node : nodes[frame->parent],
+            stacks_function(builder->stacks, function),
+            builder->grain == STACKS_BY_INDEX ? frame->symbol + 1 : 0);
+        add(builder, node, METRIC_TIME, frame->ns);
+        stacks_add(builder->stacks, node, 1, (int64_t)frame->samples);
     }
-    free(chosen);
     free(nodes);
+}
+
+static void add_frames(Builder *builder, bool is_native)
+{
+    const Profile *profile = builder->view->profile;
+    Placed *placed = NEW_ARRAY(Placed, profile->frames.count + 1);
+    VEC_EACH (frame, &profile->frames) {
+        Placed leaf = placed[frame - profile->frames.at + 1] =
+            place_frame(builder, placed[frame->parent + 1], frame->instruction);
+        if (is_native || !leaf.chosen || frame->instruction == NO_INDEX ||
+            spent_ns(frame->self) <= 0)
+            continue;
+        const char *builtin = profile->instructions.at[frame->instruction].builtin;
+        if (builder->is_picture && builtin)
+            leaf.node = named_child(builder, leaf.node, builtin, FRAME_KIND_NATIVE);
+        add_spent(builder, leaf.node, frame->self);
+    }
+    if (is_native)
+        add_native(builder, placed);
+    free(placed);
 }
 
 static void add_outside(Builder *builder)
@@ -151,22 +181,15 @@ static void add_allocations(Builder *builder)
     const View *view = builder->view;
     const Profile *profile = view->profile;
     size_t count = profile->heap.allocations.count;
-    uint32_t *nodes = NEW_ARRAY(uint32_t, count);
-    bool *chosen = NEW_ARRAY(bool, count);
+    Placed *placed = NEW_ARRAY(Placed, count + 1);
     for (size_t i = 0; i < count; i++) {
         const ProfileAllocation *frame = &profile->heap.allocations.at[i];
-        bool is_root = frame->parent == NO_INDEX;
-        nodes[i] = instruction_child(builder, is_root ? STACKS_ROOT : nodes[frame->parent],
-                                     frame->instruction);
-        chosen[i] = (!is_root && chosen[frame->parent]) ||
-                    (frame->instruction != NO_INDEX &&
-                     view->chosen_functions[profile->instructions.at[frame->instruction].function]);
-        if (chosen[i])
-            add_memory(builder, nodes[i],
+        placed[i + 1] = place_frame(builder, placed[frame->parent + 1], frame->instruction);
+        if (placed[i + 1].chosen)
+            add_memory(builder, placed[i + 1].node,
                        &(Memory){frame->objects, frame->bytes, frame->live_bytes, 0});
     }
-    free(chosen);
-    free(nodes);
+    free(placed);
     /* Format version 1 has no such stacks. */
     for (uint32_t i = 0; count == 0 && i < profile->instructions.count; i++) {
         const ProfileInstruction *instruction = &profile->instructions.at[i];
@@ -190,71 +213,45 @@ static void add_counts(Builder *builder)
     }
 }
 
-/* The native frames hold all of the time, and the bytecode only leads to them. */
-static Stacks *build_native(const View *view)
+Stacks *stacks_of(const View *view, StackMeasure measure, StackGrain grain)
 {
     static const StackMetric sampled[] = {{"wall", "nanoseconds"}, {"samples", "count"}};
-    static const FrameKind kinds[] = {FRAME_KIND_NATIVE, FRAME_KIND_NATIVE, FRAME_KIND_COLLECTOR,
-                                      FRAME_KIND_WAITING};
     const Profile *profile = view->profile;
-    const ProfileNative *native = &profile->native;
-    Builder builder = {.view = view,
-                       .stacks = stacks_new(sampled, COUNT_OF(sampled)),
-                       .functions = NEW_ARRAY(uint32_t, profile->functions.count)};
-    /* By index plus one, so that NO_INDEX finds the root. */
-    uint32_t *frames = NEW_ARRAY(uint32_t, profile->frames.count + 1);
-    uint32_t *nodes = NEW_ARRAY(uint32_t, native->frames.count + 1);
-    VEC_EACH (frame, &profile->frames)
-        frames[frame - profile->frames.at + 1] =
-            instruction_child(&builder, frames[frame->parent + 1], frame->instruction);
-    VEC_EACH (frame, &native->frames) {
-        StackFunction function = {
-            native_frame_name(native, frame),
-            frame->symbol == NO_INDEX ? NULL : native->symbols.at[frame->symbol].library, 0,
-            kinds[native_frame_kind(native, frame)]};
-        uint32_t node = nodes[frame - native->frames.at + 1] = stacks_child(
-            builder.stacks,
-            frame->parent == NO_INDEX ? frames[frame->frame + 1] : nodes[frame->parent + 1],
-            stacks_function(builder.stacks, function), 0);
-        add(&builder, node, METRIC_TIME, frame->ns);
-        stacks_add(builder.stacks, node, 1, (int64_t)frame->samples);
-    }
-    free(nodes);
-    free(frames);
+    bool is_native = measure == STACKS_OF_NATIVE_TIME, is_all = measure == STACKS_OF_ALL;
+    size_t all_metrics = profile->method.memory ? METRICS : METRIC_ALLOCATIONS;
+    Builder builder = {
+        .view = view,
+        .stacks = is_native ? stacks_new(sampled, COUNT_OF(sampled))
+                            : stacks_new(&metrics[measure == STACKS_OF_BYTES ? METRIC_BYTES : 0],
+                                         is_all ? all_metrics : 1),
+        .functions = NEW_ARRAY(uint32_t, profile->functions.count),
+        .is_picture = !is_all,
+        .grain = grain};
+    if (measure != STACKS_OF_BYTES)
+        add_frames(&builder, is_native);
+    if (measure == STACKS_OF_TIME || is_all)
+        add_outside(&builder);
+    if (measure == STACKS_OF_BYTES || (is_all && profile->method.memory))
+        add_allocations(&builder);
+    if (is_all)
+        add_counts(&builder);
     free(builder.functions);
+    builder.stacks->program = profile->method.command;
     return builder.stacks;
 }
 
-/* With --memory, a picture is of the bytes allocated. */
-static Stacks *build(const View *view, bool is_picture)
+static Stacks *picture_of(const View *view)
 {
-    if (view->options->native)
-        return build_native(view);
-    const Profile *profile = view->profile;
-    size_t pprof_metrics = profile->method.memory ? METRICS : METRIC_ALLOCATIONS;
-    bool of_bytes = is_picture && view->options->memory;
-    Builder builder = {.view = view,
-                       .stacks = stacks_new(metrics + (of_bytes ? METRIC_BYTES : 0),
-                                            is_picture ? 1 : pprof_metrics),
-                       .functions = NEW_ARRAY(uint32_t, profile->functions.count),
-                       .is_picture = is_picture};
-    if (!of_bytes) {
-        add_frames(&builder);
-        add_outside(&builder);
-    }
-    if (of_bytes || (!is_picture && profile->method.memory))
-        add_allocations(&builder);
-    if (!is_picture)
-        add_counts(&builder);
-    free(builder.functions);
-    return builder.stacks;
+    StackMeasure usual = view->options->memory ? STACKS_OF_BYTES : STACKS_OF_TIME;
+    return stacks_of(view, view->options->native ? STACKS_OF_NATIVE_TIME : usual,
+                     STACKS_BY_FUNCTION);
 }
 
 void write_pprof(const View *view, FILE *out)
 {
     const Profile *profile = view->profile;
-    Stacks *stacks = build(view, false);
-    stacks->program = profile->method.command;
+    Stacks *stacks = stacks_of(view, view->options->native ? STACKS_OF_NATIVE_TIME : STACKS_OF_ALL,
+                               STACKS_BY_LINE);
     stacks->duration_ns = (int64_t)profile->elapsed_ns;
     stacks->period_ns = profile->method.hz ? 1000000000 / profile->method.hz : 0;
     stacks->default_metric = view->options->memory ? METRIC_BYTES : METRIC_TIME;
@@ -264,28 +261,27 @@ void write_pprof(const View *view, FILE *out)
 
 void write_folded(const View *view, FILE *out)
 {
-    Stacks *stacks = build(view, true);
-    stacks_write_folded(stacks, 0, out);
+    Stacks *stacks = picture_of(view);
+    stacks_write_folded(stacks, out);
     stacks_free(stacks);
 }
 
 void write_flame(const View *view, FILE *out)
 {
     const Profile *profile = view->profile;
-    Stacks *stacks = build(view, true);
+    Stacks *stacks = picture_of(view);
     char *title = xsprintf("%s%s%s", profile->method.command, profile->partial ? " (partial)" : "",
                            view->options->memory       ? " (bytes allocated)"
                            : profile->frames_estimated ? " (stacks estimated from call counts)"
                                                        : "");
-    stacks_write_flame(stacks, 0, title, out);
+    stacks_write_flame(stacks, title, out);
     free(title);
     stacks_free(stacks);
 }
 
 void write_native_callgrind(const View *view, FILE *out)
 {
-    Stacks *stacks = build_native(view);
-    stacks->program = view->profile->method.command;
-    stacks_write_callgrind(stacks, METRIC_TIME, out);
+    Stacks *stacks = stacks_of(view, STACKS_OF_NATIVE_TIME, STACKS_BY_LINE);
+    stacks_write_callgrind(stacks, out);
     stacks_free(stacks);
 }

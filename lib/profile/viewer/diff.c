@@ -27,7 +27,6 @@ typedef struct Side {
 
 typedef struct Comparison {
     const Diff *diff;
-    Matching matching;
     Side sides[VERSIONS];
     ExtraFunctions extras;
 } Comparison;
@@ -40,7 +39,7 @@ static uint32_t index_in(Pair pair, Version version)
 static void number_side(Comparison *comparison, Version version)
 {
     const View *view = comparison->diff->views[version];
-    const Matching *matching = &comparison->matching;
+    const Matching *matching = &comparison->diff->matching;
     Side *side = &comparison->sides[version];
     *side = (Side){view->profile, numbering_new(view, &comparison->extras),
                    .line_rows = NEW_ARRAY(uint32_t, view->profile->lines.count)};
@@ -143,7 +142,7 @@ static void add_functions(const Comparison *comparison, Buffer *part)
     Map ranks = rank_changes(&comparison->diff->functions);
     Sheet sheet = {0};
     Buffer name = {0};
-    VEC_EACH (pair, &comparison->matching.functions) {
+    VEC_EACH (pair, &comparison->diff->matching.functions) {
         Version version = add_pair(&sheet, comparison->diff, ROW_FUNCTION, *pair, &ranks);
         const Side *side = &comparison->sides[version];
         buffer_clear(&name);
@@ -164,7 +163,7 @@ static void add_lines(const Comparison *comparison, Buffer *part)
     Map ranks = rank_changes(&comparison->diff->lines);
     Sheet sheet = {0};
     Buffer name = {0};
-    VEC_EACH (pair, &comparison->matching.lines) {
+    VEC_EACH (pair, &comparison->diff->matching.lines) {
         Version naming = add_pair(&sheet, comparison->diff, ROW_LINE, *pair, &ranks);
         for (Version version = 0; version < VERSIONS; version++) {
             if (index_in(*pair, version) == NO_INDEX)
@@ -194,7 +193,7 @@ static Map pair_files(const Comparison *comparison)
     const Side *old = &comparison->sides[VERSION_OLD], *new = &comparison->sides[VERSION_NEW];
     Map counterparts = {0};
     for (int pass = 0; pass < 2; pass++) {
-        VEC_EACH (pair, &comparison->matching.lines) {
+        VEC_EACH (pair, &comparison->diff->matching.lines) {
             if (pair->old == NO_INDEX || pair->new == NO_INDEX)
                 continue;
             uint32_t a = old->profile->lines.at[pair->old].file;
@@ -305,9 +304,7 @@ void write_diff_html(const Diff *diff, FILE *out)
 {
     write_sentences(diff, out);
     Comparison comparison = {.diff = diff};
-    matching_init(&comparison.matching, diff->views[VERSION_OLD]->profile,
-                  diff->views[VERSION_NEW]->profile);
-    comparison.extras.first = (uint32_t)comparison.matching.functions.count;
+    comparison.extras.first = (uint32_t)diff->matching.functions.count;
     Buffer part = {0};
     Sheet about = {0};
     sheet_row(&about);
@@ -331,5 +328,4 @@ void write_diff_html(const Diff *diff, FILE *out)
         free(comparison.sides[version].line_rows);
     }
     extra_functions_free(&comparison.extras);
-    matching_free(&comparison.matching);
 }

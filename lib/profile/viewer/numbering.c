@@ -26,26 +26,14 @@ uint32_t numbering_line_at(const Numbering *numbering, uint32_t instruction)
     return instruction == NO_INDEX ? NO_INDEX : numbering->lines[instruction];
 }
 
-bool numbering_chooses(const Numbering *numbering, uint32_t instruction)
-{
-    const View *view = numbering->view;
-    if (instruction == NO_INDEX)
-        return !view_is_filtered(view);
-    return view->chosen_functions[view->profile->instructions.at[instruction].function];
-}
-
 uint32_t extra_function(ExtraFunctions *extras, const char *name, const char *kind)
 {
-    for (uint64_t key = map_text_key(name, strlen(name));; key++) {
-        uint32_t found = map_get(&extras->by_name, key);
-        if (found == MAP_ABSENT) {
-            found = (uint32_t)extras->list.count;
-            map_put(&extras->by_name, key, found);
-            VEC_PUSH(&extras->list, (ExtraFunction){arena_strdup(&extras->arena, name), kind});
-        }
-        if (strcmp(extras->list.at[found].name, name) == 0)
-            return extras->first + found;
-    }
+    uint64_t key = map_text_key(name, strlen(name));
+    uint32_t found;
+    MAP_SEARCH(&extras->by_name, key, found, strcmp(extras->list.at[found].name, name) == 0);
+    if (found == MAP_ABSENT)
+        VEC_PUSH(&extras->list, (ExtraFunction){arena_strdup(&extras->arena, name), kind});
+    return extras->first + map_intern(&extras->by_name, key);
 }
 
 void extra_functions_free(ExtraFunctions *extras)

@@ -35,8 +35,6 @@ void numbering_free(Numbering *numbering);
 /* The row of the function that holds an instruction; NO_INDEX for NO_INDEX. */
 uint32_t numbering_function_at(const Numbering *numbering, uint32_t instruction);
 uint32_t numbering_line_at(const Numbering *numbering, uint32_t instruction);
-/* Whether -m and --function leave the instruction in. */
-bool numbering_chooses(const Numbering *numbering, uint32_t instruction);
 
 /* Finds or adds its row. It copies the name. */
 uint32_t extra_function(ExtraFunctions *extras, const char *name, const char *kind);

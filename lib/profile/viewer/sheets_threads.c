@@ -8,7 +8,7 @@
 static void add_place(Sheet *sheet, const Numbering *numbering, uint32_t instruction)
 {
     uint32_t row = sheet_row(sheet);
-    if (numbering_chooses(numbering, instruction))
+    if (view_chooses_instruction(numbering->view, instruction))
         sheet_index(sheet, "rank", row);
     sheet_index(sheet, "function", numbering_function_at(numbering, instruction));
     sheet_index(sheet, "line", numbering_line_at(numbering, instruction));
