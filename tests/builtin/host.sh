@@ -91,7 +91,7 @@ expect_output <<END
 /n/local$here/tree: lib
 END
 succeeds dis run --root tree look.b /
-expect_equal "$(xargs -n 1 <"$out" | sort | xargs)" '/: chan dev env fd lib n prog tmp'
+expect_equal "$(xargs -n 1 <"$out" | sort | xargs)" '/: chan dev env fd lib n net prog tmp'
 run dis run --root lines look.b
 expect_err 'lines.*[Nn]ot a directory'
 

@@ -2,13 +2,16 @@ implement Test;
 include "expect.b";
 include "math.m";
 include "bench.m";
+include "keyring.m";
 
 math: Math;
 
+# As Inferno declares it, with a function that is not provided.
 Crypt: module
 {
 	DigestState: adt { x: int; };
 	md5: fn(bytes: array of byte, n: int, digest: array of byte, state: ref DigestState): ref DigestState;
+	genSK: fn(algorithm: string, length: int, more: list of string): string;
 };
 
 checks()
@@ -131,8 +134,44 @@ digests()
 	for(i := 0; i < 8; i++)
 		state = crypt->md5(array of byte "1234567890", 10, nil, state);
 	crypt->md5(nil, 0, digest, state);
-	hex := "";
-	for(i = 0; i < len digest; i++)
-		hex += sprint("%.2x", int digest[i]);
-	same(hex, "57edf4a22be3c955ac49da2e2107b67a");	# RFC 1321's last example
+	same(hex(digest), "57edf4a22be3c955ac49da2e2107b67a");	# RFC 1321's last example
+	{
+		same(crypt->genSK("rsa", 1024, "a" :: nil), "an exception");
+	} exception e {
+	"*" =>
+		same(e, "genSK: public keys, ciphers and authentication are not provided");
+	}
+
+	# The examples of FIPS 180, RFC 1320 and RFC 2202.
+	keyring := load Keyring Keyring->PATH;
+	DigestState: import keyring;
+	abc := array of byte "abc";
+	digest = array[64] of byte;
+	keyring->md4(abc, 3, digest, nil);
+	same(hex(digest[0:16]), "a448017aaf21d8525fc10ae87aa6729d");
+	begun := keyring->sha1(abc, 2, nil, nil);
+	keyring->sha1(abc, 3, digest, begun.copy());
+	keyring->sha1(abc[2:], 1, digest, begun);
+	same(hex(digest[0:20]), "a9993e364706816aba3e25717850c26c9cd0d89d");
+	keyring->sha224(abc, 3, digest, nil);
+	same(hex(digest[20:28]), "bda0b3f7e36c9da7");
+	keyring->sha256(abc, 3, digest, nil);
+	same(hex(digest[24:32]), "b410ff61f20015ad");
+	keyring->sha384(abc, 3, digest, nil);
+	same(hex(digest[40:48]), "58baeca134c825a7");
+	keyring->sha512(abc, 3, digest, nil);
+	same(hex(digest[56:]), "2a9ac94fa54ca49f");
+	(key, text) := (array of byte "Jefe", array of byte "what do ya want for nothing?");
+	keyring->hmac_md5(text, len text, key, digest, nil);
+	same(hex(digest[0:16]), "750c783e6ab0b503eaa86e310a5db738");
+	keyring->hmac_sha1(text[9:], len text, key, digest, keyring->hmac_sha1(text, 9, key, nil, nil));
+	same(hex(digest[0:20]), "effcdf6ae5eb2fa2d27416d5f184df9c259a7c79");
+}
+
+hex(bytes: array of byte): string
+{
+	text := "";
+	for(i := 0; i < len bytes; i++)
+		text += sprint("%.2x", int bytes[i]);
+	return text;
 }

@@ -5,9 +5,9 @@
 
 export FROM_HOST=a=b
 for collector in default inferno stress; do
-    for name in text files names pipes threads numbers; do
+    for name in text files names pipes threads numbers mounts network; do
         mkdir "$scratch/$collector.$name" && cd "$scratch/$collector.$name" || exit 99
-        succeeds dis run --gc "$collector" "$top_srcdir/tests/builtin/$name.b"
+        succeeds timeout 300 dis run --gc "$collector" "$top_srcdir/tests/builtin/$name.b"
         expect_output <<<passed
         refute_err .
     done

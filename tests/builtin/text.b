@@ -6,7 +6,7 @@ checks()
 	formats();
 	words();
 	characters();
-	network();
+	missing_module();
 }
 
 formats()
@@ -60,15 +60,7 @@ characters()
 	}
 }
 
-network()
+missing_module()
 {
-	(status, connection) := sys->dial("tcp!nowhere!1", nil);
-	refused(status < 0 && connection.dfd == nil, "dial: networking is not provided");
-	refused(sys->announce("tcp!*!1").t0 < 0, "announce: networking is not provided");
-	refused(sys->listen(connection).t0 < 0, "listen: networking is not provided");
-	refused(sys->mount(nil, nil, "/", 0, nil) < 0, "mount: the 9P file protocol is not provided");
-	refused(sys->export(nil, "/", 0) < 0, "export: the 9P file protocol is not provided");
-	refused(sys->fauth(nil, nil) == nil, "fauth: the 9P file protocol is not provided");
-	refused(sys->fversion(nil, 0, nil).t0 < 0, "fversion: the 9P file protocol is not provided");
 	refused((load Test "$Tk") == nil, "the builtin module $Tk is not provided");
 }

@@ -98,10 +98,28 @@ leader(ids: chan of int)
 	<-chan of int;
 }
 
+outer(ids: chan of int)
+{
+	inner(ids);
+}
+
+inner(ids: chan of int)
+{
+	ids <-= sys->pctl(0, nil);
+	<-ids;
+}
+
 looking()
 {
 	me := sys->pctl(0, nil);
-	same(names("/prog/" + string me), "ctl fd ns pgrp status wait ");
+	same(names("/prog/" + string me), "ctl fd ns pgrp stack status wait ");
+	ids := chan of int;
+	spawn outer(ids);
+	(depth, calls) := sys->tokenize(contents(file(<-ids, "stack")), "\n");
+	(nil, fields) := sys->tokenize(hd calls, " ");
+	same(sprint("%d %d %s", depth, len fields, (hd calls)[len hd calls - 9:]), "2 6 threads.b");
+	equal(sys->tokenize(contents(file(me, "stack")), "\n").t0, 5);
+	ids <-= 0;
 	(nil, lines) := sys->tokenize(contents(file(me, "fd")), "\n");
 	same((hd lines)[0:8], "  0 rw U");
 	same(contents(file(me, "ns")), "4 #U* /\n");

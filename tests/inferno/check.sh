@@ -76,6 +76,8 @@ check_commands() {
     begin
     # shellcheck source=tests/inferno/commands.sh
     . "$top_srcdir/tests/inferno/commands.sh"
+    # shellcheck source=tests/inferno/servers.sh
+    . "$top_srcdir/tests/inferno/servers.sh"
     end "commands, $1"
 }
 

@@ -39,6 +39,7 @@ TEST(signatures_are_those_of_the_declarations)
 {
     check_table(&sys_module, "sys.m");
     check_table(&math_module, "math.m");
+    check_table(&keyring_module, "keyring.m");
     check_table(&bench_module, "bench.m");
 }
 

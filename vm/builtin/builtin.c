@@ -1,11 +1,12 @@
 #include "builtin/builtin.h"
 
+#include "builtin/crypt.h"
 #include "builtin/descriptors.h"
 #include "builtin/foreign.h"
 #include "builtin/modules.h"
 #include "builtin/name_space.h"
 #include "builtin/paths.h"
-#include "builtin/transfer.h"
+#include "builtin/replay.h"
 
 #include <errno.h>
 #include <string.h>
@@ -50,6 +51,7 @@ void system_close(System *system)
     VEC_EACH (thread, &vm->threads)
         if ((*thread)->process)
             process_free((*thread)->process);
+    sessions_end(system);
     if (system->real_switcher.notice)
         probe_unlisten(&vm->probe, &system->real_switcher);
     /* FDs that are still in the heap hold these. */
@@ -69,6 +71,9 @@ void system_close(System *system)
     VEC_EACH (module, &system->foreign_modules)
         foreign_free(*module);
     VEC_FREE(&system->foreign_modules);
+    VEC_EACH (module, &system->partial_modules)
+        crypt_free(*module);
+    VEC_FREE(&system->partial_modules);
     VEC_FREE(&system->tables);
     VEC_FREE(&system->free_tables);
     free(system->user.name);
@@ -83,11 +88,6 @@ bool system_is_builtin_path(const char *path)
     return path[0] == '$' || strncmp(path, FOREIGN_PREFIX, strlen(FOREIGN_PREFIX)) == 0;
 }
 
-static bool wants_only_md5(const ImportTable *imports)
-{
-    return imports && imports->count == 1 && strcmp(imports->functions[0].name, "md5") == 0;
-}
-
 const NativeModule *system_load(System *system, const char *path, const ImportTable *imports,
                                 Error *error)
 {
@@ -96,8 +96,10 @@ const NativeModule *system_load(System *system, const char *path, const ImportTa
     for (size_t i = 0; i < COUNT_OF(modules); i++)
         if (strcmp(modules[i]->name, path) == 0)
             return modules[i];
-    if (strcmp(path, crypt_module.name) == 0 && wants_only_md5(imports))
-        return &crypt_module;
+    if (strcmp(path, crypt_module.name) == 0)
+        return crypt_load(system, &crypt_module, imports);
+    if (strcmp(path, keyring_module.name) == 0)
+        return crypt_load(system, &keyring_module, imports);
     error_set(error, "the builtin module %s is not provided", path);
     return NULL;
 }
@@ -106,15 +108,19 @@ const NativeModule *system_load(System *system, const char *path, const ImportTa
 static Process onlooker(const System *system, const Thread *thread)
 {
     Process process = thread ? *thread->process : *system->origin;
+    if (process.transfer)
+        transfer_stop_waiting(process.transfer);
     process.thread = NULL;
     process.transfer = NULL;
     process.error = NULL;
     return process;
 }
 
-static bool onlooker_leave(Process *process, bool succeeded, Error *error)
+static bool onlooker_leave(Process *process, const Thread *thread, bool succeeded, Error *error)
 {
-    bool missing = process_error_is_missing(process);
+    bool missing = process_error_is_missing(process) && !replay_is_waiting(process);
+    if (thread)
+        thread->process->replay = process->replay;
     if (!succeeded)
         error_set(error, "%s", process_error(process));
     transfer_free(process->transfer);
@@ -160,7 +166,7 @@ bool system_identify_file(System *system, const Thread *thread, const char *path
             *host_path = xstrdup(place.node.path);
         place_leave(&process, &place, path, found);
     }
-    return onlooker_leave(&process, found, error);
+    return onlooker_leave(&process, thread, found, error);
 }
 
 static bool read_all(Process *process, File *file, size_t limit, Buffer *contents)
@@ -190,7 +196,19 @@ bool system_read_file(System *system, const Thread *thread, const char *path, si
         file_release(system, file);
     if (!whole && !process_error_is_missing(&process))
         process_fail(&process, "%s: %s", path, process_error(&process));
-    return onlooker_leave(&process, whole, error);
+    return onlooker_leave(&process, thread, whole, error);
+}
+
+bool system_settle_load(Thread *thread)
+{
+    static const NativeFunction load = {.name = "load", .arguments = ""};
+    if (replay_settle(thread->process))
+        return true;
+    thread->call.function = &load;
+    thread->call.frame = NULL;
+    replay_wait(&thread->call, NULL);
+    thread->in_builtin = thread->has_errand = true;
+    return false;
 }
 
 char *system_name_of_host_path(const System *system, const char *host_path)

@@ -5,6 +5,9 @@
 
 #define ERROR_CLOSED_PIPE "write on closed pipe"
 
+/* The VmHost must load the bundled exportfs.b for this path. */
+#define EXPORT_SERVER_PATH "$exportfs"
+
 typedef struct System System;
 
 /* Sets vm->system. `root` is --root, or NULL. Call it before vm_start. */
@@ -35,6 +38,11 @@ bool system_identify_file(System *system, const Thread *thread, const char *path
 /* Appends to `contents`. More than `limit` bytes, a whole number of megabytes, is an error. */
 bool system_read_file(System *system, const Thread *thread, const char *path, size_t limit,
                       Buffer *contents, Error *error);
+/*
+ * Ends the looks of one `load`. False if a mounted server has yet to answer: what was found then
+ * means nothing, and the thread is blocked until it can run the instruction again.
+ */
+bool system_settle_load(Thread *thread);
 /* The name by which the program reaches a host file: under --root, it begins with /n/local. */
 char *system_name_of_host_path(const System *system, const char *host_path);
 

@@ -38,6 +38,16 @@ static inline const char *call_text(const NativeCall *call, Ptr string)
     return string_to_utf8(call_heap(call), string, &call->vm->scratch);
 }
 
+/* A name with a NUL in it must not stand for a shorter one; no file has the empty name. */
+static inline const char *call_path(const NativeCall *call, Ptr string)
+{
+    const char *path = call_text(call, string);
+    return strlen(path) == call->vm->scratch.length ? path : "";
+}
+
+/* After an open: true, with the builtin's status, if it has blocked or has tried again. */
+bool open_goes_on(NativeCall *call, NativeStatus *status);
+
 /* A pointer in the result, `offset` bytes into it. */
 static inline Ptr *result_pointer(const NativeCall *call, size_t offset)
 {

@@ -128,10 +128,24 @@ File *host_standard_file(int descriptor)
     return file;
 }
 
-/* Keeps clear of 0 to 2, which are free if the parent closed them. */
-static int open_above_standard(const char *path, int flags, mode_t permissions)
+bool host_stays_inside(const char *path, size_t folder_length)
 {
-    int descriptor = (int)TEMP_FAILURE_RETRY(open(path, flags, permissions));
+    struct stat facts;
+    char *folder = xsprintf("%.*s/.", (int)folder_length, path);
+    char *existing = lstat(path, &facts) == 0 ? xstrdup(path) : path_beside(path, ".");
+    char *top = realpath(folder, NULL), *real = realpath(existing, NULL);
+    size_t length = top && top[1] ? strlen(top) : 0;
+    bool is_inside = top && real && strncmp(real, top, length) == 0 &&
+                     (real[length] == '/' || real[length] == '\0');
+    free(folder);
+    free(existing);
+    free(top);
+    free(real);
+    return is_inside;
+}
+
+int host_above_standard(int descriptor)
+{
     if (descriptor < 0 || descriptor > STDERR_FILENO)
         return descriptor;
     int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -153,7 +167,8 @@ static File *open_with(Process *process, const Node *node, uint32_t mode, int fl
 {
     flags |= !mode_writes(mode) ? O_RDONLY : mode_reads(mode) ? O_RDWR : O_WRONLY;
     flags |= (mode & OPEN_TRUNCATE ? O_TRUNC : 0) | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
-    int descriptor = open_above_standard(host_path(node), flags, permissions);
+    int descriptor =
+        host_above_standard((int)TEMP_FAILURE_RETRY(open(host_path(node), flags, permissions)));
     if (descriptor < 0) {
         int cause = errno;
         process->open_retry = retry_after(cause, host_path(node));

@@ -2,6 +2,9 @@
 #include "builtin/descriptors.h"
 #include "builtin/name_space.h"
 #include "builtin/queue.h"
+#include "exec/code.h"
+#include "exec/position.h"
+#include "exec/stack.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -58,6 +61,32 @@ static bool status_contents(Request *request, Buffer *contents)
     return true;
 }
 
+/* A line for each call, innermost first: frame, pc, module data, code, 0 for "interpreted", path.
+ */
+static bool stack_contents(Request *request, Buffer *contents)
+{
+    enum { DEEPEST = 1024 };
+    const Process *process = requested(request);
+    if (!process)
+        return false;
+    const Vm *vm = request->vm;
+    const Thread *thread = process->thread;
+    CodeAddress stack[DEEPEST];
+    bool is_running = thread == vm->current;
+    size_t depth = is_running ? position_stack(vm, NULL, stack, DEEPEST)
+                              : position_thread_stack(vm, thread, stack, DEEPEST);
+    const uint8_t *frame = is_running ? vm->probe.fp : thread->fp;
+    Ptr data = thread->data;
+    for (size_t i = 0; i < depth; i++) {
+        const Code *code = vm_code_at(vm, stack[i]);
+        buffer_printf(contents, "%08x %08x %08x %08x 0 %s\n", heap_address(&vm->heap, frame),
+                      stack[i] - code->first, data, code->first, code->path);
+        data = frame_caller_data(frame) != NIL ? frame_caller_data(frame) : data;
+        frame = heap_base(&vm->heap) + frame_header(frame)->caller;
+    }
+    return true;
+}
+
 static bool group_contents(Request *request, Buffer *contents)
 {
     const Process *process = requested(request);
@@ -72,7 +101,10 @@ static bool descriptors_contents(Request *request, Buffer *contents)
     for (size_t i = 0; process && i < process->descriptors->files.count; i++) {
         File *file = process->descriptors->files.at[i];
         Status status;
-        if (!file || !file_status(request_process(request), file, &status))
+        /* Asking a server could wait for ever. */
+        if (file && file->node.device == &mount_device)
+            status = status_made_up(request_process(request), &file->node, file->name, 0);
+        else if (!file || !file_status(request_process(request), file, &status))
             continue;
         const char *mode = !mode_writes(file->mode) ? "r" : mode_reads(file->mode) ? "rw" : "w";
         buffer_printf(contents, "%3zu %-2s %c %4u (%016" PRIx64 " %u %02x) %5d %8" PRId64 " %s\n",
@@ -135,9 +167,10 @@ static int64_t write_control(Request *request)
 }
 
 static const DeviceFile files[] = {
-    {"ctl", 0200, .write = write_control},         {"fd", 0400, .contents = descriptors_contents},
-    {"ns", 0400, .read = read_name_space},         {"pgrp", 0444, .contents = group_contents},
-    {"status", 0444, .contents = status_contents}, {"wait", 0400, .read = read_wait},
+    {"ctl", 0200, .write = write_control},       {"fd", 0400, .contents = descriptors_contents},
+    {"ns", 0400, .read = read_name_space},       {"pgrp", 0444, .contents = group_contents},
+    {"stack", 0400, .contents = stack_contents}, {"status", 0444, .contents = status_contents},
+    {"wait", 0400, .read = read_wait},
 };
 
 static const DeviceFile *file_at(const Node *node)

@@ -2,7 +2,7 @@
 #include "builtin/call.h"
 #include "builtin/modules.h"
 #include "builtin/name_space.h"
-#include "builtin/transfer.h"
+#include "builtin/replay.h"
 #include "exec/channel.h"
 
 typedef enum Direction { READS, WRITES, DIRECTIONS } Direction;
@@ -302,7 +302,7 @@ static int64_t served_transfer(Request *request)
     if (transfer->exchange != NIL) {
         result = take_answer(transfer);
     } else if (is_abandoned(request->file->served.file)) {
-        result = request_fail(request, "i/o on hungup channel");
+        result = request_fail(request, ERROR_HUNG_UP);
     } else if (!make_exchange(transfer)) {
         result = request_fail(request, ERROR_HEAP_FULL);
     } else {
@@ -368,6 +368,8 @@ NativeStatus sys_file2chan(NativeCall *call)
     Folder *folder = folder_at(process, path);
     if (!folder && name_bind(process, "#s", path, BIND_BEFORE))
         folder = folder_at(process, path);
+    if (!replay_settle(process))
+        return replay_later(call);
     if (!folder)
         return return_pointer(call, NIL);
     const char *name = call_text(call, in->name);

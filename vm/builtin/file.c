@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "builtin/session.h"
 
 #include <string.h>
 #include <time.h>
@@ -56,6 +57,7 @@ void status_free(Status *status)
     free(status->name);
     free(status->owner);
     free(status->group);
+    free(status->modifier);
     *status = (Status){0};
 }
 
@@ -109,6 +111,8 @@ File *file_open_checked(Process *process, const Node *node, uint32_t mode)
 
 void file_destroy(System *system, File *file)
 {
+    if (file->session)
+        session_free(file->session);
     if (file->file_system->close)
         file->file_system->close(system, file);
     node_free(&file->node);

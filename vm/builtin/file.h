@@ -17,7 +17,7 @@ typedef enum OpenMode {
 
 /* Sys->Dir. It owns its strings. As a change, NULL and all ones mean "as it is". */
 typedef struct Status {
-    char *name, *owner, *group;
+    char *name, *owner, *group, *modifier;
     uint64_t path;
     uint32_t version, mode, accessed, modified;
     int64_t length;
@@ -60,7 +60,8 @@ struct File {
     bool is_folder;
     bool has_contents; /* or, of a folder, has been listed */
     Buffer contents;
-    Layers layers; /* of a folder */
+    Layers layers;    /* of a folder */
+    Session *session; /* once it has been used for 9P */
     union {
         struct {
             int descriptor;
@@ -74,6 +75,14 @@ struct File {
             struct Served *file;
             uint32_t id;
         } served;
+        struct {
+            Fid *fid;
+            uint32_t unit; /* the most that one request moves */
+        } mounted;
+        struct {
+            Conversation *conversation;
+            uint32_t entry; /* which of the device's files */
+        } net;
     };
 };
 
@@ -153,6 +162,11 @@ static inline void file_release(System *system, File *file)
 }
 
 /* From the devices. */
+extern const Device mount_device; /* it has no name of its own, such as #M */
+/* Moves a new descriptor clear of 0 to 2, which are free if the parent closed them. It takes -1. */
+int host_above_standard(int descriptor);
+/* Whether `path`, its links followed, is or would be made in the folder that its start names. */
+bool host_stays_inside(const char *path, size_t folder_length);
 File *host_standard_file(int descriptor);
 const char *host_user_name(System *system);
 /* Both ends of a new pipe. */

@@ -3,23 +3,29 @@
 
 #include "exec/native.h"
 
-extern const NativeModule sys_module, math_module, bench_module, crypt_module;
+extern const NativeModule sys_module, math_module, bench_module, crypt_module, keyring_module;
 
+NativeStatus sys_announce(NativeCall *call);
 NativeStatus sys_aprint(NativeCall *call);
 NativeStatus sys_bind(NativeCall *call);
 NativeStatus sys_byte2char(NativeCall *call);
 NativeStatus sys_char2byte(NativeCall *call);
 NativeStatus sys_chdir(NativeCall *call);
 NativeStatus sys_create(NativeCall *call);
+NativeStatus sys_dial(NativeCall *call);
 NativeStatus sys_dirread(NativeCall *call);
 NativeStatus sys_dup(NativeCall *call);
+NativeStatus sys_export(NativeCall *call);
 NativeStatus sys_fd2path(NativeCall *call);
 NativeStatus sys_fildes(NativeCall *call);
 NativeStatus sys_file2chan(NativeCall *call);
 NativeStatus sys_fprint(NativeCall *call);
 NativeStatus sys_fstat(NativeCall *call);
+NativeStatus sys_fversion(NativeCall *call);
 NativeStatus sys_fwstat(NativeCall *call);
 NativeStatus sys_iounit(NativeCall *call);
+NativeStatus sys_listen(NativeCall *call);
+NativeStatus sys_mount(NativeCall *call);
 NativeStatus sys_open(NativeCall *call);
 NativeStatus sys_pctl(NativeCall *call);
 NativeStatus sys_pipe(NativeCall *call);

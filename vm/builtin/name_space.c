@@ -1,5 +1,7 @@
 #include "builtin/name_space.h"
 
+#include "builtin/replay.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -88,11 +90,9 @@ NameSpace *name_space_first(const char *root)
     static const struct {
         const char *name;
         const Device *device;
-    } devices[] = {{"/dev", &console_device},
-                   {"/env", &environment_device},
-                   {"/fd", &descriptor_device},
-                   {"/prog", &program_device},
-                   {"/chan", &empty_device}};
+    } devices[] = {{"/dev", &console_device},   {"/env", &environment_device},
+                   {"/fd", &descriptor_device}, {"/net", &net_device},
+                   {"/prog", &program_device},  {"/chan", &empty_device}};
 
     char *current = getcwd(NULL, 0);
     const char *folder = !current ? "/proc/self/cwd" : current[1] ? current : "";
@@ -102,7 +102,9 @@ NameSpace *name_space_first(const char *root)
     for (size_t i = 0; i < COUNT_OF(devices); i++) {
         Layers *layers = &mount_add(space, devices[i].name)->layers;
         layer_add(layers, devices[i].device, "", devices[i].device == &environment_device);
-        if (!root)
+        /* The host's /net, where there is one, mounts other machines' folders as it is looked at.
+         */
+        if (!root && devices[i].device != &net_device)
             layer_add(layers, &host_device, devices[i].name, false);
     }
     if (root)
@@ -199,13 +201,13 @@ static bool layer_has(Process *process, const Layer *layer, const char *rest)
     return found;
 }
 
-static void find_in_mount(Process *process, const Mount *mount, Place *place)
+static void find_in_mount(Process *process, const Mount *mount, bool to_create, Place *place)
 {
     const char *rest = place->name + strlen(mount->name);
     const Layer *chosen = mount->layers.at;
     if (!*rest) {
         place->mount = mount;
-    } else if (mount->layers.count > 1 || !chosen->takes_new_files) {
+    } else if (mount->layers.count > 1 || (to_create && !chosen->takes_new_files)) {
         const Layer *holder = NULL, *taker = NULL;
         VEC_EACH (layer, &mount->layers) {
             if (!holder && layer_has(process, layer, rest))
@@ -225,7 +227,8 @@ static bool find_in_device(Process *process, Place *place)
     const Device *device = name[0] == '#' ? device_find(name[1]) : NULL;
     if (!device)
         return process_fail(process, "unknown device in # filename: %.2s is not provided", name);
-    if (process->name_space->forbids_devices && !strchr("|decp", device->letter))
+    if (process->name_space->forbids_devices && !strchr("|decp", device->letter) &&
+        !(device == &served_device && device_prefix_length(name) == 2))
         return process_fail(process, "mount/attach disallowed");
     size_t prefix = device_prefix_length(name);
     Node top = {.device = device, .path = xstrdup("")};
@@ -239,23 +242,46 @@ static bool find_in_device(Process *process, Place *place)
     return true;
 }
 
-bool place_find(Process *process, const char *path, Place *place)
+/* A folder that is bound inside the fence is served too, and so is a fence of its own. */
+static bool is_within_fence(const NameSpace *space, const Mount *mount, const Place *place)
+{
+    if (!space->is_fenced || place->node.device != &host_device)
+        return true;
+    size_t length = strlen(place->name);
+    size_t below =
+        LEAST(length - (mount ? strlen(mount->name) : 0), length - strlen(space->folder));
+    return below == 0 || host_stays_inside(place->node.path, strlen(place->node.path) - below);
+}
+
+static bool find(Process *process, const char *path, bool to_create, Place *place)
 {
     *place = (Place){0};
     if (!*path)
         return process_fail(process, "empty file name: " ERROR_MISSING);
-    place->name = name_absolute(process->name_space, path);
-    const Mount *mount = mount_above(process->name_space, place->name);
+    const NameSpace *space = process->name_space;
+    place->name = name_absolute(space, path);
+    const Mount *mount = mount_above(space, place->name);
     if (mount)
-        find_in_mount(process, mount, place);
-    else if (!find_in_device(process, place))
-        return place_leave(process, place, path, false);
-    return true;
+        find_in_mount(process, mount, to_create, place);
+    bool found = (mount || find_in_device(process, place)) && !replay_is_waiting(process) &&
+                 (is_within_fence(space, mount, place) || process_fail(process, ERROR_MISSING));
+    return found || place_leave(process, place, path, false);
+}
+
+bool place_find(Process *process, const char *path, Place *place)
+{
+    return find(process, path, false, place);
+}
+
+bool place_find_to_create(Process *process, const char *path, Place *place)
+{
+    return find(process, path, true, place);
 }
 
 bool place_leave(Process *process, Place *place, const char *path, bool succeeded)
 {
-    if (!succeeded && strcmp(process_error(process), ERROR_MISSING) == 0)
+    if (!succeeded && !replay_is_waiting(process) &&
+        strcmp(process_error(process), ERROR_MISSING) == 0)
         process_fail(process, "'%s' " ERROR_MISSING, path);
     node_free(&place->node);
     free(place->name);
@@ -306,25 +332,36 @@ static void bind_places(NameSpace *space, const Place *source, const Place *targ
     mount->layers = layers;
 }
 
-bool name_bind(Process *process, const char *from, const char *onto, uint32_t flags)
+static bool bind_onto(Process *process, const Place *source, bool from_folder, const char *onto,
+                      uint32_t flags)
 {
     uint32_t order = flags & (BIND_BEFORE | BIND_AFTER);
     if (order == (BIND_BEFORE | BIND_AFTER))
         return process_fail(process, ERROR_BAD_ARGUMENT);
-    Place source, target;
-    bool from_folder = false, onto_folder = false;
-    if (!find_existing(process, from, &source, &from_folder))
+    Place target;
+    bool onto_folder = false;
+    if (!find_existing(process, onto, &target, &onto_folder))
         return false;
-    bool bound = find_existing(process, onto, &target, &onto_folder);
-    if (bound) {
-        if (from_folder != onto_folder || (order != BIND_REPLACE && !from_folder))
-            bound = process_fail(process, "inconsistent mount");
-        else
-            bind_places(process->name_space, &source, &target, flags);
-        place_leave(process, &target, onto, true);
-    }
+    bool fits = from_folder == onto_folder && (order == BIND_REPLACE || from_folder);
+    if (fits)
+        bind_places(process->name_space, source, &target, flags);
+    return place_leave(process, &target, onto, fits || process_fail(process, "inconsistent mount"));
+}
+
+bool name_bind(Process *process, const char *from, const char *onto, uint32_t flags)
+{
+    Place source;
+    bool is_folder = false;
+    if (!find_existing(process, from, &source, &is_folder))
+        return false;
+    bool bound = bind_onto(process, &source, is_folder, onto, flags);
     place_leave(process, &source, from, true);
     return bound;
+}
+
+bool name_mount(Process *process, const Node *top, const char *onto, uint32_t flags)
+{
+    return bind_onto(process, &(Place){.node = *top}, true, onto, flags);
 }
 
 static bool remove_layer(Process *process, Layers *layers, const char *from)

@@ -23,6 +23,7 @@ struct NameSpace {
     char *folder; /* the current one */
     VEC(Mount) mounts;
     bool forbids_devices;
+    bool is_fenced; /* no link of the host may lead out of the current folder */
 };
 
 NameSpace *name_space_first(const char *root);
@@ -40,17 +41,19 @@ char *name_absolute(const NameSpace *space, const char *path);
 typedef struct Place {
     char *name;
     Node node;
-    const Mount *mount; /* if it is a name that something is bound on */
-    bool forbids_creation;
+    const Mount *mount;    /* if it is a name that something is bound on */
+    bool forbids_creation; /* known only after place_find_to_create */
 } Place;
 
 /* A failure of any of these sets the process's error. */
 bool place_find(Process *process, const char *path, Place *place);
+bool place_find_to_create(Process *process, const char *path, Place *place);
 /* Frees it. After a failure, it puts `path` into an error that says that it is missing. */
 bool place_leave(Process *process, Place *place, const char *path, bool succeeded);
 /* Appends the trees that make up a folder. */
 void place_add_layers(const Place *place, Layers *layers);
 
 bool name_bind(Process *process, const char *from, const char *onto, uint32_t flags);
+bool name_mount(Process *process, const Node *top, const char *onto, uint32_t flags);
 /* With `from` empty, all that is bound there. */
 bool name_unmount(Process *process, const char *from, const char *onto);

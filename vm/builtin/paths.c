@@ -44,7 +44,7 @@ static File *create_by_opening(Process *process, const Place *place, uint32_t mo
 File *name_create(Process *process, const char *path, uint32_t mode, uint32_t permissions)
 {
     Place place;
-    if (!place_find(process, path, &place))
+    if (!place_find_to_create(process, path, &place))
         return NULL;
     const FileSystem *file_system = device_file_system(place.node.device);
     File *file = file_system->create && !place.forbids_creation
@@ -130,11 +130,30 @@ static void add_mount_points(Process *process, const char *folder, Listing *list
     }
 }
 
+static void drop_fenced_out(Process *process, const char *folder, Listing *listing, size_t first)
+{
+    size_t kept = first;
+    for (size_t i = first; i < listing->count; i++) {
+        char *path = xsprintf("%s/%s", folder, listing->at[i].name);
+        Place place;
+        if (place_find(process, path, &place) && place_leave(process, &place, path, true))
+            listing->at[kept++] = listing->at[i];
+        else
+            status_free(&listing->at[i]);
+        free(path);
+    }
+    listing->count = kept;
+}
+
 bool folder_list(Process *process, const File *folder, Listing *listing)
 {
     bool listed = false;
-    VEC_EACH (layer, &folder->layers)
+    VEC_EACH (layer, &folder->layers) {
+        size_t first = listing->count;
         listed |= device_file_system(layer->node.device)->list(process, &layer->node, listing);
+        if (process->name_space->is_fenced && layer->node.device == &host_device)
+            drop_fenced_out(process, folder->name, listing, first);
+    }
     if (listed)
         add_mount_points(process, folder->name, listing);
     return listed;

@@ -4,6 +4,7 @@
 #include "builtin/modules.h"
 #include "builtin/name_space.h"
 #include "builtin/queue.h"
+#include "builtin/replay.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -125,9 +126,24 @@ void system_thread_started(System *system, Thread *thread, Thread *parent)
     thread->process = process;
 }
 
+void process_set_apart(Process *process, NameSpace *space, File *file)
+{
+    System *system = process->system;
+    name_space_release(process->name_space);
+    process->name_space = space;
+    descriptors_release(system, process->descriptors);
+    process->descriptors = descriptors_new(system);
+    descriptor_add(process, file_retain(file));
+    group_leave(process);
+    group_join(process, group_new(process->thread->id));
+    queue_release(process->siblings);
+    process->siblings = NULL;
+}
+
 void process_free(Process *process)
 {
     real_state_forget(process);
+    replay_end(process);
     transfer_free(process->transfer);
     descriptors_release(process->system, process->descriptors);
     name_space_release(process->name_space);
@@ -204,6 +220,8 @@ bool system_thread_ended(System *system, Thread *thread, const char *exception)
 {
     (void)system;
     Process *process = thread->process;
+    if (process->exporter)
+        export_ended(process, exception);
     tell_wait_file(process->siblings, process, exception);
     tell_wait_file(process->children, process, exception);
     bool passed = *exception && process->group->policy != GROUP_ALONE && !process->ends_quietly &&
@@ -238,6 +256,8 @@ NativeStatus sys_pctl(NativeCall *call)
     if (in->flags & (NEW_NAME_SPACE | FORK_NAME_SPACE)) {
         NameSpace *space = in->flags & NEW_NAME_SPACE ? name_space_from_folder(process)
                                                       : name_space_copy(process->name_space);
+        if (!replay_settle(process))
+            return replay_later(call);
         if (!space)
             return return_int(call, -1);
         name_space_release(process->name_space);

@@ -1,4 +1,4 @@
-/* $Sys: its table, time, and what is not provided. */
+/* $Sys: its table, and time. */
 #include "builtin/call.h"
 #include "builtin/modules.h"
 
@@ -25,33 +25,9 @@ static NativeStatus sys_werrstr(NativeCall *call)
     return return_int(call, 0);
 }
 
-/* Gives -1, followed by `pointers` nils. */
-static NativeStatus refuse(NativeCall *call, const char *what, size_t pointers)
-{
-    process_fail(call_process(call), "%s: %s is not provided", call->function->name, what);
-    for (size_t i = 1; i <= pointers; i++)
-        heap_store(call_heap(call), result_pointer(call, i * sizeof(Ptr)), NIL);
-    return return_int(call, -1);
-}
-
-static NativeStatus no_network(NativeCall *call)
-{
-    return refuse(call, "networking", 3);
-}
-
-static NativeStatus no_mount(NativeCall *call)
-{
-    return refuse(call, "the 9P file protocol", 0);
-}
-
-static NativeStatus no_version(NativeCall *call)
-{
-    return refuse(call, "the 9P file protocol", 1);
-}
-
 static NativeStatus no_authentication(NativeCall *call)
 {
-    process_fail(call_process(call), "fauth: the 9P file protocol is not provided");
+    process_fail(call_process(call), "authentication is not provided");
     return return_pointer(call, NIL);
 }
 
@@ -59,29 +35,29 @@ static NativeStatus no_authentication(NativeCall *call)
 #define THEN_DIR "ippppliiiiilii"
 
 static const NativeFunction functions[] = {
-    {"announce", 0x0b7c4ac0, "p", no_network, false},
+    {"announce", 0x0b7c4ac0, "p", sys_announce, NATIVE_RELEASES},
     {"aprint", 0x77442d46, "p*", sys_aprint, false},
     {"bind", 0x66326d91, "ppi", sys_bind, true},
     {"byte2char", 0x3d6094f9, "pi", sys_byte2char, false},
     {"char2byte", 0x2ba5ab41, "ipi", sys_char2byte, false},
     {"chdir", 0xc6935858, "p", sys_chdir, true},
     {"create", 0x54db77d9, "pii", sys_create, true},
-    {"dial", 0x29e90174, "pp", no_network, false},
+    {"dial", 0x29e90174, "pp", sys_dial, NATIVE_RELEASES},
     {"dirread", 0x72210d71, "p", sys_dirread, true},
     {"dup", 0x6584767b, "ii", sys_dup, true},
-    {"export", 0x6fc6dc03, "ppi", no_mount, false},
+    {"export", 0x6fc6dc03, "ppi", sys_export, NATIVE_RELEASES},
     {"fauth", 0x20ccc34b, "pp", no_authentication, false},
     {"fd2path", 0x749c6042, "p", sys_fd2path, true},
     {"fildes", 0x1478f993, "i", sys_fildes, true},
     {"file2chan", 0x9f34d686, "pp", sys_file2chan, false},
     {"fprint", 0xf46486c8, "pp*", sys_fprint, true},
     {"fstat", 0xda4499c2, "p", sys_fstat, true},
-    {"fversion", 0xfe9c0a06, "pip", no_version, false},
+    {"fversion", 0xfe9c0a06, "pip", sys_fversion, NATIVE_RELEASES},
     {"fwstat", 0x50a6c7e0, "p" THEN_DIR, sys_fwstat, true},
     {"iounit", 0x5583b730, "p", sys_iounit, false},
-    {"listen", 0xb97416e0, "ppp", no_network, false},
+    {"listen", 0xb97416e0, "ppp", sys_listen, NATIVE_RELEASES},
     {"millisec", 0x616977e8, "", sys_millisec, NATIVE_BRIEF},
-    {"mount", 0x74c17b3a, "pppip", no_mount, false},
+    {"mount", 0x74c17b3a, "pppip", sys_mount, NATIVE_RELEASES},
     {"open", 0x8f477f99, "pi", sys_open, true},
     {"pctl", 0x05df27fb, "ip", sys_pctl, false},
     {"pipe", 0x1f2c52ea, "p", sys_pipe, false},

@@ -5,7 +5,10 @@
 #include "builtin/modules.h"
 #include "builtin/name_space.h"
 #include "builtin/paths.h"
+#include "builtin/replay.h"
 #include "heap/gc.h"
+
+#include <poll.h>
 
 /* The host cannot tell us when a FIFO gets its reader. */
 enum { FIFO_RETRY_NS = 2000000 };
@@ -22,32 +25,45 @@ typedef struct Dir {
 /* In the tuple (int, Dir). */
 enum { DIR_IN_RESULT = 8 };
 
-/* A name with a NUL in it must not stand for a shorter one; no file has the empty name. */
-static const char *call_path(const NativeCall *call, Ptr string)
-{
-    const char *path = call_text(call, string);
-    return strlen(path) == call->vm->scratch.length ? path : "";
-}
-
-static NativeStatus return_file(NativeCall *call, File *file, NativeBody again)
+bool open_goes_on(NativeCall *call, NativeStatus *status)
 {
     Process *process = call_process(call);
+    NativeBody again = call->function->body;
     OpenRetry retry = process->open_retry;
     process->open_retry = RETRY_NEVER;
-    if (retry == RETRY_WHEN_FIFO_IS_READ)
-        return native_sleep(call, FIFO_RETRY_NS, again);
     /* FDs in dead cycles take so little memory that nothing else would collect them. */
-    if (retry == RETRY_WHEN_FILES_CLOSE && gc_collect_all(call_heap(call)))
-        return again(call);
-    fd_store(process, result_pointer(call, 0), file);
-    return NATIVE_DONE;
+    if (!replay_settle(process))
+        *status = replay_wait(call, again);
+    else if (retry == RETRY_WHEN_FILES_CLOSE && gc_collect_all(call_heap(call)))
+        *status = again(call);
+    else if (retry == RETRY_WHEN_FIFO_IS_READ)
+        *status = native_sleep(call, FIFO_RETRY_NS, again);
+    else if (retry == RETRY_WHEN_CALLED)
+        *status = native_poll(call, process->retry_descriptor, POLLIN, again);
+    else
+        return false;
+    return true;
+}
+
+static NativeStatus return_file(NativeCall *call, File *file)
+{
+    NativeStatus status = NATIVE_DONE;
+    if (!open_goes_on(call, &status))
+        fd_store(call_process(call), result_pointer(call, 0), file);
+    return status;
+}
+
+/* The result of a builtin that may have asked a mounted server. */
+static NativeStatus settle_status(NativeCall *call, bool succeeded)
+{
+    return replay_settle(call_process(call)) ? return_status(call, succeeded) : replay_later(call);
 }
 
 NativeStatus sys_open(NativeCall *call)
 {
     ARGUMENTS(call, Ptr path; uint32_t mode);
     File *file = name_open(call_process(call), call_path(call, in->path), in->mode);
-    return return_file(call, file, sys_open);
+    return return_file(call, file);
 }
 
 NativeStatus sys_create(NativeCall *call)
@@ -55,7 +71,7 @@ NativeStatus sys_create(NativeCall *call)
     ARGUMENTS(call, Ptr path; uint32_t mode, permissions);
     const char *path = call_path(call, in->path);
     File *file = name_create(call_process(call), path, in->mode, in->permissions);
-    return return_file(call, file, sys_create);
+    return return_file(call, file);
 }
 
 NativeStatus sys_fildes(NativeCall *call)
@@ -105,7 +121,10 @@ NativeStatus sys_fd2path(NativeCall *call)
 NativeStatus sys_iounit(NativeCall *call)
 {
     ARGUMENTS(call, Ptr fd);
-    return return_status(call, fd_file(call_process(call), in->fd));
+    const File *file = fd_file(call_process(call), in->fd);
+    if (file && file->node.device == &mount_device)
+        return return_int(call, (int32_t)file->mounted.unit);
+    return return_status(call, file);
 }
 
 static bool store_text(Heap *heap, Ptr *place, const char *text)
@@ -127,11 +146,14 @@ static bool store_dir(Heap *heap, Dir *dir, const Status *status)
     dir->instance = status->instance;
     return store_text(heap, &dir->name, status->name) &&
            store_text(heap, &dir->owner, status->owner) &&
-           store_text(heap, &dir->group, status->group) && store_text(heap, &dir->modifier, NULL);
+           store_text(heap, &dir->group, status->group) &&
+           store_text(heap, &dir->modifier, status->modifier);
 }
 
 static NativeStatus return_dir(NativeCall *call, Status *status, bool found)
 {
+    if (!replay_settle(call_process(call)))
+        return replay_later(call);
     bool stored = store_dir(call_heap(call), (Dir *)(native_result(call) + DIR_IN_RESULT), status);
     status_free(status);
     return stored ? return_status(call, found) : native_out_of_memory(call);
@@ -178,7 +200,7 @@ NativeStatus sys_wstat(NativeCall *call)
     Status changes = changes_in(call, &in->dir);
     bool changed = name_change(call_process(call), call_path(call, in->path), &changes);
     status_free(&changes);
-    return return_status(call, changed);
+    return settle_status(call, changed);
 }
 
 NativeStatus sys_fwstat(NativeCall *call)
@@ -190,7 +212,7 @@ NativeStatus sys_fwstat(NativeCall *call)
     if (changed && changes.name)
         path_rename(&file->name, changes.name);
     status_free(&changes);
-    return return_status(call, changed);
+    return settle_status(call, changed);
 }
 
 /* NIL when the heap is full. */
@@ -216,7 +238,11 @@ NativeStatus sys_dirread(NativeCall *call)
     Listing listing = {0};
     bool listed = file && (file->is_folder || process_fail(process, ERROR_NOT_FOLDER)) &&
                   (file->has_contents || folder_list(process, file, &listing));
-    int32_t count = (int32_t)listing.count;
+    if (!replay_settle(process)) {
+        listing_free(&listing);
+        return replay_later(call);
+    }
+    int32_t count = listed ? (int32_t)listing.count : 0;
     Ptr array = count > 0 ? array_of_dirs(call_heap(call), &listing) : NIL;
     listing_free(&listing);
     if (count > 0 && array == NIL)
@@ -230,13 +256,13 @@ NativeStatus sys_dirread(NativeCall *call)
 NativeStatus sys_remove(NativeCall *call)
 {
     ARGUMENTS(call, Ptr path);
-    return return_status(call, name_remove(call_process(call), call_path(call, in->path)));
+    return settle_status(call, name_remove(call_process(call), call_path(call, in->path)));
 }
 
 NativeStatus sys_chdir(NativeCall *call)
 {
     ARGUMENTS(call, Ptr path);
-    return return_status(call, name_enter(call_process(call), call_path(call, in->path)));
+    return settle_status(call, name_enter(call_process(call), call_path(call, in->path)));
 }
 
 NativeStatus sys_bind(NativeCall *call)
@@ -246,6 +272,8 @@ NativeStatus sys_bind(NativeCall *call)
     char *from = xstrdup(call_path(call, in->from));
     bool bound = name_bind(process, from, call_path(call, in->onto), in->flags);
     free(from);
+    if (!replay_settle(process))
+        return replay_later(call);
     return return_int(call, bound ? (int32_t)++process->system->last_serial : -1);
 }
 
@@ -255,5 +283,5 @@ NativeStatus sys_unmount(NativeCall *call)
     char *from = xstrdup(call_text(call, in->from));
     bool done = name_unmount(call_process(call), from, call_path(call, in->onto));
     free(from);
-    return return_status(call, done);
+    return settle_status(call, done);
 }

@@ -3,7 +3,7 @@
 #include "builtin/descriptors.h"
 #include "builtin/format.h"
 #include "builtin/modules.h"
-#include "builtin/transfer.h"
+#include "builtin/replay.h"
 
 #include <unistd.h>
 
@@ -120,7 +120,8 @@ NativeStatus sys_seek(NativeCall *call)
     ARGUMENTS(call, Ptr fd; int64_t offset; int32_t from);
     Process *process = call_process(call);
     File *file = fd_file(process, in->fd);
-    return return_big(call, file ? file_seek(process, file, in->offset, in->from) : -1);
+    int64_t reached = file ? file_seek(process, file, in->offset, in->from) : -1;
+    return replay_settle(process) ? return_big(call, reached) : replay_later(call);
 }
 
 /* stream: call->progress counts what was written. */

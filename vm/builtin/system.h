@@ -7,13 +7,18 @@
 
 #include <sys/queue.h>
 
+typedef struct Conversation Conversation;
 typedef struct Descriptors Descriptors;
 typedef struct Environment Environment;
+typedef struct Fid Fid;
 typedef struct File File;
 typedef struct ForeignModule ForeignModule;
 typedef struct NameSpace NameSpace;
+typedef struct PartialModule PartialModule;
 typedef struct Process Process;
 typedef struct Queue Queue;
+typedef struct Replay Replay;
+typedef struct Session Session;
 typedef struct Transfer Transfer;
 typedef struct Volume Volume;
 
@@ -34,7 +39,12 @@ typedef struct Group {
 } Group;
 
 /* Why an open that has just failed may yet succeed. */
-typedef enum OpenRetry { RETRY_NEVER, RETRY_WHEN_FIFO_IS_READ, RETRY_WHEN_FILES_CLOSE } OpenRetry;
+typedef enum OpenRetry {
+    RETRY_NEVER,
+    RETRY_WHEN_FIFO_IS_READ,
+    RETRY_WHEN_FILES_CLOSE,
+    RETRY_WHEN_CALLED
+} OpenRetry;
 
 /* The descriptors, name space, environment and group are shared with the parent, until pctl says
  * otherwise. */
@@ -49,10 +59,13 @@ struct Process {
     char *passed_on;            /* the last exception that its group passed to it, or NULL */
     Queue *children, *siblings; /* its own wait file and its parent's, or NULL */
     Transfer *transfer;         /* made when first needed */
+    Replay *replay;             /* while a builtin uses a mounted server */
+    Thread *exporter;           /* that waits for this server to end, or NULL */
     char *error;                /* or NULL */
     uint16_t real_control, real_status;
     bool ends_quietly; /* its end is not passed on to its group */
     OpenRetry open_retry;
+    int retry_descriptor; /* the socket, for RETRY_WHEN_CALLED */
 };
 
 /* The last name that was looked up, since a folder's files tend to have one owner. */
@@ -74,6 +87,8 @@ struct System {
     OwnerName user, group;
     DeviceState *device_states[DEVICE_COUNT];
     VEC(ForeignModule *) foreign_modules;
+    VEC(PartialModule *) partial_modules;
+    LIST_HEAD(, Session) sessions;
     Listener real_switcher; /* listens once a thread has a rounding mode or a status to keep */
     Process *real_owner;    /* whose they are in the processor, or NULL */
 };
@@ -86,11 +101,16 @@ struct System {
 #define ERROR_IS_FOLDER "file is a directory"
 #define ERROR_BAD_NAME "file name syntax"
 #define ERROR_BAD_ARGUMENT "bad arg in system call"
+#define ERROR_HUNG_UP "i/o on hungup channel"
 #define ERROR_BOUNDS "array bounds error"
 
 /* With the standard files, the host's environment and the first name space. */
 Process *process_origin(System *system);
 void process_free(Process *process);
+/* For a new thread: a group of its own, `space`, and no open file but `file`. It takes `space`. */
+void process_set_apart(Process *process, NameSpace *space, File *file);
+/* Tells the server's exporter. */
+void export_ended(Process *server, const char *exception);
 /* Sets what %r says, and returns false. The arguments may include the old text. */
 bool process_fail(Process *process, const char *format, ...) PRINTF_LIKE(2, 3);
 bool process_vfail(Process *process, const char *format, va_list arguments) PRINTF_LIKE(2, 0);

@@ -32,31 +32,34 @@ static void let_go_of_file(Transfer *transfer)
     file_release(transfer->process->system, file);
 }
 
-static void stop_waiting(Transfer *transfer)
+void transfer_stop_waiting(Transfer *transfer)
 {
     if (transfer->waiting_in)
         TAILQ_REMOVE(transfer->waiting_in, transfer, in_waiting);
     transfer->waiting_in = NULL;
 }
 
-static void abandon(Transfer *transfer)
+void transfer_abandon(Transfer *transfer)
 {
-    stop_waiting(transfer);
+    transfer_stop_waiting(transfer);
     transfer_end_exchange(transfer);
     if (transfer->request.file)
         let_go_of_file(transfer);
+    if (transfer->held)
+        file_release(transfer->process->system, transfer->held);
+    transfer->held = NULL;
 }
 
 static void cancel(NativeCall *call)
 {
-    abandon(call_process(call)->transfer);
+    transfer_abandon(call_process(call)->transfer);
 }
 
 void transfer_free(Transfer *transfer)
 {
     if (!transfer)
         return;
-    abandon(transfer);
+    transfer_abandon(transfer);
     buffer_free(&transfer->buffer);
     free(transfer);
 }
@@ -64,7 +67,7 @@ void transfer_free(Transfer *transfer)
 bool transfer_prepare(Transfer *transfer, File *file, uint8_t *bytes, size_t count, uint32_t flags)
 {
     if (UNLIKELY(transfer->request.file))
-        abandon(transfer);
+        transfer_abandon(transfer);
     if (!file)
         return false;
     if (UNLIKELY(file->is_folder))
@@ -95,7 +98,8 @@ static inline int64_t advance(Transfer *transfer)
             file->offset += moved;
         transfer->done += moved;
         probe_moved(&request->vm->probe, (uint64_t)moved);
-        if (!(transfer->flags & TRANSFER_WHOLE) || moved == 0 || (size_t)moved >= request->count)
+        if (!(transfer->flags & (TRANSFER_WHOLE | TRANSFER_MORE)) || moved == 0 ||
+            (size_t)moved >= request->count)
             return transfer->done;
         request->offset += moved;
         request->bytes += moved;
@@ -137,7 +141,7 @@ int64_t transfer_now(Transfer *transfer)
     }
     if (moved == IO_BLOCKED)
         moved = request_fail(&transfer->request, "reading it would mean waiting for a thread");
-    abandon(transfer);
+    transfer_abandon(transfer);
     return moved;
 }
 
@@ -173,8 +177,17 @@ int64_t request_closed_pipe(Request *request)
 
 void waiting_wake_all(Waiting *waiting)
 {
-    for (Transfer *transfer; (transfer = TAILQ_FIRST(waiting));) {
-        stop_waiting(transfer);
-        thread_wake(transfer->request.vm, transfer->request.thread);
+    /* One without a thread acts at once, and may wait here again. */
+    Waiting woken = TAILQ_HEAD_INITIALIZER(woken);
+    TAILQ_CONCAT(&woken, waiting, in_waiting);
+    Transfer *transfer;
+    TAILQ_FOREACH (transfer, &woken, in_waiting)
+        transfer->waiting_in = &woken;
+    while ((transfer = TAILQ_FIRST(&woken))) {
+        transfer_stop_waiting(transfer);
+        if (transfer->wake)
+            transfer->wake(transfer);
+        else
+            thread_wake(transfer->request.vm, transfer->request.thread);
     }
 }

@@ -9,6 +9,7 @@ typedef enum TransferFlag {
     TRANSFER_WRITE = 1,
     TRANSFER_WHOLE = 2,     /* go on until all is moved, or the file ends */
     TRANSFER_AT_OFFSET = 4, /* at request.offset, leaving the file's own alone */
+    TRANSFER_MORE = 8,      /* the device asks to go on, as if it were TRANSFER_WHOLE */
 } TransferFlag;
 
 struct Transfer {
@@ -19,9 +20,11 @@ struct Transfer {
     /* Gets the count, or IO_FAILED. */
     NativeStatus (*finish)(NativeCall *call, int64_t moved);
     Buffer buffer; /* for bytes that have no array */
+    File *held;    /* for `finish` to take, or NULL */
 
     /* A device that gives IO_BLOCKED sets `wait`, which goes on to transfer_resume. */
     NativeBody wait;
+    void (*wake)(Transfer *transfer); /* for one that has no thread */
     Waiting *waiting_in;
     TAILQ_ENTRY(Transfer) in_waiting;
     const char *waiting_for;
@@ -51,6 +54,8 @@ NativeStatus transfer_resume(NativeCall *call);
 /* For the machine's own reads: waits for the host, but not for another thread. */
 int64_t transfer_now(Transfer *transfer);
 void transfer_end_exchange(Transfer *transfer);
+void transfer_stop_waiting(Transfer *transfer);
+void transfer_abandon(Transfer *transfer);
 
 /* A device returns what these return. After a wait, it is asked again. */
 int64_t request_poll(Request *request, int descriptor, short events);

@@ -23,7 +23,7 @@ const char *thread_describe_state(const Thread *thread)
         [THREAD_RECEIVING] = "receiving from a channel",
         [THREAD_ALTING] = "waiting in an alt",
         [THREAD_SLEEPING] = "sleeping",
-        [THREAD_POLLING] = "waiting for a host file",
+        [THREAD_POLLING] = "waiting for a host file or a connection",
     };
     return thread->state == THREAD_WAITING ? thread->call.waiting_for : states[thread->state];
 }

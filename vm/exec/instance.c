@@ -96,6 +96,12 @@ static TypeId native_frame(Heap *heap, const char *arguments)
 {
     uint8_t map[64] = {0};
     uint32_t size = FRAME_ARGUMENTS;
+    /* Unknown arguments lie between two pointers, so that they are cleared before the caller
+     * stores. */
+    if (*arguments == '?') {
+        map[0] = 1;
+        arguments = "llllllllllllllllp";
+    }
     for (; *arguments && *arguments != '*' && size < 32 * sizeof map - 16; arguments++) {
         uint32_t bytes = strchr("lr", *arguments) ? 8 : *arguments == 'b' ? 1 : 4;
         size = (size + bytes - 1) & -bytes;
@@ -144,6 +150,8 @@ static Outcome load(Vm *vm, Code *code, const char *path, const ImportTable *imp
     Loaded loaded = {self ? code : NULL, NULL};
     bool linked = self || vm->host->load(vm->host, vm, path, imports, &loaded, &error);
 
+    if (vm->current->in_builtin)
+        return BLOCKED;
     Ptr object = linked ? instance_new(vm, loaded.code, imports->count) : NIL;
     if (linked && object == NIL)
         return FAULT_HEAP;

@@ -35,7 +35,7 @@ struct NativeFunction {
     uint32_t signature;
     /*
      * One letter for each argument, or member of one: b byte, i int, l big, r real, p pointer; and
-     * a last '*' if it is variadic, when the caller makes the frame.
+     * a last '*' if it is variadic, when the caller makes the frame. "?" if they are unknown.
      */
     const char *arguments;
     NativeBody body;

@@ -254,7 +254,7 @@ MEANING(load)
     Outcome outcome =
         instance_load(VM(r), code, PTR(s), &code->module->imports[HERE(r)->m.value], (Ptr *)d);
     r->word = PTR(d);
-    return outcome;
+    return go_on_or_switch(r, outcome);
 }
 
 MEANING(self)

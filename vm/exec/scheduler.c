@@ -61,6 +61,10 @@ static void run_errand(Vm *vm)
         thread->in_builtin = false;
         vm->fault_text = vm->raised.text;
         exception_raise(vm, FAULT_RAISED, thread->interrupted_at);
+    } else if (!thread->call.frame) {
+        /* A `load` waited for a mounted server, and now runs again. */
+        thread->in_builtin = false;
+        thread->ip--;
     } else {
         Outcome outcome = native_resume(vm);
         if (outcome == BLOCKED)

@@ -120,7 +120,9 @@ Thread *thread_find(const Vm *vm, uint32_t id)
 
 void thread_wake(Vm *vm, Thread *thread)
 {
-    if (thread->state == THREAD_WAITING)
+    if (thread->state == THREAD_POLLING)
+        waits_remove(vm, thread);
+    if (thread->state == THREAD_WAITING || thread->state == THREAD_POLLING)
         scheduler_wake(vm, thread);
 }
 

@@ -55,7 +55,7 @@ struct Thread {
 void thread_keep_index(Vm *vm);
 /* NULL if it has ended. */
 Thread *thread_find(const Vm *vm, uint32_t id);
-/* Ends a native_wait. Safe in a finaliser. */
+/* Ends a native_wait or native_poll. Safe in a finaliser. */
 void thread_wake(Vm *vm, Thread *thread);
 /* These cancel any wait, and act before the thread's next instruction. It may be current. */
 void thread_kill(Vm *vm, Thread *thread);

@@ -51,12 +51,17 @@ static bool host_load(VmHost *host, Vm *vm, const char *path, const ImportTable 
                       Loaded *loaded, Error *error)
 {
     *loaded = (Loaded){0};
-    if (system_is_builtin_path(path)) {
+    if (strcmp(path, EXPORT_SERVER_PATH) == 0) {
+        loaded->code =
+            loader_load_bundled(&launch_of(host)->loader, bundle_find("exportfs.b"), error);
+    } else if (system_is_builtin_path(path)) {
         loaded->native = system_load(vm->system, path, imports, error);
     } else {
         foreign_guard_enter_home();
         loaded->code = loader_load_module(&launch_of(host)->loader, path, error);
         foreign_guard_leave_home();
+        if (!system_settle_load(vm->current))
+            return false;
     }
     return loaded->native || loaded->code;
 }

@@ -78,7 +78,7 @@ static Module *take_bundled(Loader *loader, const BundledFile *bundled)
     return module;
 }
 
-static Code *load_bundled(Loader *loader, const BundledFile *bundled, Error *error)
+Code *loader_load_bundled(Loader *loader, const BundledFile *bundled, Error *error)
 {
     LoadedFile file = {.bundled = bundled};
     const LoadedFile *known = recall(loader, &file);
@@ -115,7 +115,7 @@ Code *loader_load_program(Loader *loader, const char *name, Error *error)
     if (!search_program(&options->search, options->files.at, options->files.count, name, &place,
                         error))
         return NULL;
-    Code *code = place.bundled ? load_bundled(loader, place.bundled, error)
+    Code *code = place.bundled ? loader_load_bundled(loader, place.bundled, error)
                                : load_host_file(loader, place.path, error);
     free(place.path);
     return code;
@@ -181,7 +181,7 @@ Code *loader_load_module(Loader *loader, const char *path, Error *error)
         return code;
     *error = missing;
     const BundledFile *bundled = bundled_module(path);
-    return bundled ? load_bundled(loader, bundled, error) : NULL;
+    return bundled ? loader_load_bundled(loader, bundled, error) : NULL;
 }
 
 void loader_precompile(Loader *loader, const Module *module)

@@ -30,6 +30,7 @@ typedef struct Loader {
 Code *loader_load_program(Loader *loader, const char *name, Error *error);
 /* Through the name space of the running thread. The error is what %r should say. */
 Code *loader_load_module(Loader *loader, const char *path, Error *error);
+Code *loader_load_bundled(Loader *loader, const BundledFile *bundled, Error *error);
 /* Compiles the bundled modules whose paths `module` holds, and those that they name in turn. */
 void loader_precompile(Loader *loader, const Module *module);
 void loader_free(Loader *loader);

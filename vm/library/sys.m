@@ -108,7 +108,7 @@ Sys: module
 	sleep: fn(milliseconds: int): int;
 	millisec: fn(): int;
 
-	# Networking and mounting: these fail, and %r says so.
+	# Networking, and 9P2000. There is no authentication, so fauth fails.
 	Connection: adt {
 		dfd, cfd: ref FD;
 		dir: string;
