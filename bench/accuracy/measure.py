@@ -98,7 +98,7 @@ def stall(tools: Tools) -> None:
 
 
 def overhead(tools: Tools) -> None:
-    variants = [[], ["--hz", "1"], ["--memory"]]
+    variants: list[list[str]] = [[], ["--hz", "1"], ["--memory"]]
     heading("Workload", "cost", "`--hz 1`", "`--memory`")
     table = []
     for name in tools.workloads:
