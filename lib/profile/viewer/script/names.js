@@ -15,7 +15,8 @@ import {NONE} from './sheet.js';
  * @property {string} key
  * @property {string} title
  * @property {string} width
- * @property {(row: number) => string} text to search and to sort by
+ * @property {(row: number) => string} text to search, and to sort by unless there is a `place`
+ * @property {(row: number) => number} [place]
  * @property {(row: number, pattern: RegExp | null) => (Node | string)[]} draw
  */
 
@@ -75,7 +76,10 @@ export function lineColumn(key, title) {
     return {
       key, title,
       width: 'minmax(min(44ch, 52vw), 4fr)',
-      text: row => `${profile.lines.text('name', lineAt(row))} ${profile.lineText(lineAt(row))}`,
+      text: row => (lineAt(row) === NONE
+        ? sheet.text(key, row)
+        : `${profile.lines.text('name', lineAt(row))}  ${profile.lineText(lineAt(row)).trim()}`),
+      place: row => profile.placeOf(lineAt(row)),
       draw: (row, pattern) => (lineAt(row) === NONE
         ? [make('span', {class: 'muted'}, sheet.text(key, row))]
         : drawLine(page, lineAt(row), pattern)),

@@ -76,6 +76,12 @@ export class Profile {
     this.functionNames = new Names(this.functions);
     this.lineNames = new Names(this.lines);
     this.fileNames = new Names(this.files);
+    const baseOf = (/** @type {number} */ file) =>
+      this.files.text('name', file).replace(/.*\//, '');
+    /** @type {number[]} */
+    this.fileRanks = [];
+    this.files.rows(() => true).sort((a, b) => baseOf(a).localeCompare(baseOf(b)))
+      .forEach((file, rank) => (this.fileRanks[file] = rank));
   }
 
   get stacks() {
@@ -108,6 +114,15 @@ export class Profile {
     if (lines.index('file', line) === NONE) return '';
     return this.fileText(lines.index('file', line))[lines.value('number', line) - 1] ??
       lines.text('code', line);
+  }
+
+  /**
+   * A number that orders lines by the name of their file, and then as they stand in it.
+   * @param {number} line
+   */
+  placeOf(line) {
+    const rank = this.fileRanks[this.lines.index('file', line)] ?? this.files.length;
+    return rank * 2 ** 32 + this.lines.value('number', line);
   }
 
   /**

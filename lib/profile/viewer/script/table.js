@@ -213,8 +213,10 @@ export class Table {
       const last = -sign * Number.MAX_VALUE;
       return [...this.listed].sort((a, b) => sign * ((values[b] ?? last) - (values[a] ?? last)));
     }
-    const textOf = this.names.find(name => name.key === key)?.text ??
-      (row => this.sheet.text(key, row));
+    const column = this.names.find(name => name.key === key);
+    const placeOf = column?.place;
+    if (placeOf) return [...this.listed].sort((a, b) => sign * (placeOf(a) - placeOf(b)));
+    const textOf = column?.text ?? (row => this.sheet.text(key, row));
     const {compare} = new Intl.Collator('en', {numeric: true});
     return this.listed.map(row => ({row, text: textOf(row)}))
       .sort((a, b) => Number(!a.text) - Number(!b.text) || sign * compare(a.text, b.text))
