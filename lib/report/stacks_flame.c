@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { WIDTH = 1200, ROW = 18, TOP = 36, BOTTOM = 46, LABEL_MARGIN = 6 };
+enum { WIDTH = 1200, ROW = 18, TOP = 62, BOTTOM = 64, LABEL_MARGIN = 6 };
 
 static const double letter_width = 7.25;
 
@@ -16,14 +16,15 @@ static const double letter_width = 7.25;
 static const double narrowest = 0.0002;
 
 static const char style[] =
-    "<style>.flame{font:12px ui-monospace,Menlo,Consolas,monospace}"
-    ".flame .back{fill:#fff}.flame .caption{fill:#1f2328}"
+    "<style>.flame{font:12px ui-monospace,Menlo,Consolas,monospace;background:#fff}"
+    ".flame .caption{fill:#1f2328;color:#1f2328}"
     ".flame svg{cursor:pointer;overflow:hidden}.flame svg text{fill:#111;pointer-events:none}"
     ".flame svg rect{stroke:#fff;stroke-width:1}.flame svg:focus{outline:none}"
     ".flame .match rect{fill:#f08fd0}#controls{display:none}#reset{visibility:hidden}"
     ".flame input,.flame button{font:inherit;color-scheme:light dark}"
     ".flame svg:focus rect,.flame svg:hover rect{stroke:#000;stroke-width:3}"
-    "@media(prefers-color-scheme:dark){.flame .back{fill:#14171c}.flame .caption{fill:#e2e6ec}"
+    "@media(prefers-color-scheme:dark){.flame{background:#14171c}"
+    ".flame .caption{fill:#e2e6ec;color:#e2e6ec}"
     ".flame svg rect{stroke:#14171c}}</style>\n";
 
 /* The build makes it from flame.js. */
@@ -138,13 +139,12 @@ static void write_box(const Box *boxes, const Box *box, unsigned y, StackMetric 
 /* A search adds up every frame, also those that are too narrow to draw. */
 static void write_search(const Stacks *stacks, const Box *boxes, FILE *out)
 {
-    fprintf(out,
-            "<text id=\"found\" class=\"caption\" x=\"%d\" y=\"22\" text-anchor=\"end\"/>\n"
-            "<foreignObject id=\"controls\" x=\"%d\" y=\"5\" width=\"290\" height=\"28\">"
-            "<div xmlns=\"http://www.w3.org/1999/xhtml\"><input size=\"20\" aria-label=\"Search\" "
-            "placeholder=\"Search (/)\"/> <button id=\"reset\">Reset zoom</button></div>"
-            "</foreignObject>\n<metadata id=\"stacks\">{\"names\":[",
-            WIDTH - 300, WIDTH - 290);
+    fputs("<foreignObject id=\"controls\" x=\"4\" y=\"32\" width=\"100%\" height=\"28\">"
+          "<div xmlns=\"http://www.w3.org/1999/xhtml\" class=\"caption\">"
+          "<input size=\"16\" aria-label=\"Search\" placeholder=\"Search (/)\"/> "
+          "<button id=\"reset\">Reset zoom</button> <span id=\"found\"/></div></foreignObject>\n"
+          "<metadata id=\"stacks\">{\"names\":[",
+          out);
     VEC_EACH (function, &stacks->functions) {
         fputs(function == stacks->functions.at ? "\"" : ",\"", out);
         escape_write(out, ESCAPE_SCRIPT, function->name);
@@ -173,7 +173,7 @@ void stacks_write_flame(const Stacks *stacks, const char *title, FILE *out)
     unsigned height = TOP + (deepest + 1) * ROW + BOTTOM;
     fprintf(out,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flame\" width=\"%d\" height=\"%u\" "
-            "viewBox=\"0 0 %d %u\">\n%s<rect class=\"back\" width=\"100%%\" height=\"100%%\"/>\n",
+            "viewBox=\"0 0 %d %u\">\n%s",
             WIDTH, height, WIDTH, height, style);
     html_element(out, "text class=\"caption\" x=\"4\" y=\"22\" font-size=\"16\"", title);
     uint32_t drawn = 0;

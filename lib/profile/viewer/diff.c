@@ -317,6 +317,9 @@ void write_diff_html(const Diff *diff, FILE *out)
     add_files(&comparison, &part);
     add_lines(&comparison, &part);
     add_stacks(&comparison, &part);
+    const Numbering *const numberings[] = {&comparison.sides[VERSION_OLD].numbering,
+                                           &comparison.sides[VERSION_NEW].numbering};
+    sheets_add_growth(diff, numberings, &part);
     add_native(&comparison, &diff->symbols, "symbols", &part);
     add_native(&comparison, &diff->phases, "phases", &part);
     add_functions(&comparison, &part);

@@ -81,7 +81,11 @@ static void add_about(const View *view, Buffer *part)
 
 void write_html(const View *view, FILE *out)
 {
-    shell_begin(out, view->profile->method.command);
+    /* Only kprof's command begins with its name. */
+    char *title =
+        xsprintf("%s%s", view->profile->native.text ? "" : "cost ", view->profile->method.command);
+    shell_begin(out, title);
+    free(title);
     write_header(view, out);
     shell_begin_summary(out);
     write_summary(view, out);

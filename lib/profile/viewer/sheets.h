@@ -1,6 +1,7 @@
 /* The sheets of a page. script/profile.js says what their columns mean. */
 #pragma once
 
+#include "profile/diff.h"
 #include "profile/viewer/numbering.h"
 #include "profile/viewer/sheet.h"
 
@@ -18,11 +19,15 @@ void sheets_add_threads(const Numbering *numbering, Buffer *part);
 void sheets_add_timeline(const Numbering *numbering, Buffer *part);
 void sheets_add_heap(const Numbering *numbering, Buffer *part);
 void sheets_add_native(const Numbering *numbering, Buffer *part);
+void sheets_add_growth(const Diff *diff, const Numbering *const numberings[VERSIONS], Buffer *part);
 void sheets_add_functions(const Numbering *numbering, Buffer *part);
 
 /* The parts "code-0", "code-1", ...: the instructions of LINES_PER_PART rows of `lines` each. */
 enum { LINES_PER_PART = 512 };
 void sheets_write_code(const Numbering *numbering, FILE *out);
+
+/* Begins a row that stands for an instruction. It is listed if that was chosen. */
+void sheets_add_place(Sheet *sheet, const Numbering *numbering, uint32_t instruction);
 
 /* Rows that the page of a comparison has too. */
 void sheets_add_file(Sheet *files, const View *view, uint32_t file);

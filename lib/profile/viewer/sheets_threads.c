@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-/* Begins a row that stands for an instruction. It is listed if that was chosen. */
-static void add_place(Sheet *sheet, const Numbering *numbering, uint32_t instruction)
+void sheets_add_place(Sheet *sheet, const Numbering *numbering, uint32_t instruction)
 {
     uint32_t row = sheet_row(sheet);
     if (view_chooses_instruction(numbering->view, instruction))
@@ -32,7 +31,7 @@ static void add_waits(const Numbering *numbering, Buffer *part)
     const Profile *profile = numbering->view->profile;
     Sheet waits = {0}, wakers = {0};
     VEC_EACH (wait, &profile->threading.waits) {
-        add_place(&waits, numbering, wait->instruction);
+        sheets_add_place(&waits, numbering, wait->instruction);
         figures_add_waited(&waits, wait->waited);
         double queue = wait->waited.ns / fmax(profile->elapsed_ns, 1);
         Figure figure;
@@ -42,7 +41,7 @@ static void add_waits(const Numbering *numbering, Buffer *part)
             const ProfileWaker *waker = &profile->threading.wakers.at[wait->wakers.first + i];
             if (i == 0)
                 add_waker(&waits, numbering, waker);
-            add_place(&wakers, numbering, wait->instruction);
+            sheets_add_place(&wakers, numbering, wait->instruction);
             add_waker(&wakers, numbering, waker);
             figures_add_marked_time(&wakers, "blocked",
                                     wait->waited.timed < wait->waited.count ? "~" : "", waker->ns);
@@ -56,7 +55,7 @@ static void add_channels(const Numbering *numbering, Buffer *part)
 {
     Sheet sheet = {0};
     VEC_EACH (channel, &numbering->view->profile->threading.channels) {
-        add_place(&sheet, numbering, channel->instruction);
+        sheets_add_place(&sheet, numbering, channel->instruction);
         figures_add_waited(&sheet, channel->waited);
         sheet_count(&sheet, "made", channel->made);
         sheet_count(&sheet, "capacity", channel->capacity);
@@ -88,7 +87,7 @@ static void add_lives(const Numbering *numbering, Buffer *part)
     sheet_finish(&sheet, "lives", part);
 
     VEC_EACH (live, &threading->live) {
-        add_place(&sheet, numbering, live->instruction);
+        sheets_add_place(&sheet, numbering, live->instruction);
         add_origin(&sheet, numbering, live->origin);
         sheet_count(&sheet, "threads", live->threads);
         if (live->leaked)
@@ -98,7 +97,7 @@ static void add_lives(const Numbering *numbering, Buffer *part)
     sheet_finish(&sheet, "live", part);
 
     VEC_EACH (dead, &threading->dead) {
-        add_place(&sheet, numbering, dead->instruction);
+        sheets_add_place(&sheet, numbering, dead->instruction);
         add_origin(&sheet, numbering, dead->origin);
         sheet_count(&sheet, "threads", dead->threads);
         sheet_text(&sheet, "exception", dead->exception);
@@ -145,42 +144,4 @@ void sheets_add_timeline(const Numbering *numbering, Buffer *part)
         sheet_index(&sheet, "entry", numbering_function_at(numbering, moment->entry));
     }
     sheet_finish(&sheet, "moments", part);
-}
-
-static void add_held(Sheet *sheet, const ProfileHolder *holder, uint64_t objects, uint64_t bytes,
-                     double whole)
-{
-    sheet_index(sheet, "rank", sheet_row(sheet));
-    char *name = xsprintf("%s%s", holder_prefix(holder->kind), holder->name);
-    sheet_text(sheet, "holder", name);
-    free(name);
-    sheet_bytes(sheet, "held", bytes);
-    sheet_share(sheet, "held_share", (double)bytes, whole);
-    sheet_count(sheet, "objects", objects);
-}
-
-void sheets_add_heap(const Numbering *numbering, Buffer *part)
-{
-    const ProfileHeap *heap = &numbering->view->profile->heap;
-    double whole = 0;
-    VEC_EACH (holder, &heap->holders)
-        whole += (double)holder->bytes;
-    Sheet sheet = {0};
-    VEC_EACH (holder, &heap->holders)
-        add_held(&sheet, holder, holder->objects, holder->bytes, whole);
-    sheet_finish(&sheet, "holders", part);
-    VEC_EACH (holding, &heap->holdings) {
-        add_held(&sheet, &heap->holders.at[holding->holder], holding->objects, holding->bytes,
-                 whole);
-        sheet_text(&sheet, "type", holding->type);
-        sheet_text(&sheet, "path", holding->path);
-    }
-    sheet_finish(&sheet, "holdings", part);
-
-    VEC_EACH (cycle, &heap->cycles) {
-        add_place(&sheet, numbering, cycle->instruction);
-        sheet_bytes(&sheet, "bytes", cycle->bytes);
-        sheet_count(&sheet, "objects", cycle->objects);
-    }
-    sheet_finish(&sheet, "cycles", part);
 }

@@ -63,6 +63,10 @@ const MEANINGS = {
   new_count: ['new count', 'How often it ran in the new version'],
   old_self: ['old time', 'Time without callees in the old version; noisy'],
   new_self: ['new time', 'Time without callees in the new version; noisy'],
+  live_change: ['live', 'Change of the bytes that were live at the end'],
+  objects_change: ['objects', 'Change of the objects that were live at the end'],
+  old_live: ['old', 'Bytes live at the end of the old version'],
+  new_live: ['new', 'Bytes live at the end of the new version'],
   status: ['status', 'Whether it was added, removed or edited'],
 };
 

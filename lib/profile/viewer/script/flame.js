@@ -1,5 +1,6 @@
 // The flame graph's view: what its frames say, and what the mouse and the keys do.
 import {numbersOf} from './address.js';
+import {changeClass} from './columns.js';
 import {Choice, keyHints, make, onKey} from './dom.js';
 import {FlameCanvas} from './flame_canvas.js';
 import {METRICS} from './profile.js';
@@ -14,8 +15,9 @@ import {counted, formatShare, formatTime} from './units.js';
  * @type {Record<string, [number, number]>}
  */
 const HUES = {
-  '': [32, 85], native: [208, 65], collector: [280, 45], waiting: [215, 8],
+  '': [28, 85], native: [208, 65], collector: [280, 45], waiting: [215, 8],
   match: [320, 85], more: [4, 85], less: [210, 85],
+  perhaps_more: [4, 22], perhaps_less: [210, 28],
 };
 const DARK_SCHEME = matchMedia('(prefers-color-scheme: dark)');
 
@@ -209,7 +211,7 @@ export class Flame {
     const {profile} = this.page;
     if (this.root.total === 0) return 'Nothing was recorded.';
     if (profile.isComparison) {
-      return 'Red is slower and blue faster. Only functions that changed beyond noise give colour.';
+      return 'Red is slower and blue faster, beyond noise. Dull colours may be noise.';
     }
     if (this.metric.key === 'blocked') return 'Below each function is what ended its waits.';
     const isEstimate = this.metric.key === 'time' && profile.about.value('estimated', 0);
@@ -260,16 +262,17 @@ export class Flame {
   #fillOf(node, name) {
     const {profile} = this.page;
     if (profile.isComparison) {
-      const change = (node.amount('change') + node.amount('unsure_change') / 3) /
-        Math.max(node.amount('old_time'), node.amount('time'));
+      const sure = node.amount('change');
+      const change = sure || node.amount('unsure_change');
       if (!change) return colourOf('waiting', 0.2);
-      return colourOf(change > 0 ? 'more' : 'less', Math.min(1, Math.abs(change)));
+      const part = Math.abs(change) / Math.max(node.amount('old_time'), node.amount('time'));
+      return colourOf(`${sure ? '' : 'perhaps_'}${changeClass(change)}`, Math.min(1, part));
     }
     let kind = node.parent ? profile.functions.text('kind', node.function) : 'waiting';
     // Native code has the colour of the phase that it runs in.
     for (let above = node.parent; above && !node.shape.inverted; above = above.parent) {
       if (kind === 'native') kind = profile.functions.text('kind', above.function) || kind;
     }
-    return colourOf(kind, 0.35 + 0.5 * shadeOf(name), kind ? 0 : 20 * shadeOf(`${name}.`) - 8);
+    return colourOf(kind, 0.35 + 0.5 * shadeOf(name), kind ? 0 : 18 * shadeOf(`${name}.`) - 9);
   }
 }

@@ -34,6 +34,13 @@ class Viewer {
       },
       Escape: () => (this.search.value ? this.address.go({search: ''}) : this.view?.focus()),
     });
+    // After a button is pressed with the mouse, the view's keys go on working.
+    this.content.addEventListener('click', ({target, detail}) => {
+      if (detail > 0 && target instanceof HTMLButtonElement) this.view?.focus();
+    });
+    for (const note of document.querySelectorAll('header .note')) {
+      note.setAttribute('title', note.textContent ?? '');
+    }
     document.onkeydown = event => this.#press(event);
   }
 
@@ -46,10 +53,8 @@ class Viewer {
     this.view = view;
     if (isNew) {
       this.content.replaceChildren(...tab.tools ? [tab.tools] : [], view.element);
-      this.links.forEach((link, i) => {
-        link.setAttribute('aria-current', this.tabs[i] === tab ? 'page' : 'false');
-        if (this.tabs[i] === tab) link.scrollIntoView({block: 'nearest', inline: 'nearest'});
-      });
+      this.links.forEach((link, i) =>
+        link.setAttribute('aria-current', this.tabs[i] === tab ? 'page' : 'false'));
     }
     if (this.search.value !== state.search) this.search.value = state.search;
     this.panel.show(this.profile.selection(state).function);

@@ -123,7 +123,7 @@ export class Panel {
       const others = [...new Set([...times.keys(), ...counts.keys()])]
         .map(other => ({other, ns: times.get(other) ?? 0, count: counts.get(other) ?? 0}))
         .sort((a, b) => b.ns - a.ns || b.count - a.count);
-      const headings = [title, profile.isComparison ? 'new' : 'total', calls.length ? 'calls' : ''];
+      const headings = [title, profile.isComparison ? 'new' : 'total', counts.size ? 'calls' : ''];
       return drawSection(headings, others, ({other, ns, count}) => [
         [address.link(profile.select({function: other, line: NONE}), profile.functionName(other))],
         [this.#share(ns)],

@@ -18,7 +18,9 @@ export class Summary {
     this.element = element;
     this.tables = plans.map(plan => {
       const sheet = page.profile.sheet(plan.sheet);
-      return {plan, sheet, rows: listedRows(sheet, plan), name: plan.names[0](page, sheet)};
+      const costOf = (/** @type {number} */ row) => sheet.value(plan.sort ?? '', row);
+      const rows = listedRows(sheet, plan).sort((a, b) => costOf(b) - costOf(a));
+      return {plan, sheet, rows, name: plan.names[0](page, sheet)};
     }).filter(({rows}) => rows.length > 0);
   }
 

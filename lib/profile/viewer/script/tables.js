@@ -87,6 +87,11 @@ export const NATIVE = [
   },
 ];
 
+const HOLDING = [
+  textColumn('holder', 'holder'), textColumn('type', 'type'),
+  textColumn('path', 'reached by', 'minmax(32ch, 2fr)'),
+];
+
 /** @type {TablePlan[]} */
 export const MEMORY = [
   ...[LINES, FUNCTIONS, MODULES].map(plan => ({
@@ -103,10 +108,7 @@ export const MEMORY = [
   },
   {
     key: 'types', title: 'Held types', sheet: 'holdings', noun: 'row',
-    names: [
-      textColumn('holder', 'holder'), textColumn('type', 'type'),
-      textColumn('path', 'reached by', 'minmax(32ch, 2fr)'),
-    ],
+    names: HOLDING,
     figures: 'held held_share objects',
     sort: 'held', sum: {key: 'held', say: formatBytes},
   },
@@ -116,6 +118,16 @@ export const MEMORY = [
     figures: 'bytes objects',
     sort: 'bytes',
     sum: {key: 'bytes', say: sum => `${formatBytes(sum)} that counts could not free`},
+  },
+  {
+    key: 'grown-holders', title: 'By holder', sheet: 'grown_holdings', noun: 'change',
+    names: HOLDING,
+    figures: 'live_change old_live new_live objects_change',
+  },
+  {
+    key: 'grown-lines', title: 'By line', sheet: 'grown_lines', noun: 'changed line', ...AT_LINE,
+    names: [lineColumn('line', 'line'), functionColumn('function', 'function')],
+    figures: 'live_change old_live new_live allocated_change',
   },
 ];
 
