@@ -46,13 +46,6 @@ void histogram_add(Histogram *histogram, uint64_t value, double weight)
     histogram->weights[bucket - histogram->first] += weight;
 }
 
-void histogram_merge(Histogram *into, const Histogram *from)
-{
-    for (unsigned i = 0; i < from->count; i++)
-        if (from->weights[i] > 0)
-            histogram_add(into, histogram_bucket_low(from->first + i), from->weights[i]);
-}
-
 double histogram_weight(const Histogram *histogram)
 {
     double weight = 0;

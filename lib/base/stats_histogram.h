@@ -26,7 +26,6 @@ uint64_t histogram_bucket_high(unsigned bucket);
 
 /* Allocates only when the value lies outside the octaves seen so far. */
 void histogram_add(Histogram *histogram, uint64_t value, double weight);
-void histogram_merge(Histogram *into, const Histogram *from);
 double histogram_weight(const Histogram *histogram);
 /* The middle of the first bucket by which `fraction` of the weight is reached; 0 if empty. */
 double histogram_quantile(const Histogram *histogram, double fraction);

@@ -177,19 +177,17 @@ TEST(histogram_buckets_tile_the_integers)
 
 TEST(histogram_percentiles_are_close)
 {
-    Histogram odd = {0}, even = {0};
-    assert_near(histogram_quantile(&odd, 0.5), 0);
+    Histogram all = {0};
+    assert_near(histogram_quantile(&all, 0.5), 0);
     for (uint64_t i = 0; i < 50000; i++) {
-        histogram_add(&odd, 2 * i + 1, 2);
-        histogram_add(&even, 100000 - 2 * i, 2);
+        histogram_add(&all, 2 * i + 1, 2);
+        histogram_add(&all, 100000 - 2 * i, 2);
     }
-    histogram_merge(&odd, &even);
-    assert_near(histogram_weight(&odd), 200000);
-    assert_near(histogram_quantile(&odd, 0), 1);
+    assert_near(histogram_weight(&all), 200000);
+    assert_near(histogram_quantile(&all, 0), 1);
     for (int percent = 1; percent <= 100; percent++)
-        assert_true(fabs(histogram_quantile(&odd, percent / 100.0) / (1000 * percent) - 1) < 0.032);
-    histogram_free(&odd);
-    histogram_free(&even);
+        assert_true(fabs(histogram_quantile(&all, percent / 100.0) / (1000 * percent) - 1) < 0.032);
+    histogram_free(&all);
 }
 
 int main(void)

@@ -22,12 +22,6 @@ static int compare_edges(const void *left, const void *right)
 
 typedef VEC(Edge) Edges;
 
-static void sort_edges(Edges *edges)
-{
-    if (edges->count > 0)
-        qsort(edges->at, edges->count, sizeof(Edge), compare_edges);
-}
-
 static void add_call_figures(Table *table, const View *view, const ProfileCall *call)
 {
     const Profile *profile = view->profile;
@@ -89,7 +83,8 @@ static void add_edges(Table *table, const View *view, uint32_t function, Directi
                                  : caller == function && call->callee != function)
             VEC_PUSH(&edges, (Edge){call});
     }
-    sort_edges(&edges);
+    if (edges.count > 0)
+        qsort(edges.at, edges.count, sizeof(Edge), compare_edges);
     for (size_t i = 0; i < edges.count && i < most; i++)
         add_edge(table, view, &edges, edges.at[i].call, direction);
     if (edges.count > most) {
@@ -127,33 +122,4 @@ void text_callers(const View *view, const Terminal *terminal, size_t most)
     text_table(&table, terminal);
     buffer_free(&name);
     VEC_FREE(&rows);
-}
-
-void tables_calls(const View *view, size_t most, Table *table)
-{
-    const Profile *profile = view->profile;
-    table_column(table, "total", ALIGN_RIGHT);
-    table_column(table, "calls", ALIGN_RIGHT);
-    table_column(table, "caller", ALIGN_LEFT);
-    table_column(table, "callee", ALIGN_LEFT);
-    table_column(table, "at", ALIGN_LEFT);
-    Edges edges = {0};
-    VEC_EACH (call, &profile->calls)
-        if (view->chosen_functions[call->callee] ||
-            view->chosen_functions[profile->instructions.at[call->instruction].function])
-            VEC_PUSH(&edges, (Edge){call});
-    sort_edges(&edges);
-    for (size_t i = 0; i < edges.count && i < most; i++) {
-        const ProfileCall *call = edges.at[i].call;
-        Buffer names[3] = {0};
-        label_function(&names[0], profile, profile->instructions.at[call->instruction].function);
-        label_function(&names[1], profile, call->callee);
-        label_location(&names[2], profile, call->instruction);
-        add_call_figures(table, view, call);
-        for (size_t j = 0; j < COUNT_OF(names); j++) {
-            table_text(table, buffer_text(&names[j]));
-            buffer_free(&names[j]);
-        }
-    }
-    VEC_FREE(&edges);
 }

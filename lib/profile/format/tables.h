@@ -1,10 +1,10 @@
-/* The tables that the text report and the page share. Each fills an empty Table. */
+/* The tables of the text report. Each fills an empty Table. */
 #pragma once
 
 #include "profile/view.h"
 #include "report/table.h"
 
-/* The rows that a table shows, which the page turns into links. */
+/* The rows that a table shows. */
 typedef struct Shown {
     const Rows *rows;
     size_t most;
@@ -20,8 +20,6 @@ void tables_memory(const View *view, RowKind kind, Shown shown, Table *table);
 /* As view_rows, but those that allocated. */
 Rows tables_allocating_rows(const View *view, RowKind kind);
 void tables_threads(const View *view, size_t most, Table *table);
-/* A row for each place that calls and the function that it calls, the costliest first. */
-void tables_calls(const View *view, size_t most, Table *table);
 
 /* The style of a share that should catch the eye. */
 Style tables_heat(double share);
