@@ -1,7 +1,6 @@
 // Zoom, search and keys for the SVG of stacks_flame.c. Each frame is an <svg> that follows its
 // parent and gives that one's place and its own function's name.
 
-const FLAME_WIDTH = 1200;
 const LETTER_WIDTH = 7.25;
 
 /** @param {string} id */
@@ -35,6 +34,7 @@ function zoomFlame(index) {
   /** @type {Set<number>} */
   const callers = new Set();
   for (let above = to.parent; above >= 0; above = flameFrames[above].parent) callers.add(above);
+  const pixels = document.documentElement.clientWidth;
   const inside = new Set([index]);
   flameFrames.forEach(({element, name, parent, x, width}, i) => {
     if (inside.has(parent)) inside.add(i);
@@ -42,9 +42,9 @@ function zoomFlame(index) {
     element.style.display = inside.has(i) || callers.has(i) ? '' : 'none';
     element.setAttribute('x', `${callers.has(i) ? 0 : 100 * (x - to.x) / to.width}%`);
     element.setAttribute('width', `${percent}%`);
-    element.lastElementChild?.replaceChildren(fitFlameName(name, FLAME_WIDTH * percent / 100));
+    element.lastElementChild?.replaceChildren(fitFlameName(name, pixels * percent / 100));
   });
-  flamePart('reset').style.visibility = index > 0 ? 'visible' : '';
+  flamePart('reset').toggleAttribute('disabled', index === 0);
 }
 
 /** The sum counts a frame above another match once, and frames too narrow to draw as well. */
@@ -98,6 +98,11 @@ flameFrames.forEach(({element}, index) => {
   element.addEventListener('focus', describe);
   element.addEventListener('mouseenter', describe);
 });
+// As a picture it has a fixed width. Where the script runs, it takes the window's.
+document.documentElement.removeAttribute('viewBox');
+document.documentElement.setAttribute('width', '100%');
+addEventListener('resize', () => flameFrames.length > 0 && zoomFlame(zoomedFrame));
+if (flameFrames.length > 0) zoomFlame(0);
 flamePart('controls').style.display = 'inline';
 flamePart('reset').addEventListener('click', () => zoomFlame(0));
 searchBox.addEventListener('input', searchFlame);

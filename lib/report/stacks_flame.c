@@ -20,7 +20,7 @@ static const char style[] =
     ".flame .caption{fill:#1f2328;color:#1f2328}"
     ".flame svg{cursor:pointer;overflow:hidden}.flame svg text{fill:#111;pointer-events:none}"
     ".flame svg rect{stroke:#fff;stroke-width:1}.flame svg:focus{outline:none}"
-    ".flame .match rect{fill:#f08fd0}#controls{display:none}#reset{visibility:hidden}"
+    ".flame .match rect{fill:#f08fd0}#controls{display:none}"
     ".flame input,.flame button{font:inherit;color-scheme:light dark}"
     ".flame svg:focus rect,.flame svg:hover rect{stroke:#000;stroke-width:3}"
     "@media(prefers-color-scheme:dark){.flame{background:#14171c}"
@@ -187,12 +187,11 @@ void stacks_write_flame(const Stacks *stacks, const char *title, FILE *out)
     fprintf(out,
             "<text id=\"details\" class=\"caption\" x=\"4\" y=\"%u\"/>\n"
             "<text class=\"caption\" x=\"4\" y=\"%u\">%s</text>\n"
-            "<script>//<![CDATA[\n%s//]]></script>\n</svg>\n",
-            height - 28, height - 9,
-            whole > 0
-                ? "Orange: bytecode. Blue: native code. Purple: the collector. Grey: waiting. "
-                  "Arrows move; a click or Enter zooms; Escape resets."
-                : "Nothing was recorded.",
-            flame_script);
+            "<text class=\"caption\" x=\"4\" y=\"%u\">Arrows move; Enter or a click zooms; Esc "
+            "resets.</text>\n<script>//<![CDATA[\n%s//]]></script>\n</svg>\n",
+            height - 45, height - 27,
+            whole > 0 ? "Orange: bytecode. Blue: native code. Purple: the collector. Grey: waiting."
+                      : "Nothing was recorded.",
+            height - 9, flame_script);
     free(boxes);
 }

@@ -51,7 +51,7 @@ TEST(flames_are_as_wide_as_their_totals)
     Capture capture;
     stacks_write_flame(stacks, "t", capture_begin(&capture));
     const char *svg = capture_text(&capture);
-    assert_contains(svg, "<svg x=\"40.0000%\" y=\"36\" width=\"50.0000%\"");
+    assert_contains(svg, "<svg x=\"40.0000%\" y=\"62\" width=\"50.0000%\"");
     assert_contains(svg, "<title>&lt;a;b&gt; (400 ns, 40.0%)</title>");
     assert_contains(svg, "<title>main (1.00 us, 100.0%)</title>");
     stacks_free(stacks);
