@@ -1,6 +1,6 @@
 #!/bin/bash
 # Writes investigation.md and its plots beside this script, by running the commands that it shows.
-# The programs must be on the PATH. It takes about a minute, and wants a quiet machine.
+# The programs must be on the PATH. It takes about two minutes, and wants a quiet machine.
 # shellcheck disable=SC2016 # the commands are shown as they are typed
 set -euo pipefail
 docs=$(cd "$(dirname "$0")" && pwd)
@@ -8,6 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 mkdir investigation
+cp "$docs/../bench/sweep/requests.b" .
 export COLUMNS=96 LC_ALL=C
 
 # show COMMAND [FILTER]: the command, and what it printed, or the part that FILTER lets through.
@@ -51,10 +52,10 @@ END
     cat <<'END'
 ## 2. Find the instruction
 
-`cost` times each instruction of `bench.src`. Here it is run by `suite`, which holds the live heap.
+`cost` times each instruction of `bench.src`, which `-l` asks to hold a live heap.
 The greatest `max` in `tstamp` belongs to the `mcall` of `sys->read`.
 END
-    show 'cost -f bench.src -s --gc inferno suite -n 1000000 BASE' \
+    show 'cost -f bench.src -s --gc inferno bench -n 1000000 -l 200000' \
         "sed -n '/^line .* op /{p;d}; / tstamp(): big/,/ }\$/p' | head -n 22"
     cat <<'END'
 ## 3. Find the code behind it
@@ -62,7 +63,7 @@ END
 `kprof` samples the machine itself. The collector's `markheap` or `rungc` is near the top, in a loop
 that makes no garbage for them.
 END
-    show 'kprof run --gc inferno suite -n 3000000 BASE' 'sed -n 2,10p'
+    show 'kprof run --gc inferno bench -n 3000000 -l 200000' 'sed -n 2,10p'
     cat <<'END'
 ## 4. Time the collector
 
@@ -86,15 +87,26 @@ END
 The paper makes the idle collector yield, then reads the clock through `$Bench`, then turns collection
 off. With no arguments, `bench sweep` measures those steps and the default.
 END
-    show 'bench sweep -o investigation/sweep.svg' "sed '/^Time (us)/,\$d' | sed '\$d'"
+    show 'bench sweep' "sed '/^Throughput, tail/,\$d' | sed '\$d'"
     cat <<'END'
-![The paper's steps, and the default](investigation/sweep.svg)
-
 Under the default there is no idle collection. The one cycle that the sample's own array brings on is
 spread over steps of a few microseconds. Any spike that is left is the host's: an interrupt, another
 process or the hypervisor. Mind the scale.
 END
     figure default 'BASE under the default' 'bench -o -n 1000000 BASE | plot -p 1d'
+    cat <<'END'
+## 7. Tune a program that makes garbage
+
+BASE leaves the collector nothing to do. Each request of `bench/sweep/requests.b` leaves a cycle behind.
+END
+    show 'bench sweep --tune --function serve -o investigation/tune.svg requests.b buffers 12000' \
+        "sed '/^Settings/,\$d' | sed '\$d'"
+    cat <<'END'
+![The search, the heap, and the minimum mutator utilisation](investigation/tune.svg)
+
+The default crowds a cycle's steps into a few requests, so its last curve stays low until the window is longer than
+a cycle, and a queue forms. A lower `pace` spreads the same work over the time between cycles.
+END
 }
 
 page | cat -s | sed '${/^$/d}' >investigation.md

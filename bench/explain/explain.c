@@ -43,7 +43,7 @@ static const Writer writers[] = {[FORMAT_TEXT] = report_text,
 typedef struct Explanation {
     SnapshotTaker snapshot_taker;
     Trial trial;
-    char *typed, *title;
+    char *typed, *title, *trial_words;
     Destinations destinations;
 } Explanation;
 
@@ -65,6 +65,7 @@ static int report(const Explanation *explanation, bool is_snapshot)
         .vm = vm,
         .command = explanation->typed,
         .title = explanation->title,
+        .trial_words = explanation->trial_words,
         .program = trial->name,
         .function = trial->observer.function,
         .pairing = &trial->pairing,
@@ -128,10 +129,12 @@ int bench_explain_main(int argc, char **argv)
         exit(cli_fail(command, "%s", error.text));
 
     explanation.title = trial_title(&plan, explanation.typed);
+    explanation.trial_words = trial_words(&plan);
     int status = explain(&explanation, &plan);
     trial_close(&explanation.trial);
     VEC_FREE(&explanation.destinations);
-    launch_options_free(&plan.options);
+    trial_plan_free(&plan);
+    free(explanation.trial_words);
     free(explanation.title);
     free(explanation.typed);
     return status;

@@ -2,6 +2,7 @@
 """Repeats the figures in docs/explain.md and docs/bench.md. Run it on a quiet machine."""
 
 import argparse
+import csv
 import json
 import os
 import re
@@ -94,6 +95,34 @@ def equal() -> Figures:
     yield differing <= 1, f"{differing} of 20 sweeps over equal settings found a difference"
 
 
+def tuned() -> Figures:
+    """Holds what --tune reports against runs ten times as long, which the program times itself."""
+    program = str(ROOT / "bench/sweep/requests.b")
+    for kind, count in ("small", 40000), ("sessions", 25000), ("buffers", 12000):
+        result, _ = saved("sweep", "--tune", "--function", "serve", program, kind, str(count))
+        own: dict[str, list[list[float]]] = {row["gc"]: [] for row in result["settings"]}
+        for _ in range(5):
+            for gc, runs in own.items():
+                runs.append(own_figures(gc, program, kind, str(10 * count), str(result["rate_per_s"])))
+        for row in result["settings"]:
+            median, p99, throughput, heap = (statistics.median(each) for each in zip(*own[row["gc"]]))
+            said = [row[key]["value"] for key in ("median_ns", "p99_ns", "throughput_per_s", "peak_heap_bytes")]
+            met = heap <= 1.1 * said[3] and 0.8 <= throughput / said[2] <= 1.25 and 0.5 <= p99 / said[1] <= 2
+            advised = " (recommended)" if row["gc"] == result["recommended"] else ""
+            found = ", ".join(f"{a:.3g} and {b:.3g}" for a, b in zip(said, (median, p99, throughput, heap)))
+            yield met, f"{kind}, {row['gc']}{advised}: median, p99, throughput, heap, as said and found: {found}"
+
+
+def own_figures(gc: str, *program: str) -> list[float]:
+    """The median, p99 and throughput that the program prints, and the peak heap of its cycles."""
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "log.csv")
+        command = ["dis", "run", "--gc", gc, "--gc-log", str(log), *program]
+        output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+        peak = max(int(row["peak_heap_bytes"]) for row in csv.DictReader(log.read_text().splitlines()))
+    return [*map(float, output.split()), peak]
+
+
 def ops() -> Figures:
     first, second = ([row["ns"] for row in saved("ops")[0]["rows"]] for _ in range(2))
     agree = sum(abs(a - b) <= max(0.2, 0.1 * min(a, b)) for a, b in zip(first, second))
@@ -115,6 +144,7 @@ def main() -> int:
         "overhead-no-perf": lambda: overhead(options.workloads, ("--no-perf",)),
         "memory": memory,
         "equal": equal,
+        "tuned": tuned,
         "ops": ops,
     }
     if unknown := set(options.names) - set(checks):

@@ -196,53 +196,51 @@ static void say_periodicity(Sentences *sentences, const Findings *findings)
             name);
 }
 
-static const char *gc_advice(const Findings *findings)
+static const char *cure_within_program(Cause cause)
 {
-    switch (main_gc_trigger(findings->analysis)) {
-    case GC_BY_IDLENESS:
-        return findings->gc.idle == GC_IDLE_HOLD
-                   ? "Try adding idle=yield to --gc, so that the idle collector gives way to a "
-                     "thread that wants to run; bench sweep measures what that gains."
-                   : "Try adding idle=none to --gc, so that nothing is collected while a thread "
-                     "is in a builtin; bench sweep measures what that gains.";
-    case GC_BY_QUANTUM:
-        return findings->gc.policy == GC_EVERY_QUANTUM
-                   ? "Try adding policy=paced to --gc, which collects only as the heap grows, or "
-                     "a smaller budget; bench sweep --vary policy=quantum,paced compares them."
-                   : "Try a smaller budget in --gc for shorter steps; bench sweep --vary "
-                     "budget=... compares them.";
-    case GC_BY_ALLOCATION:
-        return "Try allocating less, or in --gc a greater growth for fewer cycles and a smaller "
-               "budget for shorter steps; bench sweep --vary growth=100,400 compares them.";
-    default:
-        return "Try a greater --heap: a whole collection is asked for when the heap is full.";
-    }
+    return cause == CAUSE_FAULT
+               ? "allocating and touching that memory before the timed part, or using it again"
+           : cause == CAUSE_FREE
+               ? "dropping that structure a piece at a time, or outside the timed part"
+           : cause == CAUSE_THREAD
+               ? "giving that thread its work in smaller pieces, or outside the timed part"
+               : "moving that wait out of the timed part, or to another thread";
 }
 
-static const char *advice(const Findings *findings, Cause cause)
+static void advise_on_collector(Buffer *text, const Findings *findings)
 {
-    switch (cause) {
-    case CAUSE_DESCHEDULED:
-        return "Try an idle CPU (taskset -c N), a higher priority (nice -n -20), or stopping what "
-               "else runs; bench noise shows which CPU is quiet.";
-    case CAUSE_FAULT:
-        return "Try allocating and touching that memory before the timed part, or using it again "
-               "instead of taking more.";
-    case CAUSE_GC:
-        return gc_advice(findings);
-    case CAUSE_FREE:
-        return "Try dropping that structure a piece at a time, or outside the timed part.";
-    case CAUSE_THREAD:
-        return "Try giving that thread its work in smaller pieces, or outside the timed part; if "
-               "this one does not wait for it, a shorter quantum in --gc helps too.";
-    case CAUSE_WAIT:
-        return "Try moving that wait out of the timed part, or to another thread.";
-    case CAUSE_WORK:
-        return "Those are real work, not noise: cost -s shows what their lines take.";
-    default:
-        return "Interrupts, a hypervisor and cold caches all look like that; try bench noise, "
-               "which shows whether an empty loop suffers the same.";
+    GcCause trigger = main_gc_trigger(findings->analysis);
+    if (trigger == GC_BY_REQUEST) {
+        buffer_add_text(text, "A whole collection is asked for when the heap is full. To measure "
+                              "a greater one, run this again with a greater --heap.");
+        return;
     }
+    bool is_idle = trigger == GC_BY_IDLENESS && findings->gc.policy == GC_PACED;
+    buffer_printf(text, "To measure which setting of the collector helps, run: bench sweep %s %s",
+                  is_idle ? "--vary idle=none,yield" : "--tune", findings->trial_words);
+}
+
+/* No change is said to help, since none has been tried: each comes with the way to measure it. */
+static void advise(Buffer *text, const Findings *findings, Cause cause)
+{
+    if (cause == CAUSE_GC)
+        advise_on_collector(text, findings);
+    else if (cause == CAUSE_DESCHEDULED)
+        buffer_add_text(text, "To find a quiet CPU, run: bench noise. Then run this again on it, "
+                              "with taskset -c N.");
+    else if (cause == CAUSE_UNEXPLAINED)
+        buffer_add_text(text,
+                        "Interrupts, a hypervisor and cache misses all look like that. To see "
+                        "whether an empty loop suffers the same, run: bench noise");
+    else if (cause == CAUSE_WORK)
+        buffer_add_text(text,
+                        "Those are real work, not noise: cost -s shows what their lines take.");
+    else
+        buffer_printf(
+            text,
+            "One cure is %s. To measure what it gains, save a report with "
+            "-o before and after, and run: bench compare --statistic p99 OLD.json NEW.json",
+            cure_within_program(cause));
 }
 
 static bool is_outside_program(Cause cause)
@@ -262,7 +260,8 @@ static void say_cause_within(Sentences *sentences, const Findings *findings)
     Buffer text = {0};
     buffer_printf(&text, "Within the program, the main cause is %s", cause_name(*cause));
     add_culprit(&text, findings, *cause);
-    buffer_printf(&text, ". %s", advice(findings, *cause));
+    buffer_add_text(&text, ". ");
+    advise(&text, findings, *cause);
     VEC_PUSH(sentences, text.bytes);
 }
 
@@ -294,7 +293,9 @@ Sentences summary_opening(const Findings *findings)
     if (analysis->outliers.count > 0) {
         say_main_cause(&sentences, findings);
         say_periodicity(&sentences, findings);
-        SAY(&sentences, "%s", advice(findings, analysis->ranking[0]));
+        Buffer advice = {0};
+        advise(&advice, findings, analysis->ranking[0]);
+        VEC_PUSH(&sentences, advice.bytes);
         say_cause_within(&sentences, findings);
     }
     return sentences;

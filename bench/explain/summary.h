@@ -11,9 +11,10 @@ typedef struct Findings {
     const Analysis *analysis;
     const Vm *vm; /* to name places; with NULL they are all unknown */
     const char *command, *program;
-    const char *title;      /* the command, without the arguments of the program */
-    const char *function;   /* NULL for pairs of timestamps */
-    const Pairing *pairing; /* or NULL */
+    const char *title;       /* the command, without the arguments of the program */
+    const char *trial_words; /* the part of the title that would run the same trial again */
+    const char *function;    /* NULL for pairs of timestamps */
+    const Pairing *pairing;  /* or NULL */
     const char *clock;
     GcSettings gc;
     int64_t live;

@@ -224,6 +224,15 @@ Tracer *tracer_open(Vm *vm, bool try_perf)
     return tracer;
 }
 
+void tracer_only_time(Tracer *tracer, ObservationListener *timer)
+{
+    tracer->timer = timer;
+    probe_unlisten(&tracer->vm->probe, &tracer->rare);
+    tracer->rare.wanted =
+        EVENT_BIT(EVENT_IDLE_BEGIN) | EVENT_BIT(EVENT_IDLE_END) | EVENT_BIT(EVENT_NEW_CODE);
+    probe_listen(&tracer->vm->probe, &tracer->rare);
+}
+
 void tracer_close(Tracer *tracer)
 {
     hear_frequent(tracer, false);
@@ -259,6 +268,20 @@ static Watch *free_watch(Tracer *tracer)
     return watch;
 }
 
+static void tell_absences(Tracer *tracer)
+{
+    KernelRecord last = {.event = KERNEL_RESUMED}, record;
+    for (; kernel_log_take(&tracer->kernel, clock_ticks(&tracer->vm->clock), &record);
+         last = record)
+        if (last.event == KERNEL_PREEMPTED && record.event == KERNEL_RESUMED)
+            tracer->timer->notice_absence(tracer->timer, last.ticks, record.ticks);
+}
+
+static bool reads_counts(const Tracer *tracer)
+{
+    return tracer->kernel.refusal || !tracer->timer;
+}
+
 static bool is_brief(const Tracer *tracer, uint64_t from, uint64_t to)
 {
     return clock_elapsed(from, to) < tracer->long_gap / BRIEF_GAPS_PER_LONG;
@@ -272,12 +295,15 @@ static bool is_brief(const Tracer *tracer, uint64_t from, uint64_t to)
 static LogEntry begin_afresh(Tracer *tracer)
 {
     LogEntry entry;
-    hear_frequent(tracer, true);
+    hear_frequent(tracer, !tracer->timer);
     tracer->missed_frequent = false;
     tracer->log.count = 0;
     describe(tracer, &boundary, &entry);
-    if (!is_brief(tracer, tracer->counted_at, clock_ticks(&tracer->vm->clock)))
+    if (reads_counts(tracer) &&
+        !is_brief(tracer, tracer->counted_at, clock_ticks(&tracer->vm->clock)))
         kernel_log_skip_counts(&tracer->kernel);
+    if (!reads_counts(tracer) && kernel_log_has_news(&tracer->kernel))
+        tell_absences(tracer);
     kernel_log_skip(&tracer->kernel);
     /* The clock is read last, so that the observation holds none of this. */
     entry.ticks = clock_ticks(&tracer->vm->clock);
@@ -328,7 +354,8 @@ Watch *tracer_begin_on_trial(Tracer *tracer)
  */
 static bool needs_counts(const Tracer *tracer, uint64_t ticks)
 {
-    return tracer->kernel.refusal || !is_brief(tracer, tracer->counted_at, ticks);
+    return tracer->kernel.refusal ||
+           (reads_counts(tracer) && !is_brief(tracer, tracer->counted_at, ticks));
 }
 
 static void take_time(const Tracer *tracer, Account *account, uint64_t ticks)
@@ -359,6 +386,8 @@ void tracer_end(Tracer *tracer, Watch *watch, uint64_t ticks)
         settle(tracer, account, ticks);
         store_keep(&tracer->store, &ticket, account);
     }
+    if (tracer->timer)
+        tracer->timer->notice(tracer->timer, &account->observation);
     tracer_abandon(tracer, watch);
     if (tracer->attribution.open_count > 0)
         return;
@@ -389,6 +418,8 @@ void tracer_keep(Tracer *tracer, Account *settled)
     Ticket ticket =
         store_count(&tracer->store, settled->observation.index, settled->observation.ns);
     store_keep(&tracer->store, &ticket, settled);
+    if (tracer->timer)
+        tracer->timer->notice(tracer->timer, &settled->observation);
 }
 
 void tracer_start_over(Tracer *tracer)

@@ -18,10 +18,19 @@ typedef struct Watch {
     Account *account;
 } Watch;
 
+/* Hears of each observation as it ends. Only a slow one is sure to have its parts. */
+typedef struct ObservationListener ObservationListener;
+struct ObservationListener {
+    void (*notice)(ObservationListener *listener, const Observation *observation);
+    /* The OS ran something else between two observations. Only the kernel's records tell of it. */
+    void (*notice_absence)(ObservationListener *listener, uint64_t from_ticks, uint64_t to_ticks);
+};
+
 typedef struct Tracer {
     Vm *vm;
     ObservationStore store;
     Listener rare, frequent;
+    ObservationListener *timer; /* or NULL */
 
     /* Frequent events are listened to only while that costs a small share of the time. */
     bool hears_frequent, missed_frequent;
@@ -44,6 +53,11 @@ typedef struct Tracer {
 
 /* Before any module is loaded. */
 Tracer *tracer_open(Vm *vm, bool try_perf);
+/*
+ * Before the run. Logging the machine's events would slow some collectors more than others, so
+ * from now on `descheduled` is the only cause that is sought.
+ */
+void tracer_only_time(Tracer *tracer, ObservationListener *timer);
 /* Before the machine is closed. */
 void tracer_close(Tracer *tracer);
 

@@ -19,7 +19,13 @@ TrialPlan trial_plan_default(void)
                        .live = -1};
 }
 
-bool trial_option(TrialPlan *plan, const Cli *cli)
+void trial_plan_free(TrialPlan *plan)
+{
+    launch_options_free(&plan->options);
+    buffer_free(&plan->option_words);
+}
+
+static bool take_option(TrialPlan *plan, const Cli *cli)
 {
     switch (cli->option->id) {
     case TRIAL_FUNCTION:
@@ -37,6 +43,17 @@ bool trial_option(TrialPlan *plan, const Cli *cli)
     default:
         return launch_option(&plan->options, cli);
     }
+}
+
+bool trial_option(TrialPlan *plan, const Cli *cli)
+{
+    if (!take_option(plan, cli))
+        return false;
+    char *value =
+        document_command(NULL, cli->option->argument != NULL, (char *[]){(char *)cli->value});
+    buffer_printf(&plan->option_words, "--%s %s%s", cli->option->name, value, *value ? " " : "");
+    free(value);
+    return true;
 }
 
 /* The test of the suite that the plan names in place of a program, or NULL. */
@@ -63,6 +80,15 @@ void trial_take_program(TrialPlan *plan, const Cli *cli)
 char *trial_title(const TrialPlan *plan, const char *typed)
 {
     return document_command_without(typed, plan->program_count - 1, plan->program + 1);
+}
+
+char *trial_words(const TrialPlan *plan)
+{
+    char *program = document_command(NULL, plan->program_count > 0, plan->program);
+    char *words = xsprintf("%s%s%s", buffer_text(&plan->option_words), *program ? program : "BASE",
+                           plan->program_count > 1 ? " ..." : "");
+    free(program);
+    return words;
 }
 
 static bool start_test(Trial *trial, const TrialPlan *plan, const char *test)
@@ -102,9 +128,7 @@ bool trial_start(Trial *trial, const char *command, const TrialPlan *plan)
 void trial_run(Trial *trial)
 {
     signals_catch();
-    uint64_t started_ns = clock_monotonic_ns();
     launch_run(trial->launch);
-    trial->run_ns = (double)(clock_monotonic_ns() - started_ns);
     if (trial->pairing.tracer)
         pairing_finish(&trial->pairing);
 }

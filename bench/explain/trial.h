@@ -13,6 +13,7 @@ typedef struct TrialPlan {
     int64_t count;  /* observations of a test of the suite; 0 for the default */
     char **program; /* and its arguments; with none, it is BASE */
     int program_count;
+    Buffer option_words; /* as typed, with a space after each */
 } TrialPlan;
 
 enum { TRIAL_LIVE = CLI_LONG_ONLY, TRIAL_NO_PERF, TRIAL_FUNCTION, TRIAL_OPTION_END };
@@ -32,12 +33,16 @@ enum { TRIAL_LIVE = CLI_LONG_ONLY, TRIAL_NO_PERF, TRIAL_FUNCTION, TRIAL_OPTION_E
 // clang-format on
 
 TrialPlan trial_plan_default(void);
+void trial_plan_free(TrialPlan *plan);
 /* Takes the option that cli_next has just given, if it is one of these. */
 bool trial_option(TrialPlan *plan, const Cli *cli);
 /* Once cli_next has given 0. Exits on wrong usage. */
 void trial_take_program(TrialPlan *plan, const Cli *cli);
 /* The command as pages show it, without the program's arguments. The caller frees it. */
 char *trial_title(const TrialPlan *plan, const char *typed);
+
+/* The plan's options and program, for another command line, likewise. The caller frees it. */
+char *trial_words(const TrialPlan *plan);
 
 typedef struct Trial {
     Launch *launch;
@@ -46,7 +51,6 @@ typedef struct Trial {
     Pairing pairing;   /* without */
     const char *name;  /* of the program */
     int64_t live;
-    double run_ns;
 } Trial;
 
 /* False if the program did not start, which has then been said. Close it either way. */

@@ -2,7 +2,6 @@
 #include "bench/sweep/sweep.h"
 
 #include <math.h>
-#include <string.h>
 
 const MetricInfo metric_table[METRIC_COUNT] = {
     [METRIC_MEDIAN] = {"median", "median_ns", "ns", false},
@@ -15,6 +14,7 @@ const MetricInfo metric_table[METRIC_COUNT] = {
 };
 
 enum { FEWEST_DEFAULT_ROUNDS = 10, POWER_MARGIN = 20 };
+#define SCORE_TOLERANCE 0.2
 
 size_t sweep_rounds_for(size_t settings)
 {
@@ -35,7 +35,48 @@ static double *sorted_metric(const Setting *setting, SweepMetric metric)
     return values;
 }
 
-static void estimate_setting(Setting *setting)
+static double median_utilisation(const Setting *setting, size_t window)
+{
+    double *values = NEW_ARRAY(double, setting->rounds.count);
+    size_t count = 0;
+    VEC_EACH (round, &setting->rounds)
+        if (!isnan(round->utilisation[window]))
+            values[count++] = round->utilisation[window];
+    stats_sort(values, count);
+    double median = 2 * count > setting->rounds.count ? stats_median(values, count) : NAN;
+    free(values);
+    return median;
+}
+
+/* Half of the rounds are enough to doubt the heap. */
+static HeapTrend trend_of(const Setting *setting)
+{
+    size_t counts[HEAP_GROWING + 1] = {0};
+    VEC_EACH (round, &setting->rounds)
+        counts[round->steady.trend]++;
+    return 2 * counts[HEAP_STEADY] > setting->rounds.count ? HEAP_STEADY
+           : counts[HEAP_GROWING] > counts[HEAP_UNSETTLED] ? HEAP_GROWING
+                                                           : HEAP_UNSETTLED;
+}
+
+/* Only pacing ties the collector's work to the garbage. A heap that stays flat proves nothing. */
+static Objection objection_to(const Sweep *sweep, const Setting *setting)
+{
+    if (setting->test)
+        return OBJECTION_OTHER_CLOCK;
+    if (setting->trend == HEAP_GROWING)
+        return OBJECTION_GROWING;
+    if (setting->gc.policy != GC_PACED)
+        return OBJECTION_UNBOUNDED;
+    if (sweep->max_heap > 0 && setting->estimates[METRIC_PEAK_HEAP].interval.high > sweep->max_heap)
+        return OBJECTION_TOO_LARGE;
+    if (setting->trend == HEAP_UNSETTLED)
+        return OBJECTION_UNSETTLED;
+    return setting->estimates[METRIC_THROUGHPUT].median <= sweep->rate ? OBJECTION_TOO_SLOW
+                                                                       : OBJECTION_NONE;
+}
+
+void sweep_estimate(const Sweep *sweep, Setting *setting)
 {
     size_t count = setting->rounds.count;
     for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++) {
@@ -45,135 +86,153 @@ static void estimate_setting(Setting *setting)
             VERDICT_SAME};
         free(values);
     }
-    double sums[CAUSE_COUNT] = {0}, total = 0;
-    VEC_EACH (round, &setting->rounds)
-        for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
-            sums[cause] += round->excess_ns[cause];
-            total += round->excess_ns[cause];
-        }
-    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
-        setting->shares[cause] = total > 0 ? sums[cause] / total : 0;
-    setting->unbeaten = true;
+    for (size_t window = 0; window < UTILISATION_WINDOWS; window++)
+        setting->utilisation[window] = median_utilisation(setting, window);
+    setting->trend = trend_of(setting);
+    setting->objection = objection_to(sweep, setting);
+    setting->unbeaten = setting->trend == HEAP_STEADY;
+}
+
+/* p99.9 is there so that a setting cannot win by crowding its pauses into under 1% of the time. */
+double sweep_score(const double metrics[METRIC_COUNT])
+{
+    return log1p(metrics[METRIC_P99]) + log1p(metrics[METRIC_P999]) / 2 -
+           2 * log(metrics[METRIC_THROUGHPUT]) + log1p(metrics[METRIC_PEAK_HEAP]) / 2;
+}
+
+static double setting_score(const Setting *setting)
+{
+    double medians[METRIC_COUNT];
+    for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++)
+        medians[metric] = setting->estimates[metric].median;
+    return sweep_score(medians);
+}
+
+bool setting_has_verdict(const Setting *setting, Verdict verdict)
+{
+    for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++)
+        if (setting->reference && setting->estimates[metric].verdict == verdict)
+            return true;
+    return false;
 }
 
 /* `subject` is held against `other`. */
 typedef struct SettingPair {
     Setting *subject, *other;
-    Verdict verdicts[METRIC_COUNT];
 } SettingPair;
 
-static double rank_test(const SettingPair *pair, SweepMetric metric)
+static Contrast contrast_in(const Sweep *sweep, SettingPair pair, SweepMetric metric)
 {
-    double *a = sorted_metric(pair->subject, metric), *b = sorted_metric(pair->other, metric);
-    double p = stats_rank_test(a, pair->subject->rounds.count, b, pair->other->rounds.count);
+    double *a = sorted_metric(pair.subject, metric), *b = sorted_metric(pair.other, metric);
+    Contrast contrast =
+        contrast_of_ranks(a, pair.subject->rounds.count, b, pair.other->rounds.count);
     free(a);
     free(b);
-    return p;
-}
-
-static Verdict verdict_of(const Sweep *sweep, const SettingPair *pair, SweepMetric metric, double p)
-{
-    double subject = pair->subject->estimates[metric].median;
-    double other = pair->other->estimates[metric].median;
-    double least = SWEEP_LEAST_EFFECT * fmax(subject, other);
+    double subject = pair.subject->estimates[metric].median;
+    double other = pair.other->estimates[metric].median;
+    contrast.gain = metric_table[metric].higher_is_better ? subject - other : other - subject;
     /* The clock's steps make a difference of one step out of almost none. */
-    if (strcmp(metric_table[metric].unit, "ns") == 0)
-        least = fmax(least, 1.5 * sweep->resolution_ns);
-    if (p > SWEEP_LEVEL || fabs(subject - other) <= least)
-        return VERDICT_SAME;
-    return (subject > other) == metric_table[metric].higher_is_better ? VERDICT_BETTER
-                                                                      : VERDICT_WORSE;
+    contrast.least_gain = fmax(SWEEP_LEAST_EFFECT * fmax(subject, other),
+                               metric <= METRIC_STDDEV ? 1.5 * sweep->resolution_ns : 0);
+    return contrast;
 }
 
-static bool has_verdict(const Verdict verdicts[METRIC_COUNT], Verdict wanted)
+/* Tests the pairs as one family. One beats another if it is better in something, and in nothing
+ * worse. */
+static void judge_pairs(const Sweep *sweep, const SettingPair *pairs, size_t count)
 {
-    for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++)
-        if (verdicts[metric] == wanted)
-            return true;
-    return false;
-}
-
-/* One setting beats another if it is better in something and worse in nothing. */
-static bool is_only(const SettingPair *pair, Verdict verdict)
-{
-    Verdict opposite = verdict == VERDICT_BETTER ? VERDICT_WORSE : VERDICT_BETTER;
-    return has_verdict(pair->verdicts, verdict) && !has_verdict(pair->verdicts, opposite);
-}
-
-/* Tests the pairs as one family. */
-static void judge_pairs(const Sweep *sweep, SettingPair *pairs, size_t count)
-{
-    double *p = NEW_ARRAY(double, count *METRIC_COUNT + 1);
+    Contrast *contrasts = NEW_ARRAY(Contrast, count * METRIC_COUNT + 1);
     for (size_t i = 0; i < count * METRIC_COUNT; i++)
-        p[i] = rank_test(&pairs[i / METRIC_COUNT], i % METRIC_COUNT);
-    stats_holm(p, count * METRIC_COUNT);
+        contrasts[i] = contrast_in(sweep, pairs[i / METRIC_COUNT], i % METRIC_COUNT);
+    contrasts_judge(contrasts, count * METRIC_COUNT, SWEEP_LEVEL);
     for (size_t i = 0; i < count; i++) {
-        SettingPair *pair = &pairs[i];
+        Setting *subject = pairs[i].subject, *other = pairs[i].other;
+        bool gains = false, loses = false;
         for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++) {
-            pair->verdicts[metric] = verdict_of(sweep, pair, metric, p[i * METRIC_COUNT + metric]);
-            if (pair->other == sweep->baseline) {
-                pair->subject->estimates[metric].p = p[i * METRIC_COUNT + metric];
-                pair->subject->estimates[metric].verdict = pair->verdicts[metric];
+            const Contrast *contrast = &contrasts[i * METRIC_COUNT + metric];
+            gains |= contrast->verdict == VERDICT_BETTER;
+            loses |= contrast->verdict == VERDICT_WORSE;
+            if (other == subject->reference) {
+                subject->estimates[metric].p = contrast->p;
+                subject->estimates[metric].verdict = contrast->verdict;
             }
         }
-        pair->other->unbeaten &= !is_only(pair, VERDICT_BETTER);
-        pair->subject->unbeaten &= !is_only(pair, VERDICT_WORSE);
+        if (gains != loses && subject->test == other->test &&
+            (gains ? subject : other)->trend == HEAP_STEADY)
+            (gains ? other : subject)->unbeaten = false;
     }
-    free(p);
+    free(contrasts);
 }
 
-static int gains_of(const Setting *setting)
+/* A limit makes the heap a bound and not a cost. --tune may trade the rest for the tail. */
+static bool may_be_worse(const Sweep *sweep, SweepMetric metric)
 {
-    int gains = 0;
-    for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++)
-        gains += setting->estimates[metric].verdict == VERDICT_BETTER;
-    return gains;
+    return metric == METRIC_PEAK_HEAP
+               ? sweep->max_heap > 0
+               : sweep->tunes && metric != METRIC_P99 && metric != METRIC_P999;
 }
 
-/* One that nothing beats; then the one with more gains; then the steadier. */
-static bool is_preferred(const Setting *a, const Setting *b)
+static bool improves_on_baseline(const Sweep *sweep, const Setting *setting)
 {
-    if (a->unbeaten != b->unbeaten)
-        return a->unbeaten;
-    if (gains_of(a) != gains_of(b))
-        return gains_of(a) > gains_of(b);
-    return a->estimates[METRIC_STDDEV].median < b->estimates[METRIC_STDDEV].median;
+    bool gains = false;
+    for (SweepMetric metric = 0; metric < METRIC_COUNT; metric++) {
+        Verdict verdict = setting->estimates[metric].verdict;
+        if (verdict == VERDICT_WORSE && !may_be_worse(sweep, metric))
+            return false;
+        gains |= verdict == VERDICT_BETTER;
+    }
+    /* A loss that the rounds could not prove is still no reason to change. */
+    return gains && setting_score(setting) < setting_score(sweep->baseline) + SCORE_TOLERANCE;
 }
 
-/* --gc cannot choose another test, so only those with the baseline's are candidates. */
-static void recommend(Sweep *sweep, const SettingPair *pairs, size_t count)
+/* A baseline that has not settled is no measure of the others; an unfit one loses to any. */
+static void recommend(Sweep *sweep)
 {
-    for (const SettingPair *pair = pairs; pair < pairs + count; pair++)
-        if (is_only(pair, VERDICT_BETTER) && pair->subject->test == sweep->baseline->test &&
-            (!sweep->recommended || is_preferred(pair->subject, sweep->recommended)))
-            sweep->recommended = pair->subject;
+    Objection to_baseline = sweep->baseline->objection;
+    if (sweep->powerless || to_baseline == OBJECTION_UNSETTLED)
+        return;
+    VEC_EACH (setting, &sweep->settings)
+        if (setting->reference && !setting->objection &&
+            (to_baseline || improves_on_baseline(sweep, setting)) &&
+            (!sweep->recommended || setting_score(setting) < setting_score(sweep->recommended)))
+            sweep->recommended = setting;
+}
+
+static const Setting *reference_for(const Sweep *sweep, const Setting *setting)
+{
+    for (const Setting *other = sweep->settings.at; other < setting; other++)
+        if (other->rounds.count > 0 && other->test == setting->test)
+            return other;
+    return sweep->baseline;
 }
 
 void sweep_judge(Sweep *sweep)
 {
-    VEC(SettingPair) with_baseline = {0}, among_others = {0};
-    double least_p = 1;
+    VEC(SettingPair) with_reference = {0}, among_others = {0};
     VEC_EACH (setting, &sweep->settings) {
         if (setting->rounds.count == 0)
             continue;
-        estimate_setting(setting);
+        sweep_estimate(sweep, setting);
         sweep->resolution_ns = fmax(sweep->resolution_ns, setting->rounds.at[0].resolution_ns);
+        setting->reference = reference_for(sweep, setting);
         if (!sweep->baseline)
             sweep->baseline = setting;
         for (Setting *other = sweep->settings.at; other < setting; other++)
-            if (other == sweep->baseline) {
-                VEC_PUSH(&with_baseline, (SettingPair){.subject = setting, .other = other});
-                least_p = fmin(least_p,
-                               stats_rank_test_least_p(setting->rounds.count, other->rounds.count));
-            } else if (other->rounds.count > 0)
-                VEC_PUSH(&among_others, (SettingPair){.subject = setting, .other = other});
+            if (other == setting->reference)
+                VEC_PUSH(&with_reference, (SettingPair){setting, other});
+            else if (other->rounds.count > 0 && other->test == setting->test)
+                VEC_PUSH(&among_others, (SettingPair){setting, other});
     }
-    sweep->comparisons = with_baseline.count * METRIC_COUNT;
-    sweep->powerless = least_p * (double)sweep->comparisons > SWEEP_LEVEL;
-    judge_pairs(sweep, with_baseline.at, with_baseline.count);
+    sweep->comparisons = with_reference.count * METRIC_COUNT;
+    judge_pairs(sweep, with_reference.at, with_reference.count);
     judge_pairs(sweep, among_others.at, among_others.count);
-    if (with_baseline.count > 0)
-        recommend(sweep, with_baseline.at, with_baseline.count);
-    VEC_FREE(&with_baseline);
+    VEC_EACH (setting, &sweep->settings)
+        sweep->powerless |= setting_has_verdict(setting, VERDICT_TOO_FEW);
+    VEC_EACH (setting, &sweep->settings)
+        sweep->powerless &= !setting_has_verdict(setting, VERDICT_BETTER) &&
+                            !setting_has_verdict(setting, VERDICT_WORSE);
+    if (sweep->baseline)
+        recommend(sweep);
+    VEC_FREE(&with_reference);
     VEC_FREE(&among_others);
 }

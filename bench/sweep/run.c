@@ -4,11 +4,14 @@
 #include "base/file.h"
 #include "base/overwrite.h"
 #include "base/signals.h"
+#include "bench/explain/analysis.h"
+#include "heap/gc_log.h"
 #include "heap/statistics.h"
 #include "report/terminal.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -20,33 +23,134 @@ enum { MESSAGE_BYTES = 1000 };
 
 /* In memory that the child shares with its parent. */
 typedef struct Reply {
-    bool measured;
+    bool seeks_causes; /* the parent sets these two */
+    double rate;
+    bool measured, without_perf, lost_records;
     Round round;
+    double shares[CAUSE_COUNT];
 } Reply;
 
-static Round round_of(const Trial *trial)
+/* Puts a trial's observations on a timeline. */
+typedef struct Stopwatch {
+    ObservationListener listener;
+    const Tracer *tracer;
+    GcLog log;
+    VEC(PauseSpan) pauses;
+    Timeline timeline;
+} Stopwatch;
+
+static void notice_observation(ObservationListener *listener, const Observation *observation)
 {
-    const Tracer *tracer = trial->tracer;
+    Stopwatch *watch = CONTAINER_OF(listener, Stopwatch, listener);
+    const Tracer *tracer = watch->tracer;
+    const Heap *heap = &tracer->vm->heap;
+    const Collector *collector = &heap->collector;
+    double ns_per_tick = tracer->attribution.ns_per_tick;
+    if (tracer->store.all.count == 1) /* The tracer may have started over. */
+        timeline_free(&watch->timeline);
+    watch->pauses.count = 0;
+    VEC_EACH (pause, &watch->log.pauses)
+        if (pause->cause != GC_BY_IDLENESS || collector->settings.idle == GC_IDLE_HOLD)
+            VEC_PUSH(&watch->pauses,
+                     (PauseSpan){(double)clock_elapsed(tracer->origin, pause->start) * ns_per_tick,
+                                 (double)clock_elapsed(pause->start, pause->end) * ns_per_tick});
+    watch->log.pauses.count = 0;
+    timeline_add(&watch->timeline, observation, watch->pauses.at, watch->pauses.count,
+                 (HeapReading){heap->bytes_in_use, (uint64_t)heap->space.held << PAGE_BITS,
+                               collector->cycles, collector->steps});
+}
+
+static void notice_absence(ObservationListener *listener, uint64_t from, uint64_t to)
+{
+    GcLog *log = &CONTAINER_OF(listener, Stopwatch, listener)->log;
+    size_t after = log->pauses.count;
+    while (after > 0 && log->pauses.at[after - 1].start > from)
+        after--;
+    /* Moving its start keeps a later absence within it. */
+    if (after > 0 && log->pauses.at[after - 1].end >= to)
+        log->pauses.at[after - 1].start += to - from;
+}
+
+static double two_digits(double value)
+{
+    double unit = pow(10, floor(log10(value)) - 1);
+    return round(value / unit) * unit;
+}
+
+static double count_cycles(const Timeline *timeline, const Collector *collector)
+{
+    if (timeline->cycle_ends.count > 0)
+        return (double)timeline->cycle_ends.count;
+    return (double)clock_elapsed(timeline->checkpoints[0].least_bytes, timeline->last.bytes) /
+           fmax((double)clock_elapsed(collector->survived_bytes, collector->trigger_bytes), 1);
+}
+
+static Round round_of(const Timeline *timeline, Tracer *tracer, double rate)
+{
+    Heap *heap = &tracer->vm->heap;
+    SteadyState steady = steady_find(timeline, heap->collector.settings.policy == GC_PACED);
+    double capacity = steady_capacity(timeline, steady);
+    rate = rate > 0 ? rate : two_digits(capacity / 2);
+    Latency latency = steady_latency(timeline, steady, rate);
+    Round round = {
+        .metrics = {[METRIC_MEDIAN] = latency.median,
+                    [METRIC_P99] = latency.p99,
+                    [METRIC_P999] = latency.p999,
+                    [METRIC_MAX] = latency.max,
+                    [METRIC_STDDEV] = latency.stddev,
+                    [METRIC_THROUGHPUT] = capacity,
+                    [METRIC_PEAK_HEAP] = (double)heap_statistics(heap).peak_heap_bytes},
+        .rate = rate,
+        .resolution_ns = tracer->store.resolution_ns,
+        .observations = tracer->store.all.count,
+        .steady = steady,
+        .cycles = count_cycles(timeline, &heap->collector),
+        .checkpoint_count = timeline_checkpoint_count(timeline),
+        .stride = timeline->stride,
+    };
+    steady_utilisation(timeline, steady, round.utilisation);
+    for (size_t i = 0; i < round.checkpoint_count; i++)
+        round.heap_bytes[i] = (float)timeline->checkpoints[i].most_bytes;
+    return round;
+}
+
+static void find_shares(const Tracer *tracer, double shares[CAUSE_COUNT])
+{
     Analysis analysis;
     analysis_make(&analysis, &tracer->store);
-    Spread spread = analysis_spread(&analysis, 0);
-    Round round = {
-        .metrics = {[METRIC_MEDIAN] = spread.median,
-                    [METRIC_P99] = spread.p99,
-                    [METRIC_P999] = spread.p999,
-                    [METRIC_MAX] = spread.max,
-                    [METRIC_STDDEV] = spread.stddev,
-                    [METRIC_THROUGHPUT] = tracer->store.all.weight / trial->run_ns * 1e9,
-                    [METRIC_PEAK_HEAP] =
-                        (double)heap_statistics(&tracer->vm->heap).peak_heap_bytes},
-        .resolution_ns = tracer->store.resolution_ns,
-        .perf_refusal = tracer->kernel.refusal,
-        .lost_records = tracer->attribution.lost_records > 0,
-    };
     for (Cause cause = 0; analysis.enough && cause < CAUSE_COUNT; cause++)
-        round.excess_ns[cause] = analysis.causes[cause].ns;
+        shares[cause] = analysis_share(&analysis, analysis.causes[cause].ns);
     analysis_free(&analysis);
-    return round;
+}
+
+/* Says whether the run ended well. If not, that has been said. */
+static bool run_trial(Trial *trial)
+{
+    Error error;
+    trial_run(trial);
+    if (signals_stop())
+        cli_fail(command, "%s", signals_describe_stop());
+    if (signals_stop() || launch_status(trial->launch) != STATUS_OK)
+        return false;
+    /* Only this process knows which files the program used. */
+    if (overwrite_check_plans(&error) && trial_has_observations(trial, &error))
+        return true;
+    cli_fail(command, "%s", error.text);
+    return false;
+}
+
+static void time_trial(Trial *trial, Reply *reply)
+{
+    Stopwatch watch = {.listener = {notice_observation, notice_absence}, .tracer = trial->tracer};
+    Heap *heap = &trial->tracer->vm->heap;
+    gc_log_open(&watch.log, heap);
+    watch.log.keeps_pauses = true;
+    tracer_only_time(trial->tracer, &watch.listener);
+    if ((reply->measured = run_trial(trial)))
+        reply->round = round_of(&watch.timeline, trial->tracer, reply->rate);
+    gc_log_close(&watch.log, heap);
+    VEC_FREE(&watch.pauses);
+    timeline_free(&watch.timeline);
 }
 
 static void measure(TrialPlan plan, const Setting *setting, Reply *reply)
@@ -58,18 +162,13 @@ static void measure(TrialPlan plan, const Setting *setting, Reply *reply)
         plan.program_count = 1;
     }
     Trial trial;
-    Error error;
-    if (trial_start(&trial, command, &plan))
-        trial_run(&trial);
-    if (signals_stop())
-        cli_fail(command, "%s", signals_describe_stop());
-    else if (launch_status(trial.launch) == STATUS_OK) {
-        /* Only this process knows which files the program used. */
-        reply->measured = overwrite_check_plans(&error) && trial_has_observations(&trial, &error);
-        if (reply->measured)
-            reply->round = round_of(&trial);
-        else
-            cli_fail(command, "%s", error.text);
+    if (trial_start(&trial, command, &plan)) {
+        if (!reply->seeks_causes)
+            time_trial(&trial, reply);
+        else if ((reply->measured = run_trial(&trial)))
+            find_shares(trial.tracer, reply->shares);
+        reply->without_perf = trial.tracer->kernel.refusal != 0;
+        reply->lost_records = trial.tracer->attribution.lost_records > 0;
     }
     trial_close(&trial);
 }
@@ -130,30 +229,40 @@ static char *failure_of(int messages, int status)
     return xstrdup(is_signed ? text + own + 2 : text);
 }
 
-static void run_once(Setting *setting, const TrialPlan *plan, Reply *reply)
+/* A setting that fails loses its rounds. */
+static Reply run_once(Sweep *sweep, Setting *setting, const TrialPlan *plan, bool seeks_causes)
 {
-    *reply = (Reply){0};
+    Reply *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        out_of_memory();
+    *shared = (Reply){.seeks_causes = seeks_causes, .rate = sweep->rate};
     fflush(NULL);
     int messages = memfd_create("messages", MFD_CLOEXEC);
     pid_t child = messages < 0 ? -1 : fork();
     if (child == 0) {
         redirect(messages);
-        measure(*plan, setting, reply);
+        measure(*plan, setting, shared);
         exit(STATUS_OK);
     }
     if (child < 0)
         setting->failure = xsprintf("cannot start a process: %s", strerror(errno));
     else {
         int status = wait_for(child);
-        if (reply->measured && !signals_stop())
-            VEC_PUSH(&setting->rounds, reply->round);
-        else if (!signals_stop())
+        if (!shared->measured && !signals_stop())
             setting->failure = failure_of(messages, status);
     }
-    if (setting->failure)
-        VEC_FREE(&setting->rounds);
     if (messages >= 0)
         close(messages);
+    Reply reply = *shared;
+    munmap(shared, sizeof *shared);
+    sweep->interrupted = signals_stop();
+    sweep->without_perf |= reply.without_perf;
+    sweep->lost_records |= reply.lost_records;
+    reply.measured &= !sweep->interrupted;
+    if (setting->failure)
+        VEC_FREE(&setting->rounds);
+    return reply;
 }
 
 static void shuffle(size_t *order, size_t count, Random *random)
@@ -166,24 +275,46 @@ static void shuffle(size_t *order, size_t count, Random *random)
     }
 }
 
-void sweep_run(Sweep *sweep, const TrialPlan *plan)
+void sweep_run(Sweep *sweep, const TrialPlan *plan, Setting *const *settings, size_t count,
+               size_t rounds, const char *stage)
 {
-    Reply *reply =
-        mmap(NULL, sizeof *reply, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (reply == MAP_FAILED)
-        out_of_memory();
-    size_t count = sweep->settings.count, order[SWEEP_SETTINGS_LIMIT];
+    TrialPlan unlogged = *plan;
+    unlogged.options.gc_log = NULL;
+    size_t order[SWEEP_SETTINGS_LIMIT];
     Random random = {clock_monotonic_ns()};
     Progress progress = progress_start();
-    for (size_t run = 0; run < sweep->rounds * count && !signals_stop(); run++) {
+    for (size_t run = 0; run < rounds * count && !sweep->interrupted; run++) {
         if (run % count == 0)
             shuffle(order, count, &random);
-        Setting *setting = &sweep->settings.at[order[run % count]];
-        progress_update(&progress, (double)run / (double)(sweep->rounds * count), "sweeping");
-        if (!setting->failure)
-            run_once(setting, plan, reply);
+        /* The baseline goes first if it has to set the rate. */
+        bool is_in_order = run < count && !sweep->has_own_rate && sweep->searched.count == 0;
+        Setting *setting = settings[is_in_order ? run : order[run % count]];
+        progress_update(&progress, (double)run / (double)(rounds * count), stage);
+        Reply reply = setting->failure ? (Reply){0} : run_once(sweep, setting, &unlogged, false);
+        if (reply.measured) {
+            VEC_PUSH(&setting->rounds, reply.round);
+            sweep->rate = reply.round.rate;
+        }
     }
     progress_clear(&progress);
-    sweep->interrupted = signals_stop();
-    munmap(reply, sizeof *reply);
+}
+
+void sweep_find_causes(Sweep *sweep, const TrialPlan *plan)
+{
+    const Setting *logged = sweep->recommended ? sweep->recommended : sweep->baseline;
+    VEC_EACH (setting, &sweep->settings) {
+        if (setting->rounds.count == 0 || sweep->interrupted)
+            continue;
+        TrialPlan own = *plan;
+        own.options.gc_log = setting == logged ? plan->options.gc_log : NULL;
+        /* The verdicts stand whatever becomes of this run. */
+        Setting copy = {.test = setting->test, .gc = setting->gc};
+        Reply reply = run_once(sweep, &copy, &own, true);
+        memcpy(setting->shares, reply.shares, sizeof reply.shares);
+        if (copy.failure) {
+            cli_fail(command, "%s: %s", setting->label, copy.failure);
+            sweep->lost_causes = true;
+        }
+        free(copy.failure);
+    }
 }

@@ -12,29 +12,44 @@
 static const char command[] = "bench sweep";
 
 static const char help[] =
-    "Usage: bench sweep [--vary KEY=A,B,...]... [--function NAME] [VM OPTIONS] [PROGRAM [ARG...]]\n"
+    "Usage: bench sweep [--tune | --vary KEY=A,B,...] [OPTION...] [PROGRAM [ARG...]]\n"
     "\n"
-    "Measures what the collector's settings do to a program's noise. Every combination of the\n"
-    "varied keys is run in fresh processes, in shuffled rounds, and tested against the baseline,\n"
-    "which is --gc. PROGRAM is BASE unless given. With neither --vary nor PROGRAM, it compares\n"
-    "the steps of Bates's paper and the default.\n"
+    "Measures what the collector's settings do to a program's latency, throughput and memory in\n"
+    "its steady state. Each setting is run in fresh processes, in shuffled rounds, and tested\n"
+    "against the baseline, which is --gc. PROGRAM is BASE unless given. With no arguments, it\n"
+    "compares the steps of Bates's paper and the default.\n"
     "\n"
+    "      --tune          search pace, budget and growth, and confirm the winner on fresh runs\n"
     "      --vary KEY=A,B  a key of --gc, or preset, and its values; may be repeated\n"
-    "      --rounds N      runs of each setting (10, or more if there are many "
-    "settings)\n" TRIAL_HELP
+    "      --max-heap SIZE recommend nothing with a greater peak heap (for --tune, 1.5 times\n"
+    "                      the baseline's)\n"
+    "      --rate N        give latency at N arrivals a second (half the baseline's throughput)\n"
+    "      --rounds N      runs of each setting (10 or more; 20 to confirm a search)\n" TRIAL_HELP
     "  -o, --output FILE   also save the result: .json, .csv, .html, .svg (the plot) or .txt;\n"
     "                      may be repeated\n"
     "      --format NAME   text, json, csv, html or svg, whatever the ending\n"
     "\n" LAUNCH_HELP "\n"
     "Examples:\n"
     "  bench sweep\n"
-    "  bench sweep --gc inferno --vary budget=10,50,500 --vary idle=hold,yield\n"
+    "  bench sweep --tune --max-heap 64M --function step server.b\n"
     "  bench sweep --vary growth=50,200 --function step -o sweep.html server.b\n";
 
-enum { OPTION_VARY = TRIAL_OPTION_END, OPTION_ROUNDS, OPTION_FORMAT };
+enum {
+    OPTION_VARY = TRIAL_OPTION_END,
+    OPTION_TUNE,
+    OPTION_MAX_HEAP,
+    OPTION_RATE,
+    OPTION_ROUNDS,
+    OPTION_FORMAT
+};
 enum { ROUNDS_LIMIT = 1000 };
+/* Of ten rounds, two that the host stalls are enough to hide any gain in the tail. */
+enum { CONFIRMING_ROUNDS = 20 };
 
 static const CliOption options[] = {{OPTION_VARY, "vary", "KEY=VALUES"},
+                                    {OPTION_TUNE, "tune", NULL},
+                                    {OPTION_MAX_HEAP, "max-heap", "SIZE"},
+                                    {OPTION_RATE, "rate", "N"},
                                     {OPTION_ROUNDS, "rounds", "N"},
                                     {'o', "output", "FILE"},
                                     {OPTION_FORMAT, "format", "NAME"},
@@ -53,6 +68,8 @@ static const Writer writers[] = {[FORMAT_TEXT] = sweep_write_text,
      FORMAT_BIT(FORMAT_CSV) | FORMAT_BIT(FORMAT_SVG))
 
 typedef struct SweepRequest {
+    Measurer measurer;
+    Sweep *sweep;
     TrialPlan plan;
     Buffer gc; /* what --gc said */
     VEC(const char *) varied;
@@ -60,24 +77,29 @@ typedef struct SweepRequest {
     const char *format;
 } SweepRequest;
 
-static void add_setting(Sweep *sweep, const char *label, const char *option, const char *test)
+Setting setting_make(const char *label, const char *option, const char *test)
 {
-    if (sweep->settings.count == SWEEP_SETTINGS_LIMIT)
-        cli_usage_error(command, "more than %d settings; vary fewer values", SWEEP_SETTINGS_LIMIT);
     Error error;
     GcSettings gc = gc_default_settings();
     if (!gc_parse_settings(&gc, option, &error))
         cli_usage_error(command, "--vary: %s", error.text);
-    VEC_PUSH(&sweep->settings,
-             (Setting){.label = xstrdup(label), .option = xstrdup(option), .test = test, .gc = gc});
+    return (Setting){.label = xstrdup(label), .option = xstrdup(option), .test = test, .gc = gc};
+}
+
+static void add_setting(Sweep *sweep, const char *label, const char *option, const char *test)
+{
+    if (sweep->settings.count == SWEEP_SETTINGS_LIMIT)
+        cli_usage_error(command, "more than %d settings; vary fewer values", SWEEP_SETTINGS_LIMIT);
+    VEC_PUSH(&sweep->settings, setting_make(label, option, test));
 }
 
 static void add_paper_steps(Sweep *sweep)
 {
+    static const char by_module[] = "XSTAMP";
     add_setting(sweep, "inferno", "inferno", NULL);
     add_setting(sweep, "+ idle yields", "inferno,idle=yield", NULL);
-    add_setting(sweep, "+ $Bench clock", "inferno,idle=yield", "XSTAMP");
-    add_setting(sweep, "+ no collection", "inferno,idle=yield,policy=off", "XSTAMP");
+    add_setting(sweep, "+ $Bench clock", "inferno,idle=yield", by_module);
+    add_setting(sweep, "+ no collection", "inferno,idle=yield,policy=off", by_module);
     add_setting(sweep, "default", "default", NULL);
 }
 
@@ -124,7 +146,7 @@ static void add_combinations(Sweep *sweep, const SweepRequest *request, size_t a
 static void choose_settings(Sweep *sweep, SweepRequest *request)
 {
     bool is_bare = request->varied.count == 0 && request->plan.program_count == 0 &&
-                   request->gc.length == 0 && !request->plan.function;
+                   request->gc.length == 0 && !request->plan.function && !sweep->tunes;
     if (is_bare) {
         add_paper_steps(sweep);
         return;
@@ -132,6 +154,8 @@ static void choose_settings(Sweep *sweep, SweepRequest *request)
     if (request->gc.length == 0)
         buffer_add_text(&request->gc, "default");
     add_setting(sweep, request->gc.bytes, request->gc.bytes, NULL);
+    if (sweep->tunes)
+        return;
     if (request->varied.count > 0) {
         add_combinations(sweep, request, 0, request->gc.bytes, "");
         return;
@@ -150,7 +174,13 @@ static void read_options(SweepRequest *request, Sweep *sweep, int argc, char **a
         if (id == OPTION_VARY) {
             check_varied(request, cli.value);
             VEC_PUSH(&request->varied, cli.value);
-        } else if (id == OPTION_ROUNDS)
+        } else if (id == OPTION_TUNE)
+            sweep->tunes = true;
+        else if (id == OPTION_MAX_HEAP)
+            sweep->max_heap = (double)cli_size(&cli, 64 << 10, UINT64_C(4) << 30);
+        else if (id == OPTION_RATE)
+            sweep->rate = cli_real(&cli, 1e-3, 1e9);
+        else if (id == OPTION_ROUNDS)
             sweep->rounds = (size_t)cli_integer(&cli, 1, ROUNDS_LIMIT);
         else if (id == 'o')
             VEC_PUSH(&request->destinations, (Destination){.path = cli.value});
@@ -159,11 +189,40 @@ static void read_options(SweepRequest *request, Sweep *sweep, int argc, char **a
         else if (trial_option(&request->plan, &cli) && id == LAUNCH_GC)
             buffer_printf(&request->gc, "%s%s", request->gc.length ? "," : "", cli.value);
     trial_take_program(&request->plan, &cli);
+    sweep->has_own_rate = sweep->rate > 0;
+    sweep->has_own_limit = sweep->max_heap > 0;
+    if (sweep->tunes && request->varied.count > 0)
+        cli_usage_error(command, "--tune and --vary exclude each other; --gc fixes the other keys");
+}
+
+static void run_for_search(Measurer *measurer, Setting *const *settings, size_t count,
+                           size_t rounds)
+{
+    SweepRequest *request = CONTAINER_OF(measurer, SweepRequest, measurer);
+    char *stage = xsprintf("searching (%zu settings so far)", request->sweep->searched.count);
+    sweep_run(request->sweep, &request->plan, settings, count, rounds, stage);
+    free(stage);
+}
+
+static void measure(Sweep *sweep, SweepRequest *request)
+{
+    if (!sweep->tunes || sweep_search(sweep, &request->measurer)) {
+        Setting *all[SWEEP_SETTINGS_LIMIT];
+        for (size_t i = 0; i < sweep->settings.count; i++)
+            all[i] = &sweep->settings.at[i];
+        if (sweep->rounds == 0)
+            sweep->rounds =
+                sweep->tunes ? CONFIRMING_ROUNDS : sweep_rounds_for(sweep->settings.count);
+        sweep_run(sweep, &request->plan, all, sweep->settings.count, sweep->rounds,
+                  sweep->tunes ? "confirming" : "sweeping");
+    }
+    sweep_judge(sweep);
+    sweep_find_causes(sweep, &request->plan);
 }
 
 static int report(const Sweep *sweep, const Destinations *destinations)
 {
-    int status = STATUS_OK;
+    int status = sweep->lost_causes ? STATUS_FAILED : STATUS_OK;
     bool shown = false;
     VEC_EACH (setting, &sweep->settings)
         if (setting->failure && !sweep->baseline)
@@ -184,22 +243,22 @@ static int report(const Sweep *sweep, const Destinations *destinations)
     return status;
 }
 
-static void free_settings(Sweep *sweep)
+void settings_free(Settings *settings)
 {
-    VEC_EACH (setting, &sweep->settings) {
+    VEC_EACH (setting, settings) {
         free(setting->label);
         free(setting->option);
         free(setting->failure);
         VEC_FREE(&setting->rounds);
     }
-    VEC_FREE(&sweep->settings);
+    VEC_FREE(settings);
 }
 
 int bench_sweep_main(int argc, char **argv)
 {
     char *typed = document_command(command, argc - 1, argv + 1);
-    SweepRequest request = {.plan = trial_plan_default()};
     Sweep sweep = {.command = typed};
+    SweepRequest request = {{run_for_search}, &sweep, .plan = trial_plan_default()};
     read_options(&request, &sweep, argc, argv);
     sweep.title = trial_title(&request.plan, typed);
     choose_settings(&sweep, &request);
@@ -207,19 +266,17 @@ int bench_sweep_main(int argc, char **argv)
     if (!destinations_prepare(&request.destinations, command, request.format, SWEEP_FORMATS,
                               &error))
         exit(cli_fail(command, "%s", error.text));
-    if (sweep.rounds == 0)
-        sweep.rounds = sweep_rounds_for(sweep.settings.count);
 
     signals_catch();
-    sweep_run(&sweep, &request.plan);
-    sweep_judge(&sweep);
+    measure(&sweep, &request);
     int status = report(&sweep, &request.destinations);
 
-    free_settings(&sweep);
+    settings_free(&sweep.settings);
+    settings_free(&sweep.searched);
     buffer_free(&request.gc);
     VEC_FREE(&request.varied);
     VEC_FREE(&request.destinations);
-    launch_options_free(&request.plan.options);
+    trial_plan_free(&request.plan);
     free(sweep.title);
     free(typed);
     return status;

@@ -28,7 +28,10 @@ typedef struct ChartSeries {
     const double *x; /* NULL for 0, 1, 2, ...; a histogram ignores it */
     size_t count;
     ChartColour colour;
-    const double *low, *high; /* an interval round each y, drawn as a bar; or NULL */
+    const double *low, *high;  /* an interval round each y, drawn as a bar; or NULL */
+    const char *const *labels; /* a few characters that stand by each point; or NULL */
+    const char *const *tips;   /* in SVG, each point's tooltip; or NULL */
+    const double *areas;       /* in SVG, of each dot, up to 1; or NULL */
 } ChartSeries;
 
 /* Any string may be NULL. */
@@ -40,16 +43,20 @@ typedef struct Chart {
     const ChartSeries *series;
     size_t series_count;
     bool log_values; /* values of zero and less are drawn on the axis, and a note says so */
+    bool log_x;      /* of dots or lines, whose x are then positive */
     bool log_counts; /* of a histogram */
     bool zero_origin;
-    unsigned bins;              /* about how many a histogram has; 0 chooses */
-    const char *const *x_names; /* names for x = 0, 1, 2, ..., in place of numbers; or NULL */
-    size_t x_name_count;
+    unsigned bins;    /* about how many a histogram has; 0 chooses */
+    const char *note; /* goes below the chart */
 } Chart;
 
 /* As wide as the terminal; `rows` is the height of the plotting area, and 0 chooses. */
 void chart_write_text(const Chart *chart, const Terminal *terminal, int rows);
 /* One <svg> element, light or dark as the reader prefers: a file by itself, or part of a page. */
 void chart_write_svg(const Chart *chart, FILE *out);
+/* Several in one <svg>, each below the last. */
+void charts_write_svg(const Chart *charts, size_t count, FILE *out);
+/* As figures of a page, of which the one that suits the window's width is shown. */
+void chart_write_html(const Chart *chart, FILE *out);
 /* From .G1 to .G2. */
 void chart_write_grap(const Chart *chart, FILE *out);

@@ -1,7 +1,5 @@
 #include "report/chart_layout.h"
 
-#include <string.h>
-
 enum { FEWEST_INTERVALS = 3, MOST_INTERVALS = 10, LABEL_GAP = 3 };
 
 typedef Axis AxisMaker(Range range, unsigned intervals);
@@ -40,32 +38,9 @@ static Range x_range(const Chart *chart)
             range_add(&range, s->x, s->count);
         else if (s->count > 0)
             range_add(&range, (double[]){0, (double)(s->count - 1)}, 2);
-    if (chart->zero_origin)
+    if (chart->zero_origin && !chart->log_x)
         range_add(&range, &(double){0}, 1);
     return range;
-}
-
-/* Names that do not fit along the axis are numbered there, and spelled out in the notes. */
-static void name_x_axis(ChartLayout *layout, ChartRoom room)
-{
-    const Chart *chart = layout->chart;
-    size_t count = chart->x_name_count, widest = 0;
-    for (size_t i = 0; i < count; i++)
-        widest = strlen(chart->x_names[i]) > widest ? strlen(chart->x_names[i]) : widest;
-    bool fit = widest < sizeof(Figure) && count * (widest + 1) <= room.characters &&
-               count <= AXIS_MAX_TICKS;
-    size_t stride = fit ? 1 : 1 + count * 4 / (room.characters + 1);
-    layout->x = (Axis){.low = -0.5, .high = (double)count - 0.5};
-    for (size_t i = 0; i < count; i++) {
-        if (!fit)
-            SAY(&layout->notes, "%zu: %s", i + 1, chart->x_names[i]);
-        if (i % stride != 0 || layout->x.tick_count == AXIS_MAX_TICKS)
-            continue;
-        Tick *tick = &layout->x.ticks[layout->x.tick_count++];
-        *tick = (Tick){(double)i, units_count(i + 1)};
-        if (fit)
-            snprintf(tick->label.text, sizeof tick->label.text, "%s", chart->x_names[i]);
-    }
 }
 
 static unsigned wanted_bins(const Chart *chart, ChartRoom room)
@@ -158,11 +133,10 @@ ChartLayout chart_lay_out(const Chart *chart, ChartRoom room)
         lay_out_histogram(&layout, values, room);
     } else {
         layout.y = (chart->log_values ? axis_log : axis_rounded)(values, room.y_intervals);
-        if (chart->x_names && chart->x_name_count > 0)
-            name_x_axis(&layout, room);
-        else
-            layout.x = horizontal_axis(axis_tight, x_range(chart), room);
+        layout.x = horizontal_axis(chart->log_x ? axis_log : axis_tight, x_range(chart), room);
     }
+    if (chart->note)
+        SAY(&layout.notes, "%s", chart->note);
     if (chart->log_values)
         note_values_without_log(&layout);
     return layout;
@@ -181,7 +155,7 @@ static size_t cell_of(const Axis *axis, double value, size_t cells)
 
 static void add_point(ChartPoints *points, const ChartSeries *series, size_t i)
 {
-    VEC_PUSH(points, (ChartPoint){chart_x(series, i), series->y[i]});
+    VEC_PUSH(points, (ChartPoint){chart_x(series, i), series->y[i], i});
 }
 
 static ChartPoints thin_dots(const ChartLayout *layout, const ChartSeries *series, size_t columns,

@@ -24,6 +24,7 @@ typedef struct ChartLayout {
 
 typedef struct ChartPoint {
     double x, y;
+    size_t index; /* in its series */
 } ChartPoint;
 
 typedef VEC(ChartPoint) ChartPoints;

@@ -135,6 +135,22 @@ static void draw_bar(Canvas *canvas, ChartBar bar)
         }
 }
 
+/* After the point, or before it at the edge. They cover no other point or label. */
+static void draw_labels(Canvas *canvas, const ChartSeries *series)
+{
+    for (size_t i = 0; series->labels && i < series->count; i++) {
+        Dot dot = dot_at(canvas, chart_x(series, i), series->y[i]);
+        int length = (int)strlen(series->labels[i]);
+        int first = dot.x + length < canvas->columns ? dot.x + 1 : dot.x - length;
+        const Cell *row = &canvas->cells[(ptrdiff_t)dot.y * canvas->columns];
+        bool is_clear = first >= 0;
+        for (int at = 0; is_clear && at < length; at++)
+            is_clear = !row[first + at].rune || row[first + at].rune == '|';
+        for (int at = 0; is_clear && at < length; at++)
+            put(canvas, first + at, dot.y, (Rune)series->labels[i][at]);
+    }
+}
+
 static void draw(Canvas *canvas)
 {
     const Chart *chart = canvas->layout->chart;
@@ -144,6 +160,8 @@ static void draw(Canvas *canvas)
         for (size_t bin = 0; bin < canvas->layout->bin_count; bin++)
             draw_bar(canvas, chart_bar(canvas->layout, canvas->series, bin));
     }
+    for (canvas->series = (uint32_t)chart->series_count; canvas->series-- > 0;)
+        draw_labels(canvas, &chart->series[canvas->series]);
 }
 
 static const char *rule(const Canvas *canvas, const char *unicode, const char *ascii)
@@ -278,7 +296,7 @@ static void write_canvas(const Canvas *canvas)
 static bool can_be_fine(const Chart *chart, const Terminal *terminal)
 {
     for (size_t i = 0; i < chart->series_count; i++)
-        if (chart->series[i].low)
+        if (chart->series[i].low || chart->series[i].labels)
             return false;
     /* A few points are easier to see as markers. */
     bool sparse = chart->kind != CHART_HISTOGRAM;

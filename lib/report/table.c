@@ -178,12 +178,18 @@ void table_write_csv(const Table *table, FILE *out)
 
 static void write_html_row(const Table *table, size_t row, FILE *out)
 {
+    static const char *const looks[] = {
+        [STYLE_PLAIN] = "",  [STYLE_BOLD] = "bold",   [STYLE_DIM] = "dim",
+        [STYLE_RED] = "red", [STYLE_GREEN] = "green", [STYLE_YELLOW] = "yellow"};
     fputs("<tr>", out);
     for (size_t column = 0; column < table->columns.count; column++) {
         TableCell cell = cell_at(table, row, column);
         fputs(row ? "<td" : "<th scope=\"col\"", out);
-        if (table->columns.at[column].align != ALIGN_RIGHT)
-            fputs(" class=\"left\"", out);
+        bool is_left = table->columns.at[column].align != ALIGN_RIGHT;
+        const char *look = cell.style < COUNT_OF(looks) ? looks[cell.style] : "";
+        if (is_left || *look)
+            fprintf(out, " class=\"%s%s%s\"", is_left ? "left" : "", is_left && *look ? " " : "",
+                    look);
         if (cell.has_value)
             fprintf(out, " data-value=\"%.12g\"", cell.value);
         bool button = row == 0 && *cell.text;

@@ -43,6 +43,29 @@ refuses 1 'cycles.b' dis run --gc-log cycles.b cycles.b
 refuses 1 'no/folder' dis run --gc-log no/folder/log.csv cycles.b
 succeeds bench sweep --rounds 7 --gc policy=off --vary policy=paced --function step -o heap.json cycles.b
 saved heap.json '"peak_heap_bytes": ?\{[^}]*"verdict": ?"better"'
+saved heap.json '"gc": ?"policy=off",.*"objection": ?"growing"'
+expect_out '^Use --gc policy=off,policy=paced'
+
+# The same program, too short for a cycle: whatever seems best, there is no advice.
+sed 's/3000/200/' cycles.b >short.b
+for way in --tune --rounds=2; do
+    succeeds bench sweep "$way" --function step short.b
+    expect_out '^No advice: the run is too short.* about [0-9]+ times as many'
+    refute_out '(Use|keep) --gc'
+done
+
+# The baseline's heap is 1.1 MB, so only a setting that is found can be advised.
+succeeds bench sweep --tune --max-heap 800K --rate 5000 --gc-log tuned.csv --function step \
+    -o tuned.json -o tuned.html cycles.b
+expect_out '^Use --gc default,.*growth=(5|12|25)$'
+expect_out 'Minimum mutator utilisation'
+expect_equal "$(field tuned.json rate_per_s)" 5000
+saved tuned.html 'tabindex="0"><title>default,.*: p99 .*peak heap'
+succeeds dis run --stats --gc "$(field tuned.json recommended | tr -d '"')" cycles.b
+expect_err "^cycles +$(grep -Ec '^[0-9]+,allocation,1,' tuned.csv), "
+[ "$(awk '$1 $2 == "peakheap" { print $3 }' "$err")" -le $((800 * 1024)) ] || fail "the limit does not hold"
+refuses 2 'exclude each other' bench sweep --tune --vary budget=1
+refuses 2 'rate' bench sweep --rate 0
 run bench sweep --rounds 2 --heap 8M --vary policy=off,paced --function step -o failed.csv cycles.b
 expect_status 1
 expect_out '"policy=off" failed, and is left out: .*(memory|heap)'
@@ -76,4 +99,4 @@ END
 interrupt_when started bench sweep --vary budget=5 --function step third.b
 expect_status 130
 expect_out '^Partial \(interrupted\)'
-expect_out 'budget=5 +1 '
+expect_out 'budget=5 +1$'

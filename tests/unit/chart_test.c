@@ -106,24 +106,25 @@ TEST(any_values_can_be_drawn)
     }
 }
 
-TEST(settings_get_names_and_intervals)
+TEST(points_get_labels_tips_and_intervals)
 {
-    const char *names[] = {"one", "<two>"};
     ChartSeries series = {.y = (double[]){2, 3},
                           .count = 2,
                           .low = (double[]){1, 2},
                           .high = (double[]){4, 5},
+                          .labels = (const char *[]){"one", "two"},
+                          .tips = (const char *[]){"first", "<second>"},
                           .colour = COLOUR_FAINT};
-    Chart chart = {.series = &series, .series_count = 1, .x_names = names, .x_name_count = 2};
+    Chart chart = {.series = &series, .series_count = 1};
     Capture capture;
     FILE *out = capture_begin(&capture);
     capture.terminal.width = 30;
     chart_write_text(&chart, &capture.terminal, 9);
-    assert_contains(capture_text(&capture), "3 +      |            .\n");
-    assert_contains(capture_text(&capture), "one         <two>\n");
-    names[0] = "a name that is far too long to stand on an axis";
+    assert_contains(capture_text(&capture), "3 +|                     two.\n");
+    assert_contains(capture_text(&capture), ".one ");
     chart_write_svg(&chart, out);
-    assert_contains(capture_text(&capture), ">2: &lt;two&gt;</text>");
+    assert_contains(capture_text(&capture),
+                    "tabindex=\"0\"><title>&lt;second&gt;</title></circle>");
     chart_write_grap(&chart, out);
     assert_contains(capture_text(&capture), "line from 1, 2 to 1, 5\n");
     capture_end(&capture);
@@ -136,7 +137,7 @@ int main(void)
         cmocka_unit_test(a_lone_spike_survives_a_million_points),
         cmocka_unit_test(decimal_values_fall_in_their_own_bins),
         cmocka_unit_test(any_values_can_be_drawn),
-        cmocka_unit_test(settings_get_names_and_intervals),
+        cmocka_unit_test(points_get_labels_tips_and_intervals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
