@@ -18,6 +18,7 @@ succeeds cost -o bare.html bare.dis
 
 succeeds kprof run --gc inferno --hz 5000 -o native.html -o native.folded -o native.json \
     "$top_srcdir/tests/kprof/rings.b"
+succeeds kprof report -o symbols.html "$top_srcdir/tests/formats/kprof-1.json"
 succeeds kprof diff -o native-diff.html native.json native.json
 
 succeeds cost report -o released.html "$top_srcdir/tests/formats/cost-1.json"

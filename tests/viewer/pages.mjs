@@ -197,6 +197,8 @@ await test("a search in kprof's graph gives the sum of a symbol's frames", async
   await browser.click('.choice button', 'Collector');
   await browser.click('.window a', 'rings.b:');
   assert.match(await text('select option:checked'), /^rings\.b/);
+  await browser.open('symbols.html');
+  assert.equal(await text('nav a'), 'Summary|Symbols|Flame graph');
   await browser.open('native-diff.html#view=flame');
   assert.ok((await browser.labels()).every(({fill: [red, , blue]}) => Math.abs(red - blue) < 20));
 });

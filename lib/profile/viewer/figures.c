@@ -108,7 +108,8 @@ static void add_outside_row(Sheet *sheet, const View *view, const char *name, si
 void figures_add_outside(Sheet *sheet, const View *view, size_t rank)
 {
     const Profile *profile = view->profile;
-    if (view_is_filtered(view))
+    /* A profile without code, such as a dump, does not know what the machine did. */
+    if (view_is_filtered(view) || profile->modules.count == 0)
         return;
     if (profile->collector.ns > 0)
         add_outside_row(sheet, view, LABEL_COLLECTOR, rank++,

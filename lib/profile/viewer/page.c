@@ -10,11 +10,18 @@
 static void write_header(const View *view, FILE *out)
 {
     const Spent spent = view->profile->spent;
-    shell_element(out, "p", prose_whole(view));
+    bool has_code = view->profile->modules.count > 0;
+    shell_element(out, "p",
+                  has_code ? prose_whole(view)
+                           : xsprintf("%s in all; shares are of the %s in symbols",
+                                      units_time(view->whole_ns).text,
+                                      units_time(view->profile->native.listed.ns).text));
     sentences_write_html(prose_warnings(view), "p class=\"note\"", out);
     if (view_is_filtered(view))
         html_element(out, "p class=\"note\"",
                      "The tables and the flame graph hold only what -m and --function chose.");
+    if (!has_code)
+        return;
     fprintf(
         out,
         "<div class=\"parts\" aria-hidden=\"true\"><i class=\"running\" style=\"flex:%.2f\"></i>"
