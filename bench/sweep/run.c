@@ -4,27 +4,25 @@
 #include "base/file.h"
 #include "base/overwrite.h"
 #include "base/signals.h"
+#include "bench/child.h"
 #include "bench/explain/analysis.h"
 #include "heap/gc_log.h"
 #include "heap/statistics.h"
 #include "report/terminal.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 static const char command[] = "bench sweep";
 
-enum { MESSAGE_BYTES = 1000 };
-
-/* In memory that the child shares with its parent. */
+/* What one process is to do, and what came of it. */
 typedef struct Reply {
-    bool seeks_causes; /* the parent sets these two */
+    Child child;
+    const TrialPlan *plan;
+    const Setting *setting;
+    bool seeks_causes;
     double rate;
+
     bool measured, without_perf, lost_records;
     Round round;
     double shares[CAUSE_COUNT];
@@ -153,8 +151,11 @@ static void time_trial(Trial *trial, Reply *reply)
     timeline_free(&watch.timeline);
 }
 
-static void measure(TrialPlan plan, const Setting *setting, Reply *reply)
+static void measure(Child *child)
 {
+    Reply *reply = CONTAINER_OF(child, Reply, child);
+    const Setting *setting = reply->setting;
+    TrialPlan plan = *reply->plan;
     char *test = (char *)setting->test;
     plan.options.config.gc = setting->gc;
     if (test) {
@@ -173,54 +174,14 @@ static void measure(TrialPlan plan, const Setting *setting, Reply *reply)
     trial_close(&trial);
 }
 
-/* The program's output is dropped. Its input is read anew if it is a file, and else is empty. */
-static void redirect(int messages)
+/* What the child said, on one line. */
+static char *failure_of(Buffer *said)
 {
-    int null = open("/dev/null", O_RDWR);
-    if (lseek(STDIN_FILENO, 0, SEEK_SET) < 0 || isatty(STDIN_FILENO))
-        dup2(null, STDIN_FILENO);
-    dup2(null, STDOUT_FILENO);
-    dup2(messages, STDERR_FILENO);
-    if (null > STDERR_FILENO)
-        close(null);
-}
-
-typedef struct ChildStopper {
-    SignalListener listener;
-    pid_t child;
-} ChildStopper;
-
-static void stop_child(SignalListener *listener, SignalRequest request)
-{
-    if (request != SIGNAL_SNAPSHOT)
-        kill(CONTAINER_OF(listener, ChildStopper, listener)->child, SIGKILL);
-}
-
-static int wait_for(pid_t child)
-{
-    ChildStopper stopper = {{stop_child}, child};
-    signals_listen(&stopper.listener);
-    if (signals_stop())
-        stop_child(&stopper.listener, SIGNAL_STOP);
-    int status = 0;
-    waitpid(child, &status, 0);
-    signals_listen(NULL);
-    return status;
-}
-
-/* The end of what the child said, on one line. */
-static char *failure_of(int messages, int status)
-{
-    char text[MESSAGE_BYTES + 1];
-    off_t length = lseek(messages, 0, SEEK_END);
-    ssize_t count =
-        pread(messages, text, MESSAGE_BYTES, length > MESSAGE_BYTES ? length - MESSAGE_BYTES : 0);
-    while (count > 0 && text[count - 1] == '\n')
-        count--;
-    if (count <= 0)
-        return WIFSIGNALED(status) ? xsprintf("ended by a signal: %s", strsignal(WTERMSIG(status)))
-                                   : xstrdup("the program failed");
-    text[count] = '\0';
+    while (said->length > 0 && said->bytes[said->length - 1] == '\n')
+        said->bytes[--said->length] = '\0';
+    if (said->length == 0)
+        return xstrdup("the program failed");
+    char *text = said->bytes;
     for (char *each = text; *each; each++)
         if (*each == '\n' || *each == '\t')
             *each = ' ';
@@ -232,30 +193,12 @@ static char *failure_of(int messages, int status)
 /* A setting that fails loses its rounds. */
 static Reply run_once(Sweep *sweep, Setting *setting, const TrialPlan *plan, bool seeks_causes)
 {
-    Reply *shared =
-        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
-        out_of_memory();
-    *shared = (Reply){.seeks_causes = seeks_causes, .rate = sweep->rate};
-    fflush(NULL);
-    int messages = memfd_create("messages", MFD_CLOEXEC);
-    pid_t child = messages < 0 ? -1 : fork();
-    if (child == 0) {
-        redirect(messages);
-        measure(*plan, setting, shared);
-        exit(STATUS_OK);
-    }
-    if (child < 0)
-        setting->failure = xsprintf("cannot start a process: %s", strerror(errno));
-    else {
-        int status = wait_for(child);
-        if (!shared->measured && !signals_stop())
-            setting->failure = failure_of(messages, status);
-    }
-    if (messages >= 0)
-        close(messages);
-    Reply reply = *shared;
-    munmap(shared, sizeof *shared);
+    Reply reply = {{measure}, plan, setting, seeks_causes, .rate = sweep->rate};
+    Buffer said = {0};
+    child_run(&reply.child, sizeof reply, 0, &said);
+    if (!reply.measured && !signals_stop())
+        setting->failure = failure_of(&said);
+    buffer_free(&said);
     sweep->interrupted = signals_stop();
     sweep->without_perf |= reply.without_perf;
     sweep->lost_records |= reply.lost_records;
