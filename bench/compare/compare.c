@@ -19,13 +19,13 @@ static bool convert_runs(const Runs *runs, const char *unit, double *resolution,
 }
 
 /* A sweep saves one value for each process. */
-static bool values_are_runs(const Result *result)
+static bool values_are_runs(const SavedResult *result)
 {
     const char *format = result_setting(result, "format");
     return format && strcmp(format, "devbench-sweep") == 0;
 }
 
-static bool has_enough_runs(const Side sides[2])
+static bool has_enough_runs(const RunSide sides[2])
 {
     return stats_rank_test_least_p(sides[0].runs.count, sides[1].runs.count) < COMPARE_LEVEL;
 }
@@ -45,7 +45,7 @@ static double leaning(const Values *a, const Values *b)
     return pairs;
 }
 
-static void test_sides(const Comparison *comparison, Side sides[2], double resolution,
+static void test_sides(const ResultComparison *comparison, RunSide sides[2], double resolution,
                        Difference *row)
 {
     estimate_sides(comparison->statistic, has_enough_runs(sides), sides);
@@ -67,7 +67,8 @@ static void test_sides(const Comparison *comparison, Side sides[2], double resol
     VEC_FREE(&sides[1].figures);
 }
 
-static bool add_difference(Comparison *comparison, Side sides[2], bool of_runs, Error *error)
+static bool add_difference(ResultComparison *comparison, RunSide sides[2], bool of_runs,
+                           Error *error)
 {
     const Series *first = sides[0].runs.at[0];
     Difference row = {.name = first->name,
@@ -87,21 +88,21 @@ static bool add_difference(Comparison *comparison, Side sides[2], bool of_runs, 
     return true;
 }
 
-Estimate compare_estimate_runs(const Series *series)
+SideEstimate compare_estimate_runs(const Series *series)
 {
     size_t count = series->values.count;
     double *sorted = NEW_ARRAY(double, count);
     memcpy(sorted, series->values.at, count * sizeof *sorted);
     stats_sort(sorted, count);
-    Estimate estimate = {.value = stats_median(sorted, count),
-                         .interval = stats_median_interval(sorted, count, 0.95),
-                         .count = count,
-                         .figures = count};
+    SideEstimate estimate = {.value = stats_median(sorted, count),
+                             .interval = stats_median_interval(sorted, count, 0.95),
+                             .count = count,
+                             .figures = count};
     free(sorted);
     return estimate;
 }
 
-Interval compare_pairs(Comparison *comparison, const Series *older, const Series *newer,
+Interval compare_pairs(ResultComparison *comparison, const Series *older, const Series *newer,
                        double confidence)
 {
     size_t count = older->values.count;
@@ -130,13 +131,13 @@ static bool is_beyond_other_runs(const Difference *row)
     if (row->instructions_change / row->change >= 0.5)
         return true;
     bool rose = row->newer.value > row->older.value;
-    const Estimate *low = rose ? &row->older : &row->newer,
-                   *high = rose ? &row->newer : &row->older;
+    const SideEstimate *low = rose ? &row->older : &row->newer,
+                       *high = rose ? &row->newer : &row->older;
     return low->value >= 0 && high->value >= RUN_TO_RUN * (low->value + low->whole) &&
            high->interval.low > low->interval.high;
 }
 
-void compare_judge(Comparison *comparison, double level)
+void compare_judge(ResultComparison *comparison, double level)
 {
     size_t count = comparison->differences.count;
     Contrast *family = NEW_ARRAY(Contrast, count + 1);
@@ -157,7 +158,7 @@ void compare_judge(Comparison *comparison, double level)
     free(family);
 }
 
-static Runs runs_named(Result *result, const char *name)
+static Runs runs_named(SavedResult *result, const char *name)
 {
     Runs runs = {0};
     VEC_EACH (series, &result->observations.series)
@@ -166,7 +167,7 @@ static Runs runs_named(Result *result, const char *name)
     return runs;
 }
 
-static const Series *first_named(const Result *result, const char *name)
+static const Series *first_named(const SavedResult *result, const char *name)
 {
     VEC_EACH (series, &result->observations.series)
         if (strcmp(series->name, name) == 0)
@@ -174,7 +175,7 @@ static const Series *first_named(const Result *result, const char *name)
     return NULL;
 }
 
-static bool has_one_name(const Result *result)
+static bool has_one_name(const SavedResult *result)
 {
     VEC_EACH (series, &result->observations.series)
         if (strcmp(series->name, result->observations.series.at[0].name) != 0)
@@ -182,10 +183,11 @@ static bool has_one_name(const Result *result)
     return true;
 }
 
-static bool compare_named(Comparison *comparison, Result *older, Result *newer,
+static bool compare_named(ResultComparison *comparison, SavedResult *older, SavedResult *newer,
                           const char *old_name, const char *new_name, Error *error)
 {
-    Side sides[2] = {{.runs = runs_named(older, old_name)}, {.runs = runs_named(newer, new_name)}};
+    RunSide sides[2] = {{.runs = runs_named(older, old_name)},
+                        {.runs = runs_named(newer, new_name)}};
     bool paired = sides[0].runs.count > 0 && sides[1].runs.count > 0;
     bool of_runs = values_are_runs(older) && values_are_runs(newer);
     bool compared = !paired || add_difference(comparison, sides, of_runs, error);
@@ -197,7 +199,8 @@ static bool compare_named(Comparison *comparison, Result *older, Result *newer,
 }
 
 /* Two files of one series each are compared whatever those are called. */
-static bool compare_single(Comparison *comparison, Result *older, Result *newer, Error *error)
+static bool compare_single(ResultComparison *comparison, SavedResult *older, SavedResult *newer,
+                           Error *error)
 {
     const char *before = older->observations.series.at[0].name;
     const char *after = newer->observations.series.at[0].name;
@@ -212,13 +215,14 @@ static bool compare_single(Comparison *comparison, Result *older, Result *newer,
     return true;
 }
 
-static const char *label_of(const Result *result)
+static const char *label_of(const SavedResult *result)
 {
     const char *name = result->observations.series.at[0].name;
     return name[0] ? name : "(no name)";
 }
 
-static bool compare_by_name(Comparison *comparison, Result *older, Result *newer, Error *error)
+static bool compare_by_name(ResultComparison *comparison, SavedResult *older, SavedResult *newer,
+                            Error *error)
 {
     VEC_EACH (series, &older->observations.series)
         if (first_named(older, series->name) == series &&
@@ -232,7 +236,8 @@ static bool compare_by_name(Comparison *comparison, Result *older, Result *newer
                      older->name, newer->name, label_of(older), label_of(newer));
 }
 
-bool compare_results(Comparison *comparison, Result *older, Result *newer, Error *error)
+bool compare_results(ResultComparison *comparison, SavedResult *older, SavedResult *newer,
+                     Error *error)
 {
     const char *before = result_setting(older, "format"), *after = result_setting(newer, "format");
     if (before && after && strcmp(before, after) != 0)
@@ -245,7 +250,7 @@ bool compare_results(Comparison *comparison, Result *older, Result *newer, Error
     return true;
 }
 
-void comparison_free(Comparison *comparison)
+void comparison_free(ResultComparison *comparison)
 {
     VEC_FREE(&comparison->differences);
     VEC_FREE(&comparison->only_old);

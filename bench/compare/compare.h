@@ -18,7 +18,7 @@ typedef enum Basis {
 
 typedef struct Difference {
     const char *name, *unit;
-    Estimate older, newer;
+    SideEstimate older, newer;
     Basis basis;
     double change;              /* (new - old) / |old|; not finite if old is 0 and new is not */
     double instructions_change; /* likewise, where both files have exact counts; else 0 */
@@ -27,26 +27,27 @@ typedef struct Difference {
     bool tentative;   /* the test finds a difference, but chance or another run could give it */
 } Difference;
 
-typedef struct Comparison {
+typedef struct ResultComparison {
     Statistic statistic; /* set these two */
     double threshold;    /* a fraction */
 
     VEC(Difference) differences;
     VEC(const char *) only_old, only_new;
-} Comparison;
+} ResultComparison;
 
 /* Converts the new values to the old ones' units. The comparison points into both results. */
-bool compare_results(Comparison *comparison, Result *older, Result *newer, Error *error);
+bool compare_results(ResultComparison *comparison, SavedResult *older, SavedResult *newer,
+                     Error *error);
 /*
  * Adds a row for two series of as many runs, whose values are positive and better when lower.
  * Returns the interval of its change, at that confidence. Call compare_judge after the last row.
  */
-Interval compare_pairs(Comparison *comparison, const Series *older, const Series *newer,
+Interval compare_pairs(ResultComparison *comparison, const Series *older, const Series *newer,
                        double confidence);
 /* The median of a series that has one value for each run. */
-Estimate compare_estimate_runs(const Series *series);
-void compare_judge(Comparison *comparison, double level);
-void comparison_free(Comparison *comparison);
+SideEstimate compare_estimate_runs(const Series *series);
+void compare_judge(ResultComparison *comparison, double level);
+void comparison_free(ResultComparison *comparison);
 
 /* Of one run against one, a tentative difference is none that can be claimed. */
 static inline bool difference_is_significant(const Difference *row)

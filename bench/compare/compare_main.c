@@ -33,8 +33,8 @@ static const CliOption options[] = {{OPTION_STATISTIC, "statistic", "S"},
                                     OUTPUT_OPTION,
                                     {0}};
 
-static int report(const Comparison *comparison, const Result *older, const Result *newer,
-                  BenchOutput *output)
+static int report(const ResultComparison *comparison, const SavedResult *older,
+                  const SavedResult *newer, BenchOutput *output)
 {
     if (bench_output_wants_report(output)) {
         Terminal terminal = terminal_of(stdout);
@@ -48,7 +48,7 @@ static int report(const Comparison *comparison, const Result *older, const Resul
 int bench_compare_main(int argc, char **argv)
 {
     BenchOutput output = bench_output_begin("bench compare", argc, argv);
-    Comparison comparison = {.statistic = STATISTIC_MEDIAN, .threshold = NAN};
+    ResultComparison comparison = {.statistic = STATISTIC_MEDIAN, .threshold = NAN};
     double fail_over = INFINITY;
     Cli cli = cli_begin(output.name, help, options, argc, argv);
     for (int id; (id = cli_next(&cli));)
@@ -66,7 +66,7 @@ int bench_compare_main(int argc, char **argv)
     if (isnan(comparison.threshold))
         comparison.threshold = fmin(COMPARE_THRESHOLD, fail_over);
 
-    Result older = {0}, newer = {0};
+    SavedResult older = {0}, newer = {0};
     Error error;
     bool compared = result_read(&older, cli.operands[0], &error) &&
                     result_read(&newer, cli.operands[1], &error) && overwrite_check_plans(&error) &&

@@ -157,14 +157,14 @@ static double value_of(Statistic statistic, const Runs *runs, const Values *all)
                                         : only->median;
 }
 
-static Estimate estimate_of(Statistic statistic, const Runs *runs, const Groups *groups)
+static SideEstimate estimate_of(Statistic statistic, const Runs *runs, const Groups *groups)
 {
-    Estimate estimate = {.value = value_of(statistic, runs, &groups->values),
-                         .interval = statistic == STATISTIC_P99
-                                         ? interval_of_tail(groups)
-                                         : interval_of_groups(statistic, groups),
-                         .whole = true,
-                         .count = groups->values.count};
+    SideEstimate estimate = {.value = value_of(statistic, runs, &groups->values),
+                             .interval = statistic == STATISTIC_P99
+                                             ? interval_of_tail(groups)
+                                             : interval_of_groups(statistic, groups),
+                             .whole = true,
+                             .count = groups->values.count};
     VEC_EACH (value, &groups->values)
         estimate.whole = estimate.whole && *value == floor(*value);
     estimate.interval.low = fmin(estimate.interval.low, estimate.value);
@@ -172,7 +172,7 @@ static Estimate estimate_of(Statistic statistic, const Runs *runs, const Groups 
     return estimate;
 }
 
-void estimate_sides(Statistic statistic, bool by_runs, Side sides[2])
+void estimate_sides(Statistic statistic, bool by_runs, RunSide sides[2])
 {
     Groups groups[2];
     size_t length = SIZE_MAX;

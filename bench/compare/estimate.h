@@ -12,23 +12,23 @@
 
 typedef enum Statistic { STATISTIC_MEDIAN, STATISTIC_MEAN, STATISTIC_P99 } Statistic;
 
-typedef struct Estimate {
+typedef struct SideEstimate {
     double value; /* the statistic of all values */
     Interval interval;
     bool whole;     /* every value is an integer, so a median of 0 only means less than 1 */
     size_t count;   /* of values */
     size_t figures; /* that the test was made on */
-} Estimate;
+} SideEstimate;
 
 /* The series of one name in one file. */
 typedef VEC(Series *) Runs;
 typedef VEC(double) Values;
 
-typedef struct Side {
+typedef struct RunSide {
     Runs runs;
-    Estimate estimate;
+    SideEstimate estimate;
     Values figures; /* sorted; the caller frees them */
-} Side;
+} RunSide;
 
 /* Fills in the estimates and the figures from the runs, which must have one unit. */
-void estimate_sides(Statistic statistic, bool by_runs, Side sides[2]);
+void estimate_sides(Statistic statistic, bool by_runs, RunSide sides[2]);

@@ -22,7 +22,7 @@ static const struct {
                 [VERDICT_BETTER] = {"better", "better", STYLE_GREEN},
                 [VERDICT_WORSE] = {"worse", "worse", STYLE_RED}};
 
-void compare_add_estimate(Table *table, Estimate estimate, const char *unit)
+void compare_add_estimate(Table *table, SideEstimate estimate, const char *unit)
 {
     double reach =
         fmax(estimate.interval.high - estimate.value, estimate.value - estimate.interval.low);
@@ -67,7 +67,7 @@ static Figure change_of(const Difference *row)
     return figure;
 }
 
-static size_t rows_with_p(const Comparison *comparison)
+static size_t rows_with_p(const ResultComparison *comparison)
 {
     size_t count = 0;
     VEC_EACH (row, &comparison->differences)
@@ -75,7 +75,7 @@ static size_t rows_with_p(const Comparison *comparison)
     return count;
 }
 
-static void write_table(const Comparison *comparison, const Terminal *terminal)
+static void write_table(const ResultComparison *comparison, const Terminal *terminal)
 {
     static const char *const headings[] = {"old", "+/-", "new", "+/-", "change", "p"};
     bool has_p = rows_with_p(comparison) > 0;
@@ -102,13 +102,14 @@ static void write_table(const Comparison *comparison, const Terminal *terminal)
     table_free(&table);
 }
 
-static void write_sides(const Result *older, const Result *newer, const Terminal *terminal)
+static void write_sides(const SavedResult *older, const SavedResult *newer,
+                        const Terminal *terminal)
 {
     Table table = {0};
     table_column(&table, "", ALIGN_LEFT);
     table_column(&table, "", ALIGN_LEFT_CUT);
     for (int side = 0; side < 2; side++) {
-        const Result *result = side ? newer : older;
+        const SavedResult *result = side ? newer : older;
         table_text(&table, side ? "new:" : "old:");
         table_text(&table, result->name);
         for (size_t i = 0; i < COUNT_OF(settings); i++) {
@@ -124,7 +125,7 @@ static void write_sides(const Result *older, const Result *newer, const Terminal
     table_free(&table);
 }
 
-static void write_unmatched(const char *const *names, size_t count, const Result *result,
+static void write_unmatched(const char *const *names, size_t count, const SavedResult *result,
                             const Terminal *terminal)
 {
     Buffer list = {0};
@@ -135,7 +136,7 @@ static void write_unmatched(const char *const *names, size_t count, const Result
     buffer_free(&list);
 }
 
-static void write_notes(const Comparison *comparison, const Terminal *terminal)
+static void write_notes(const ResultComparison *comparison, const Terminal *terminal)
 {
     size_t counts[COUNT_OF(verdicts)] = {0}, bases[BASIS_ONE_RUN + 1] = {0}, uncorrected = 0;
     size_t with_p = rows_with_p(comparison), bare_changes = 0;
@@ -175,8 +176,8 @@ static void write_notes(const Comparison *comparison, const Terminal *terminal)
                         "smaller one, append 8 runs to each file (with >>), old and new in turns.");
 }
 
-void compare_write(const Comparison *comparison, const Result *older, const Result *newer,
-                   const Terminal *terminal)
+void compare_write(const ResultComparison *comparison, const SavedResult *older,
+                   const SavedResult *newer, const Terminal *terminal)
 {
     write_sides(older, newer, terminal);
     fputc('\n', terminal->out);
@@ -187,7 +188,7 @@ void compare_write(const Comparison *comparison, const Result *older, const Resu
     write_notes(comparison, terminal);
 }
 
-static json_t *estimate_json(Estimate estimate)
+static json_t *estimate_json(SideEstimate estimate)
 {
     json_t *object = json_object();
     document_set_number(object, "value", estimate.value);
@@ -199,8 +200,8 @@ static json_t *estimate_json(Estimate estimate)
     return object;
 }
 
-void compare_save(const Comparison *comparison, const Result *older, const Result *newer,
-                  json_t *document)
+void compare_save(const ResultComparison *comparison, const SavedResult *older,
+                  const SavedResult *newer, json_t *document)
 {
     json_t *rows = json_array();
     document_set_text(document, "old", older->name);
@@ -225,7 +226,7 @@ void compare_save(const Comparison *comparison, const Result *older, const Resul
     }
 }
 
-ExitStatus compare_gate(const Comparison *comparison, const char *command, double most)
+ExitStatus compare_gate(const ResultComparison *comparison, const char *command, double most)
 {
     ExitStatus status = STATUS_OK;
     fflush(stdout);

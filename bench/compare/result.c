@@ -8,12 +8,12 @@
 #include <math.h>
 #include <string.h>
 
-const char *result_setting(const Result *result, const char *key)
+const char *result_setting(const SavedResult *result, const char *key)
 {
     return json_string_value(json_object_get(result->document, key));
 }
 
-static bool add_saved_series(Result *result, const json_t *saved, Error *error)
+static bool add_saved_series(SavedResult *result, const json_t *saved, Error *error)
 {
     const char *name = json_string_value(json_object_get(saved, "name"));
     const char *unit = json_string_value(json_object_get(saved, "unit"));
@@ -39,7 +39,8 @@ static bool add_saved_series(Result *result, const json_t *saved, Error *error)
     return true;
 }
 
-static bool add_document(Result *result, const char *name, const json_t *document, Error *error)
+static bool add_document(SavedResult *result, const char *name, const json_t *document,
+                         Error *error)
 {
     enum { MOST_SERIES = 10000 };
     const char *format = json_string_value(json_object_get(document, "format"));
@@ -56,10 +57,10 @@ static bool add_document(Result *result, const char *name, const json_t *documen
 }
 
 /* Up to the end of the first JSON value; or everything, for the parser to say what is wrong. */
-static size_t first_document_length(Span text)
+static size_t first_document_length(TextSpan text)
 {
     json_error_t end;
-    Span bare = span_without_bom(text);
+    TextSpan bare = span_without_bom(text);
     json_t *document =
         json_loadb(bare.at, span_length(bare), JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK, &end);
     size_t length = document ? (size_t)(bare.at - text.at + end.position) : span_length(text);
@@ -67,7 +68,7 @@ static size_t first_document_length(Span text)
     return length;
 }
 
-static Span without_leading_space(Span text)
+static TextSpan without_leading_space(TextSpan text)
 {
     while (text.at < text.end && isspace((uint8_t)*text.at))
         text.at++;
@@ -75,7 +76,7 @@ static Span without_leading_space(Span text)
 }
 
 /* A file holds one document for each run that was appended to it. */
-static bool parse_json(Result *result, Span text, Error *error)
+static bool parse_json(SavedResult *result, TextSpan text, Error *error)
 {
     for (size_t run = 1; span_length(text) > 0; run++) {
         char *name = run > 1 ? xsprintf("%s (run %zu)", result->name, run) : xstrdup(result->name);
@@ -88,7 +89,7 @@ static bool parse_json(Result *result, Span text, Error *error)
         free(name);
         if (!added)
             return false;
-        text = without_leading_space((Span){text.at + length, text.end});
+        text = without_leading_space((TextSpan){text.at + length, text.end});
     }
     const char *format = result_setting(result, "format");
     return result->observations.series.count > 0 ||
@@ -96,19 +97,20 @@ static bool parse_json(Result *result, Span text, Error *error)
                      strstr(format, "cost") ? "; use 'cost diff' for profiles" : "");
 }
 
-bool result_parse(Result *result, const char *name, const char *bytes, size_t length, Error *error)
+bool result_parse(SavedResult *result, const char *name, const char *bytes, size_t length,
+                  Error *error)
 {
-    *result = (Result){.name = name};
-    Span all = {bytes, bytes + length}, text = without_leading_space(span_without_bom(all));
+    *result = (SavedResult){.name = name};
+    TextSpan all = {bytes, bytes + length}, text = without_leading_space(span_without_bom(all));
     if (text.at < text.end && *text.at == '{')
         return parse_json(result, all, error);
     return observations_parse(&result->observations, name, bytes, length, error);
 }
 
-bool result_read(Result *result, const char *path, Error *error)
+bool result_read(SavedResult *result, const char *path, Error *error)
 {
     Buffer bytes = {0};
-    *result = (Result){0};
+    *result = (SavedResult){0};
     bool read =
         file_read_operand(path, OBSERVATIONS_MAX_BYTES, &bytes, error) &&
         result_parse(result, file_operand_name(path), buffer_text(&bytes), bytes.length, error);
@@ -118,7 +120,7 @@ bool result_read(Result *result, const char *path, Error *error)
     return read;
 }
 
-void result_free(Result *result)
+void result_free(SavedResult *result)
 {
     observations_free(&result->observations);
     json_decref(result->document);

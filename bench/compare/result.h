@@ -5,16 +5,17 @@
 
 #include <jansson.h>
 
-typedef struct Result {
+typedef struct SavedResult {
     const char *name;          /* of the file */
     Observations observations; /* a name stands once for each run that the file holds */
     json_t *document;          /* the first, if it was JSON; else NULL */
-} Result;
+} SavedResult;
 
 /* Whether it succeeds or not, end with result_free. */
-bool result_parse(Result *result, const char *name, const char *bytes, size_t length, Error *error);
-bool result_read(Result *result, const char *path, Error *error);
-void result_free(Result *result);
+bool result_parse(SavedResult *result, const char *name, const char *bytes, size_t length,
+                  Error *error);
+bool result_read(SavedResult *result, const char *path, Error *error);
+void result_free(SavedResult *result);
 
 /* A field of the JSON header, or NULL. */
-const char *result_setting(const Result *result, const char *key);
+const char *result_setting(const SavedResult *result, const char *key);

@@ -23,7 +23,7 @@ typedef struct CallRun {
     CallTiming *timings; /* the first is the cold call */
     size_t count;
     CValue first_result;
-    Counters counters;
+    PerfCounters counters;
     double events[COUNTERS_MAX]; /* in a warm call, net */
 } CallRun;
 

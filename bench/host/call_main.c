@@ -42,14 +42,14 @@ static const CliOption options[] = {{'n', "count", "N"},
                                     OUTPUT_OPTION,
                                     {0}};
 
-typedef struct Request {
+typedef struct CallRequest {
     BenchOutput output;
     CallRun run;
     const char *cpu;
     bool observations;
-} Request;
+} CallRequest;
 
-static void take_option(Request *request, const Cli *cli)
+static void take_option(CallRequest *request, const Cli *cli)
 {
     switch (cli->option->id) {
     case 'n':
@@ -119,7 +119,7 @@ static bool run_guarded(CallRun *run, CCall *call, Clock *clock, Error *error)
     return run->count > 0 || error_set(error, "interrupted before the first call had returned");
 }
 
-static int measure(Request *request, CCall *call, CallReport report)
+static int measure(CallRequest *request, CCall *call, CallReport report)
 {
     Clock clock;
     clock_open(&clock);
@@ -147,7 +147,7 @@ static int measure(Request *request, CCall *call, CallReport report)
 
 int bench_call_main(int argc, char **argv)
 {
-    Request request = {.output = bench_output_begin("bench call", argc, argv)};
+    CallRequest request = {.output = bench_output_begin("bench call", argc, argv)};
     Cli cli = cli_begin(request.output.name, help, options, argc, argv);
     while (cli_next(&cli))
         take_option(&request, &cli);

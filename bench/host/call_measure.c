@@ -22,25 +22,25 @@ enum {
     PROGRESS_NS = 200000000,
 };
 
-typedef struct Loop {
+typedef struct CallLoop {
     GuardedCall guarded;
     CallRun *run;
     double counts_before[COUNTERS_MAX]; /* the warm calls */
     CCall *call;
     Clock *clock;
-    uint64_t last_end;       /* when the last call ended, in ticks */
+    uint64_t last_end;       /* when the last call ended, in cycles */
     double quickest_ns;      /* from the end of one call to the end of the next */
     double least_between_ns; /* from the end of one call to the start of the next */
     long switches;
     int64_t away_ns; /* real time less CPU time, when last read */
-} Loop;
+} CallLoop;
 
 typedef struct Stamps {
     uint64_t start, end;
 } Stamps;
 
 /* One copy of this code times both functions, so they meet the same predictors and alignment. */
-__attribute__((noinline)) static Stamps time_call(const Loop *loop, CFunction *function)
+__attribute__((noinline)) static Stamps time_call(const CallLoop *loop, CFunction *function)
 {
     __asm__ volatile("" : "+r"(function));
     Stamps stamps = {.start = clock_ticks_isolated(loop->clock)};
@@ -49,12 +49,12 @@ __attribute__((noinline)) static Stamps time_call(const Loop *loop, CFunction *f
     return stamps;
 }
 
-static double ns_between(const Loop *loop, uint64_t from, uint64_t to)
+static double ns_between(const CallLoop *loop, uint64_t from, uint64_t to)
 {
     return clock_to_ns(loop->clock, (double)clock_elapsed(from, to));
 }
 
-static bool has_switched(Loop *loop)
+static bool has_switched(CallLoop *loop)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_THREAD, &usage);
@@ -63,7 +63,7 @@ static bool has_switched(Loop *loop)
     return loop->switches != before;
 }
 
-static double away_since_last_asked(Loop *loop)
+static double away_since_last_asked(CallLoop *loop)
 {
     int64_t real = (int64_t)clock_monotonic_ns(), before = loop->away_ns;
     loop->away_ns = real - (int64_t)host_cpu_ns();
@@ -71,7 +71,7 @@ static double away_since_last_asked(Loop *loop)
 }
 
 /* Time that was lost between calls, or while asking, is not the call's. */
-static void account_for_absence(Loop *loop, Stamps stamps, CallTiming *timing)
+static void account_for_absence(CallLoop *loop, Stamps stamps, CallTiming *timing)
 {
     double turn = ns_between(loop, loop->last_end, stamps.end);
     double between = ns_between(loop, loop->last_end, stamps.start);
@@ -93,7 +93,7 @@ static void account_for_absence(Loop *loop, Stamps stamps, CallTiming *timing)
     }
 }
 
-static CallTiming take_turn(Loop *loop, CFunction *function, CValue *result)
+static CallTiming take_turn(CallLoop *loop, CFunction *function, CValue *result)
 {
     Stamps stamps = time_call(loop, function);
     *result = loop->call->result;
@@ -106,7 +106,7 @@ static CallTiming take_turn(Loop *loop, CFunction *function, CValue *result)
     return timing;
 }
 
-static void begin_turns(Loop *loop)
+static void begin_turns(CallLoop *loop)
 {
     loop->last_end = clock_ticks(loop->clock);
     has_switched(loop);
@@ -115,7 +115,7 @@ static void begin_turns(Loop *loop)
 }
 
 /* The events in one turn of the loop when it calls only the empty function. */
-static void count_control(Loop *loop, CallRun *run, double *events)
+static void count_control(CallLoop *loop, CallRun *run, double *events)
 {
     double before[COUNTERS_MAX];
     CValue ignored;
@@ -128,13 +128,13 @@ static void count_control(Loop *loop, CallRun *run, double *events)
 }
 
 /* A call that never comes back is not counted. */
-static void time_function(Loop *loop, CValue *result)
+static void time_function(CallLoop *loop, CValue *result)
 {
     CallTiming timing = take_turn(loop, loop->call->function, result);
     loop->run->timings[loop->run->count++] = timing;
 }
 
-static void take_warm_turns(Loop *loop, CallRun *run)
+static void take_warm_turns(CallLoop *loop, CallRun *run)
 {
     Progress progress = progress_start();
     uint64_t start = loop->last_end;
@@ -173,7 +173,7 @@ static void bound_absences(CallRun *run)
 
 static void take_turns(GuardedCall *guarded)
 {
-    Loop *loop = CONTAINER_OF(guarded, Loop, guarded);
+    CallLoop *loop = CONTAINER_OF(guarded, CallLoop, guarded);
     CallRun *run = loop->run;
     /* libffi and the loop are warm by now, so what is cold is the function. */
     take_turn(loop, loop->call->empty, &run->first_result);
@@ -185,7 +185,7 @@ static void take_turns(GuardedCall *guarded)
 
 void call_measure(CallRun *run, CCall *call, Clock *clock)
 {
-    Loop loop = {.guarded = {take_turns}, .run = run, .call = call, .clock = clock};
+    CallLoop loop = {.guarded = {take_turns}, .run = run, .call = call, .clock = clock};
     double control[COUNTERS_MAX];
     run->timings = xmalloc(run->limit * sizeof(CallTiming));
     explicit_bzero(run->timings, run->limit * sizeof(CallTiming));

@@ -48,7 +48,7 @@ static Figure call_time(const CallReport *report, size_t call, bool own)
 static void write_headline(const CallReport *report, const Terminal *terminal)
 {
     const CallSummary *summary = &report->summary;
-    const Prototype *prototype = &report->call->prototype;
+    const CPrototype *prototype = &report->call->prototype;
     Buffer line = {0};
     buffer_printf(&line, "%s: %s call%s on CPU %u", prototype->name,
                   units_count(report->run->count).text, summary->warm ? "s" : "", report->cpu);
@@ -130,7 +130,7 @@ static void write_first_calls(const CallReport *report, const Terminal *terminal
 static void write_counters(const CallReport *report, const Terminal *terminal)
 {
     const CallRun *run = report->run;
-    const Counter *counters = run->counters.at;
+    const PerfCounter *counters = run->counters.at;
     if (counters[0].problem && counters[1].problem) {
         terminal_printf(terminal, "No %s counters (%s, %s): %s.",
                         run->counter_set == COUNTERS_HARDWARE ? "hardware" : "software",
@@ -188,7 +188,7 @@ static json_t *counters_json(const CallRun *run)
 {
     json_t *array = json_array();
     for (size_t i = 0; i < COUNTERS_MAX; i++) {
-        const Counter *counter = &run->counters.at[i];
+        const PerfCounter *counter = &run->counters.at[i];
         json_t *object = json_object();
         document_set_text(object, "name", counter->name);
         document_set_number(object, "per_call",
@@ -202,7 +202,7 @@ static json_t *counters_json(const CallRun *run)
 void call_save(const CallReport *report, json_t *document)
 {
     const CallSummary *summary = &report->summary;
-    const Prototype *prototype = &report->call->prototype;
+    const CPrototype *prototype = &report->call->prototype;
     bool sure = summary->typical.confidence >= 0.95;
     Buffer result = {0};
     ccall_describe(prototype->result, &report->run->first_result, &result);

@@ -4,16 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum Column { COLUMN_REAL, COLUMN_OWN, COLUMN_EMPTY } Column;
+typedef enum CallColumn { COLUMN_REAL, COLUMN_OWN, COLUMN_EMPTY } CallColumn;
 
-static double value_of(const CallTiming *timing, Column column)
+static double value_of(const CallTiming *timing, CallColumn column)
 {
     if (column == COLUMN_EMPTY)
         return timing->empty_ns;
     return timing->real_ns - (column == COLUMN_OWN ? timing->away_ns : 0);
 }
 
-static double *sorted_column(const CallTiming *timings, size_t count, Column column)
+static double *sorted_column(const CallTiming *timings, size_t count, CallColumn column)
 {
     double *values = NEW_ARRAY(double, count + 1);
     for (size_t i = 0; i < count; i++)
@@ -23,7 +23,8 @@ static double *sorted_column(const CallTiming *timings, size_t count, Column col
 }
 
 /* The mean of the values that are not far above the median. */
-static double typical(const CallTiming *timings, size_t count, Column column, double resolution_ns)
+static double typical(const CallTiming *timings, size_t count, CallColumn column,
+                      double resolution_ns)
 {
     double *sorted = sorted_column(timings, count, column);
     double spread = fmax(MAD_TO_STDDEV * stats_mad(sorted, count), resolution_ns);
@@ -45,7 +46,8 @@ double call_net_ns(const CallSummary *summary, const CallTiming *timing, bool ow
     return net(summary, value_of(timing, own ? COLUMN_OWN : COLUMN_REAL));
 }
 
-static CallFigures figures_of(const CallSummary *summary, const CallTiming *timings, Column column)
+static CallFigures figures_of(const CallSummary *summary, const CallTiming *timings,
+                              CallColumn column)
 {
     double *sorted = sorted_column(timings + 1, summary->warm, column);
     Stats stats = stats_of(sorted, summary->warm);

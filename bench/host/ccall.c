@@ -119,7 +119,7 @@ bool ccall_prepare(CCall *call, const char *prototype, char *const *arguments, u
                    Error *error)
 {
     *call = (CCall){0};
-    const Prototype *parsed = &call->prototype;
+    const CPrototype *parsed = &call->prototype;
     if (!prototype_parse(prototype, &call->prototype, error))
         return false;
     if (count != parsed->count)

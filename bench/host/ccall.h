@@ -22,7 +22,7 @@ typedef union CValue {
 
 /* It points into itself: do not copy or move it. */
 typedef struct CCall {
-    Prototype prototype;
+    CPrototype prototype;
     ffi_cif interface;
     ffi_type *types[PROTOTYPE_MAX_PARAMETERS];
     CValue arguments[PROTOTYPE_MAX_PARAMETERS];

@@ -153,18 +153,18 @@ void counter_offset_narrow(CounterOffset *offset, uint64_t asked, uint64_t answe
     offset->exchanges++;
 }
 
-typedef enum Turn { TURN_TO_ASK, TURN_TO_ANSWER, TURN_TO_STOP } Turn;
+typedef enum CoreTurn { TURN_TO_ASK, TURN_TO_ANSWER, TURN_TO_STOP } CoreTurn;
 
-typedef struct Exchange {
-    _Atomic Turn turn;
+typedef struct CoreExchange {
+    _Atomic CoreTurn turn;
     uint64_t answer;
     CounterOffset offset;
-} Exchange;
+} CoreExchange;
 
 static void *answer(void *argument)
 {
-    Exchange *exchange = argument;
-    for (Turn turn; (turn = exchange->turn) != TURN_TO_STOP;)
+    CoreExchange *exchange = argument;
+    for (CoreTurn turn; (turn = exchange->turn) != TURN_TO_STOP;)
         if (turn == TURN_TO_ANSWER) {
             exchange->answer = read_counter_ordered(0);
             atomic_compare_exchange_strong(&exchange->turn, &turn, TURN_TO_ASK);
@@ -172,7 +172,7 @@ static void *answer(void *argument)
     return NULL;
 }
 
-static bool wait_for_answer(Exchange *exchange, uint64_t deadline)
+static bool wait_for_answer(CoreExchange *exchange, uint64_t deadline)
 {
     for (unsigned spins = 1; exchange->turn != TURN_TO_ASK; spins++)
         if (spins % 4096 == 0 && clock_monotonic_ns() > deadline)
@@ -182,7 +182,7 @@ static bool wait_for_answer(Exchange *exchange, uint64_t deadline)
 
 static void *ask(void *argument)
 {
-    Exchange *exchange = argument;
+    CoreExchange *exchange = argument;
     uint64_t deadline = clock_monotonic_ns() + PATIENCE_NS;
     while (exchange->offset.exchanges < EXCHANGES) {
         uint64_t asked = read_counter_ordered(0);
@@ -198,7 +198,7 @@ static void *ask(void *argument)
 
 bool counter_offset_measure(unsigned cpu, unsigned other, CounterOffset *offset, Error *error)
 {
-    Exchange exchange = {.offset = UNKNOWN_OFFSET};
+    CoreExchange exchange = {.offset = UNKNOWN_OFFSET};
     pthread_t asker, answerer;
     if (!cpu_start_thread(other, answer, &exchange, &answerer, error))
         return false;

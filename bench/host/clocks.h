@@ -20,7 +20,7 @@ typedef VEC(ClockFigures) ClockSurvey;
 /* `counter` is a Clock on the processor's counter, if there is one. */
 ClockSurvey clocks_survey(Clock *counter);
 
-/* Between what bounds, in ticks, one core's counter is ahead of another's. */
+/* Between what bounds, in cycles, one core's counter is ahead of another's. */
 typedef struct CounterOffset {
     int64_t low, high;
     uint64_t exchanges;

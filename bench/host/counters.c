@@ -7,14 +7,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-typedef struct Event {
+typedef struct PerfEvent {
     const char *name;
     uint32_t type;
     uint64_t config;
-} Event;
+} PerfEvent;
 
 /* Context switches are left out: counted outside the kernel, they are always zero. */
-static const Event events[][COUNTERS_MAX] = {
+static const PerfEvent events[][COUNTERS_MAX] = {
     [COUNTERS_HARDWARE] = {{"instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
                            {"cache misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES}},
     [COUNTERS_SOFTWARE] = {{"page faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS},
@@ -26,7 +26,7 @@ typedef struct Reading {
     uint64_t count, enabled_ns, running_ns;
 } Reading;
 
-static Counter open_event(Event event)
+static PerfCounter open_event(PerfEvent event)
 {
     /* A pinned counter counts all the time or fails; it is never shared and scaled. */
     struct perf_event_attr attributes = {.type = event.type,
@@ -37,7 +37,7 @@ static Counter open_event(Event event)
                                          .pinned = 1,
                                          .exclude_kernel = 1,
                                          .exclude_hv = 1};
-    Counter counter = {.name = event.name};
+    PerfCounter counter = {.name = event.name};
     /* Each kind of core in a hybrid processor has counters of its own. Unless it is told the CPU,
      * the kernel takes those of one kind, and they count nothing on the other. */
     int cpu = event.type == PERF_TYPE_HARDWARE ? sched_getcpu() : -1;
@@ -50,18 +50,18 @@ static Counter open_event(Event event)
     return counter;
 }
 
-Counters counters_open(CounterSet set)
+PerfCounters counters_open(CounterSet set)
 {
-    Counters counters;
+    PerfCounters counters;
     for (size_t i = 0; i < COUNTERS_MAX; i++)
         counters.at[i] = open_event(events[set][i]);
     return counters;
 }
 
-void counters_read(Counters *counters, double counts[COUNTERS_MAX])
+void counters_read(PerfCounters *counters, double counts[COUNTERS_MAX])
 {
     for (size_t i = 0; i < COUNTERS_MAX; i++) {
-        Counter *counter = &counters->at[i];
+        PerfCounter *counter = &counters->at[i];
         Reading reading = {0};
         if (!counter->problem &&
             read(counter->descriptor, &reading, sizeof reading) != sizeof reading)
@@ -74,7 +74,7 @@ void counters_read(Counters *counters, double counts[COUNTERS_MAX])
     }
 }
 
-void counters_close(Counters *counters)
+void counters_close(PerfCounters *counters)
 {
     for (size_t i = 0; i < COUNTERS_MAX; i++)
         if (counters->at[i].descriptor >= 0)

@@ -8,18 +8,18 @@ enum { COUNTERS_MAX = 2 };
 
 typedef enum CounterSet { COUNTERS_HARDWARE, COUNTERS_SOFTWARE } CounterSet;
 
-typedef struct Counter {
+typedef struct PerfCounter {
     const char *name;    /* "instructions" */
     const char *problem; /* why it does not count, or NULL */
     int descriptor;
-} Counter;
+} PerfCounter;
 
-typedef struct Counters {
-    Counter at[COUNTERS_MAX];
-} Counters;
+typedef struct PerfCounters {
+    PerfCounter at[COUNTERS_MAX];
+} PerfCounters;
 
 /* Hardware counters count on the CPU that the thread is on now, so pin it first. */
-Counters counters_open(CounterSet set);
+PerfCounters counters_open(CounterSet set);
 /* Each one's count so far. One that cannot be read, or did not run all along, gets a problem. */
-void counters_read(Counters *counters, double counts[COUNTERS_MAX]);
-void counters_close(Counters *counters);
+void counters_read(PerfCounters *counters, double counts[COUNTERS_MAX]);
+void counters_close(PerfCounters *counters);

@@ -20,7 +20,7 @@ static void note_loss(Noise *noise, NoiseGap gap)
     round->lost += gap.length;
     round->longest = gap.length > round->longest ? gap.length : round->longest;
     noise->lost.calls++;
-    noise->lost.ticks += gap.length;
+    noise->lost.cycles += gap.length;
     keep_if_longest(noise, gap);
 }
 
@@ -43,7 +43,7 @@ void noise_spin(Noise *noise, const Clock *clock)
             own.steps_back++;
         NoiseBucket *bucket = &own.buckets[gap ? 64 - __builtin_clzll(gap) : 0];
         bucket->calls++;
-        bucket->ticks += gap;
+        bucket->cycles += gap;
         if (UNLIKELY(gap >= own.threshold))
             note_loss(&own, (NoiseGap){elapsed, gap});
         elapsed += gap;

@@ -7,13 +7,13 @@
 
 enum { NOISE_BUCKETS = 65, NOISE_LONGEST = 10, NOISE_ROUNDS = 20 };
 
-/* All times are in ticks. */
+/* All times are in cycles. */
 typedef struct NoiseGap {
     uint64_t start, length;
 } NoiseGap;
 
 typedef struct NoiseBucket {
-    uint64_t calls, ticks;
+    uint64_t calls, cycles;
 } NoiseBucket;
 
 /* An equal part of the duration. A gap counts in the round in which it begins. */

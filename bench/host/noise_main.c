@@ -38,15 +38,15 @@ typedef struct Spinner {
     pthread_t thread;
 } Spinner;
 
-typedef struct Run {
+typedef struct NoiseRun {
     const char *cpu_list;
     uint64_t duration_ns, threshold_ns;
     Clock clock;
     Cpus chosen, spare;
     Spinner *spinners;
-} Run;
+} NoiseRun;
 
-static bool choose_cpus(Run *run, Error *error)
+static bool choose_cpus(NoiseRun *run, Error *error)
 {
     Cpus allowed = cpus_allowed();
     bool valid = !run->cpu_list || cpus_choose(&allowed, run->cpu_list, &run->chosen, error);
@@ -70,7 +70,7 @@ static void *spin(void *argument)
 }
 
 /* Drawing progress is noise too, so it is done from another CPU, or else seldom. */
-static void show_progress(const Run *run)
+static void show_progress(const NoiseRun *run)
 {
     Progress progress = progress_start();
     Error ignored;
@@ -86,7 +86,7 @@ static void show_progress(const Run *run)
     progress_clear(&progress);
 }
 
-static bool measure(Run *run, Error *error)
+static bool measure(NoiseRun *run, Error *error)
 {
     uint64_t threshold = clock_from_ns(&run->clock, (double)run->threshold_ns);
     run->spinners = NEW_ARRAY(Spinner, run->chosen.count);
@@ -110,7 +110,7 @@ static bool measure(Run *run, Error *error)
     return started == run->chosen.count;
 }
 
-static int report(Run *run, BenchOutput *output)
+static int report(NoiseRun *run, BenchOutput *output)
 {
     Terminal terminal = terminal_of(stdout);
     json_t *document = bench_output_document(output, "devbench-noise", &run->clock, 0);
@@ -129,7 +129,7 @@ static int report(Run *run, BenchOutput *output)
 int bench_noise_main(int argc, char **argv)
 {
     BenchOutput output = bench_output_begin("bench noise", argc, argv);
-    Run run = {.duration_ns = UINT64_C(5000000000), .threshold_ns = 1000};
+    NoiseRun run = {.duration_ns = UINT64_C(5000000000), .threshold_ns = 1000};
     Cli cli = cli_begin(output.name, help, options, argc, argv);
     for (int id; (id = cli_next(&cli));)
         if (id == 'c')

@@ -7,30 +7,30 @@
 #include <math.h>
 
 /* One line of the histogram, with the columns of the DPDK report. */
-typedef struct Row {
+typedef struct GapRow {
     uint64_t from, to, cycles_avg, calls, cycles;
     double from_ns, to_ns, ns_avg;
     double focus_calls, focus_cycles; /* percent */
-} Row;
+} GapRow;
 
-typedef struct Rows {
-    Row at[NOISE_BUCKETS];
+typedef struct GapRows {
+    GapRow at[NOISE_BUCKETS];
     size_t count;
-} Rows;
+} GapRows;
 
 static double share(uint64_t part, uint64_t whole)
 {
     return whole ? (double)part / (double)whole : 0;
 }
 
-static double ns_of(Clock *clock, uint64_t ticks)
+static double ns_of(Clock *clock, uint64_t cycles)
 {
-    return clock_to_ns(clock, (double)ticks);
+    return clock_to_ns(clock, (double)cycles);
 }
 
-static Rows rows_of(const Noise *noise, Clock *clock)
+static GapRows rows_of(const Noise *noise, Clock *clock)
 {
-    Rows rows = {0};
+    GapRows rows = {0};
     uint64_t calls = 0;
     for (size_t bits = 0; bits < NOISE_BUCKETS; bits++)
         calls += noise->buckets[bits].calls;
@@ -40,23 +40,23 @@ static Rows rows_of(const Noise *noise, Clock *clock)
             continue;
         uint64_t from = bits ? UINT64_C(1) << (bits - 1) : 0, to = bits ? from | (from - 1) : 0;
         rows.at[rows.count++] =
-            (Row){.from = from,
-                  .to = to,
-                  .cycles_avg = (bucket.ticks + bucket.calls / 2) / bucket.calls,
-                  .calls = bucket.calls,
-                  .cycles = bucket.ticks,
-                  .from_ns = ns_of(clock, from),
-                  .to_ns = ns_of(clock, to),
-                  .ns_avg = clock_to_ns(clock, share(bucket.ticks, bucket.calls)),
-                  .focus_calls = 100 * share(bucket.calls, calls),
-                  .focus_cycles = 100 * share(bucket.ticks, noise->elapsed)};
+            (GapRow){.from = from,
+                     .to = to,
+                     .cycles_avg = (bucket.cycles + bucket.calls / 2) / bucket.calls,
+                     .calls = bucket.calls,
+                     .cycles = bucket.cycles,
+                     .from_ns = ns_of(clock, from),
+                     .to_ns = ns_of(clock, to),
+                     .ns_avg = clock_to_ns(clock, share(bucket.cycles, bucket.calls)),
+                     .focus_calls = 100 * share(bucket.calls, calls),
+                     .focus_cycles = 100 * share(bucket.cycles, noise->elapsed)};
     }
     return rows;
 }
 
-static void write_lines(const Rows *rows, FILE *out)
+static void write_lines(const GapRows *rows, FILE *out)
 {
-    for (const Row *row = rows->at; row < rows->at + rows->count; row++)
+    for (const GapRow *row = rows->at; row < rows->at + rows->count; row++)
         fprintf(out,
                 "  cycles=[%8" PRIu64 "..%8" PRIu64 "] ns=[%8.0f..%8.0f] cycles_avg=%8" PRIu64
                 " ns_avg=%8.0f, calls=%" PRIu64 ", focus_calls=%.2f%%, cycles=%" PRIu64
@@ -65,14 +65,14 @@ static void write_lines(const Rows *rows, FILE *out)
                 row->calls, row->focus_calls, row->cycles, row->focus_cycles);
 }
 
-static void write_table(const Rows *rows, const Terminal *terminal)
+static void write_table(const GapRows *rows, const Terminal *terminal)
 {
     static const char *const headings[] = {"cycles from", "ns from", "cycles_avg", "ns_avg",
                                            "calls",       "focus",   "cycles",     "focus"};
     Table table = {0};
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_column(&table, headings[i], ALIGN_RIGHT);
-    for (const Row *row = rows->at; row < rows->at + rows->count; row++) {
+    for (const GapRow *row = rows->at; row < rows->at + rows->count; row++) {
         table_printf(&table, "%" PRIu64, row->from);
         table_printf(&table, "%.0f", row->from_ns);
         table_printf(&table, "%" PRIu64, row->cycles_avg);
@@ -103,7 +103,7 @@ static void write_longest(const Noise *noise, Clock *clock, const Terminal *term
 void noise_write(const Noise *noise, Clock *clock, const Terminal *terminal)
 {
     enum { LINE_WIDTH = 150 };
-    Rows rows = rows_of(noise, clock);
+    GapRows rows = rows_of(noise, clock);
     fprintf(terminal->out, "CPU %u, %s by %s\n  cycles_hz=%.0f\n", noise->cpu,
             units_time(ns_of(clock, noise->elapsed)).text, clock_name(clock),
             1e9 / clock_ns_per_tick(clock));
@@ -115,8 +115,8 @@ void noise_write(const Noise *noise, Clock *clock, const Terminal *terminal)
     if (noise->lost.calls > 0)
         write_longest(noise, clock, terminal);
     terminal_printf(terminal, "Time lost: %.3f%% (%s), in %s gap%s of %s or more.",
-                    100 * share(noise->lost.ticks, noise->elapsed),
-                    units_time(ns_of(clock, noise->lost.ticks)).text,
+                    100 * share(noise->lost.cycles, noise->elapsed),
+                    units_time(ns_of(clock, noise->lost.cycles)).text,
                     units_count(noise->lost.calls).text, units_plural(noise->lost.calls),
                     units_time(ns_of(clock, noise->threshold)).text);
     terminal_printf(terminal, "Switches to other tasks: %s.", units_count(noise->switches).text);
@@ -125,7 +125,7 @@ void noise_write(const Noise *noise, Clock *clock, const Terminal *terminal)
                         units_count(noise->steps_back).text);
 }
 
-static json_t *row_json(const Row *row)
+static json_t *row_json(const GapRow *row)
 {
     json_t *object = json_object();
     document_set_number(object, "cycles_from", (double)row->from);
@@ -165,7 +165,7 @@ static void save_rounds(const Noise *noise, Clock *clock, json_t *document)
 void noise_save(const Noise *noise, Clock *clock, json_t *document)
 {
     json_t *cpu = json_object(), *histogram = json_array(), *longest = json_array();
-    Rows rows = rows_of(noise, clock);
+    GapRows rows = rows_of(noise, clock);
     for (size_t i = 0; i < rows.count; i++)
         json_array_append_new(histogram, row_json(&rows.at[i]));
     for (size_t i = 0; i < NOISE_LONGEST && noise->longest[i].length > 0; i++) {
@@ -176,8 +176,8 @@ void noise_save(const Noise *noise, Clock *clock, json_t *document)
     }
     document_set_number(cpu, "cpu", noise->cpu);
     document_set_number(cpu, "elapsed_ns", round(ns_of(clock, noise->elapsed)));
-    document_set_number(cpu, "lost_ns", round(ns_of(clock, noise->lost.ticks)));
-    document_set_number(cpu, "lost_share", share(noise->lost.ticks, noise->elapsed));
+    document_set_number(cpu, "lost_ns", round(ns_of(clock, noise->lost.cycles)));
+    document_set_number(cpu, "lost_share", share(noise->lost.cycles, noise->elapsed));
     document_set_number(cpu, "gaps", (double)noise->lost.calls);
     document_set_number(cpu, "switches", (double)noise->switches);
     document_set_number(cpu, "steps_back", (double)noise->steps_back);

@@ -7,12 +7,12 @@
 #include <time.h>
 #include <unistd.h>
 
-typedef struct Parser {
+typedef struct PrototypeParser {
     const char *text;
     const char *token; /* a word, "...", or one other character; empty at the end */
     size_t length;
     Error *error;
-} Parser;
+} PrototypeParser;
 
 typedef enum Keyword {
     KEY_VOID,
@@ -80,7 +80,7 @@ static bool is_word_character(char c)
     return isalnum((uint8_t)c) || c == '_';
 }
 
-static void advance(Parser *parser)
+static void advance(PrototypeParser *parser)
 {
     const char *at = parser->token + parser->length;
     while (isspace((uint8_t)*at))
@@ -94,12 +94,12 @@ static void advance(Parser *parser)
     parser->length = length;
 }
 
-static bool sees(const Parser *parser, const char *token)
+static bool sees(const PrototypeParser *parser, const char *token)
 {
     return parser->length == strlen(token) && memcmp(parser->token, token, parser->length) == 0;
 }
 
-static bool accept(Parser *parser, const char *token)
+static bool accept(PrototypeParser *parser, const char *token)
 {
     bool seen = sees(parser, token);
     if (seen)
@@ -107,13 +107,13 @@ static bool accept(Parser *parser, const char *token)
     return seen;
 }
 
-static bool sees_name(const Parser *parser)
+static bool sees_name(const PrototypeParser *parser)
 {
     return is_word_character(*parser->token) && !isdigit((uint8_t)*parser->token);
 }
 
 /* Returns which of the words it took, or `count`. */
-static size_t accept_among(Parser *parser, const char *const *words, size_t count)
+static size_t accept_among(PrototypeParser *parser, const char *const *words, size_t count)
 {
     size_t i = 0;
     while (i < count && !accept(parser, words[i]))
@@ -121,13 +121,13 @@ static size_t accept_among(Parser *parser, const char *const *words, size_t coun
     return i;
 }
 
-static void skip_qualifiers(Parser *parser)
+static void skip_qualifiers(PrototypeParser *parser)
 {
     while (accept_among(parser, qualifiers, COUNT_OF(qualifiers)) < COUNT_OF(qualifiers))
         continue;
 }
 
-static bool fail(const Parser *at, const char *problem)
+static bool fail(const PrototypeParser *at, const char *problem)
 {
     enum { QUOTED = 40 };
     size_t column = (size_t)(at->token - at->text) + 1;
@@ -163,7 +163,7 @@ static bool combine(const unsigned *seen, unsigned total, CType *type)
 }
 
 /* Sets `known` unless nothing but a pointer to the type can be passed. */
-static bool parse_named_type(Parser *parser, CType *type, bool *known)
+static bool parse_named_type(PrototypeParser *parser, CType *type, bool *known)
 {
     bool is_enum = accept(parser, "enum");
     bool tagged = is_enum || accept(parser, "struct") || accept(parser, "union");
@@ -181,9 +181,9 @@ static bool parse_named_type(Parser *parser, CType *type, bool *known)
 }
 
 /* specifiers = (keyword | qualifier)+ | ["struct" | "union" | "enum"] name */
-static bool parse_specifiers(Parser *parser, CType *type, bool *known)
+static bool parse_specifiers(PrototypeParser *parser, CType *type, bool *known)
 {
-    Parser start = *parser;
+    PrototypeParser start = *parser;
     unsigned seen[KEY_COUNT] = {0}, total = 0;
     for (size_t key; (key = accept_among(parser, keywords, KEY_COUNT)) < KEY_COUNT; total++) {
         seen[key]++;
@@ -202,10 +202,10 @@ static CType pointer_to(CType type)
 }
 
 /* declaration = specifiers "*"* [name] ("[" ... "]")*; `name` is left at where the name would be */
-static bool parse_declaration(Parser *parser, CType *type, Parser *name)
+static bool parse_declaration(PrototypeParser *parser, CType *type, PrototypeParser *name)
 {
     skip_qualifiers(parser);
-    Parser start = *parser;
+    PrototypeParser start = *parser;
     bool known = false;
     if (!parse_specifiers(parser, type, &known))
         return false;
@@ -228,13 +228,13 @@ static bool parse_declaration(Parser *parser, CType *type, Parser *name)
 }
 
 /* parameter = "..." | declaration */
-static bool parse_parameter(Parser *parser, Prototype *prototype)
+static bool parse_parameter(PrototypeParser *parser, CPrototype *prototype)
 {
     if (prototype->count > 0 && !prototype->variadic && accept(parser, "...")) {
         prototype->variadic = true;
         return true;
     }
-    Parser start = *parser, name;
+    PrototypeParser start = *parser, name;
     CType type;
     if (!parse_declaration(parser, &type, &name))
         return false;
@@ -252,10 +252,10 @@ static bool parse_parameter(Parser *parser, Prototype *prototype)
 }
 
 /* prototype = declaration "(" [parameter ("," parameter)*] ")" [";"] */
-bool prototype_parse(const char *text, Prototype *prototype, Error *error)
+bool prototype_parse(const char *text, CPrototype *prototype, Error *error)
 {
-    Parser parser = {.text = text, .token = text, .error = error}, name;
-    *prototype = (Prototype){0};
+    PrototypeParser parser = {.text = text, .token = text, .error = error}, name;
+    *prototype = (CPrototype){0};
     advance(&parser);
     if (!parse_declaration(&parser, &prototype->result, &name))
         return false;

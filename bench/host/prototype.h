@@ -21,14 +21,14 @@ typedef struct CType {
     uint8_t size;
 } CType;
 
-typedef struct Prototype {
+typedef struct CPrototype {
     char name[PROTOTYPE_MAX_NAME + 1];
     CType result;
     CType parameters[PROTOTYPE_MAX_PARAMETERS];
     unsigned count;
     bool variadic;
     unsigned fixed; /* how many stand before the "..."; the types after it are this call's */
-} Prototype;
+} CPrototype;
 
 /* The error names the column and what was expected there. */
-bool prototype_parse(const char *text, Prototype *prototype, Error *error);
+bool prototype_parse(const char *text, CPrototype *prototype, Error *error);

@@ -210,7 +210,7 @@ bool loop_run(const UnrolledLoop *loop, uint32_t passes, LoopRun *run, Error *er
     memcpy(vm->first_thread->fp + FRAME_PASSES, &passes, sizeof passes);
     uint64_t executed = run_executed(vm), start = clock_ticks_isolated(&vm->clock);
     VmOutcome outcome = vm_run(vm);
-    run->ticks = clock_elapsed(start, clock_ticks_ordered(&vm->clock));
+    run->cycles = clock_elapsed(start, clock_ticks_ordered(&vm->clock));
     run->executed = run_executed(vm) - executed;
     return outcome == VM_FINISHED || error_set(error, "the loop of %s failed", loop->code->path);
 }

@@ -16,7 +16,7 @@ typedef struct UnrolledLoop {
 bool loop_build(UnrolledLoop *loop, Vm *vm, const OpCase *op_case, uint32_t copies, Error *error);
 
 typedef struct LoopRun {
-    uint64_t ticks, executed;
+    uint64_t cycles, executed;
 } LoopRun;
 
 bool loop_run(const UnrolledLoop *loop, uint32_t passes, LoopRun *run, Error *error);

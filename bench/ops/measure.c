@@ -9,9 +9,9 @@ enum { RUN_NS = 15000, TRIES = 2, MOST_PASSES = 4096 };
 #define FUSION_LEAST_SHARE 0.1
 #define FUSION_LEAST_NS 0.05
 
-static double ns_of(Vm *vm, double ticks)
+static double ns_of(Vm *vm, double cycles)
 {
-    return clock_to_ns(&vm->clock, ticks);
+    return clock_to_ns(&vm->clock, cycles);
 }
 
 /* The count of instructions shows that the body ran as meant, with each branch going its way. */
@@ -30,7 +30,7 @@ static bool prepare_timing(OpTiming *timing, Vm *vm, const OpCase *op_case, Erro
     for (int i = 0; i < TRIES; i++) {
         if (!loop_run(&timing->longer, 2, &twice, error))
             return false;
-        pass_ns = fmin(pass_ns, ns_of(vm, (double)twice.ticks) / 2);
+        pass_ns = fmin(pass_ns, ns_of(vm, (double)twice.cycles) / 2);
     }
     timing->passes = (uint32_t)fmin(fmax(RUN_NS / fmax(pass_ns, 1), 1), MOST_PASSES);
     return true;
@@ -53,13 +53,13 @@ bool ops_prepare(OpsRun *run, Error *error)
     return true;
 }
 
-static bool time_loop(const UnrolledLoop *loop, uint32_t passes, double *least_ticks, Error *error)
+static bool time_loop(const UnrolledLoop *loop, uint32_t passes, double *least_cycles, Error *error)
 {
     for (int i = 0; i < TRIES; i++) {
         LoopRun run;
         if (!loop_run(loop, passes, &run, error))
             return false;
-        *least_ticks = fmin(*least_ticks, (double)run.ticks);
+        *least_cycles = fmin(*least_cycles, (double)run.cycles);
     }
     return true;
 }

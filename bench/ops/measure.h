@@ -15,7 +15,7 @@ enum { OPS_ROUNDS_LIMIT = 50, OPS_TURNS_PER_ROUND = 12 };
 typedef struct OpTiming {
     UnrolledLoop shorter, longer;
     uint32_t passes;
-    double least_shorter[OPS_ROUNDS_LIMIT], least_longer[OPS_ROUNDS_LIMIT]; /* ticks */
+    double least_shorter[OPS_ROUNDS_LIMIT], least_longer[OPS_ROUNDS_LIMIT]; /* cycles */
     double rounds[OPS_ROUNDS_LIMIT]; /* ns for one copy of the body */
     uint32_t round_count;
 } OpTiming;

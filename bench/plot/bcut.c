@@ -52,7 +52,7 @@ int main(int argc, char **argv)
     }
     Lines lines = {
         .command = "bcut", .paths = cli.operands + 1, .path_count = cli.operand_count - 1};
-    for (Span line; !ferror(stdout) && lines_next(&lines, &line);)
+    for (TextSpan line; !ferror(stdout) && lines_next(&lines, &line);)
         cut(line.at, &kept);
     lines_close(&lines);
     VEC_FREE(&kept);

@@ -67,7 +67,7 @@ static void compile(Pattern *pattern, const char *text, int flags)
     pattern->word = flags || strpbrk(text, "\\^$.[]|()*+?{}") ? NULL : text;
 }
 
-static bool matches(const Pattern *pattern, Span line)
+static bool matches(const Pattern *pattern, TextSpan line)
 {
     if (pattern->word)
         return memmem(line.at, span_length(line), pattern->word, strlen(pattern->word)) != NULL;
@@ -92,7 +92,7 @@ int main(int argc, char **argv)
 
     Lines lines = {
         .command = "bgrep", .paths = cli.operands + 1, .path_count = cli.operand_count - 1};
-    for (Span line; !ferror(stdout) && lines_next(&lines, &line);)
+    for (TextSpan line; !ferror(stdout) && lines_next(&lines, &line);)
         if (matches(&pattern, line) == wanted) {
             fwrite(line.at, 1, span_length(line), stdout);
             putchar('\n');

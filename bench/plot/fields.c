@@ -14,7 +14,7 @@ static bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
-Span span_trimmed(Span span)
+TextSpan span_trimmed(TextSpan span)
 {
     while (span.at < span.end && is_blank(*span.at))
         span.at++;
@@ -23,20 +23,20 @@ Span span_trimmed(Span span)
     return span;
 }
 
-Span span_without_bom(Span span)
+TextSpan span_without_bom(TextSpan span)
 {
     span.at += text_mark_length(span.at, span_length(span));
     return span;
 }
 
-bool next_line(Span *rest, Span *line)
+bool next_line(TextSpan *rest, TextSpan *line)
 {
     const char *at = rest->at;
     if (at == rest->end)
         return false;
     while (at < rest->end && *at != '\n' && *at != '\r')
         at++;
-    *line = (Span){rest->at, at};
+    *line = (TextSpan){rest->at, at};
     if (at < rest->end && *at == '\r')
         at++;
     if (at < rest->end && *at == '\n')
@@ -59,7 +59,7 @@ static const char *closing_quote(const char *opening, const char *end)
     return NULL;
 }
 
-bool span_ends_in_quotes(Span line, char separator)
+bool span_ends_in_quotes(TextSpan line, char separator)
 {
     for (const char *at = line.at; (at = memchr(at, '"', (size_t)(line.end - at))); at++)
         if ((at == line.at || at[-1] == separator) && !(at = closing_quote(at, line.end)))
@@ -67,7 +67,7 @@ bool span_ends_in_quotes(Span line, char separator)
     return false;
 }
 
-bool next_field(Span *rest, char separator, Span *field)
+bool next_field(TextSpan *rest, char separator, TextSpan *field)
 {
     /* Trimming the end first keeps a line of nothing but separators linear. */
     while (rest->at < rest->end && (is_blank(rest->end[-1]) || rest->end[-1] == separator))
@@ -81,16 +81,16 @@ bool next_field(Span *rest, char separator, Span *field)
     const char *quote = *at == '"' ? closing_quote(at, rest->end) : NULL;
     for (at = quote ? quote : at; at < rest->end && !separates(*at, separator);)
         at++;
-    *field = span_trimmed((Span){start, at});
+    *field = span_trimmed((TextSpan){start, at});
     if (quote && field->end[-1] == '"')
-        *field = span_trimmed((Span){start + 1, field->end - 1});
+        *field = span_trimmed((TextSpan){start + 1, field->end - 1});
     rest->at = at + (at < rest->end);
     return true;
 }
 
 /* Up to 15 digits and a point: both the digits and the power of ten are exact as doubles, so
  * their quotient is rounded correctly. It is several times faster than strtod. */
-static bool short_number(Span field, double *value)
+static bool short_number(TextSpan field, double *value)
 {
     enum { EXACT_DIGITS = 15 };
     uint64_t digits = 0, scale = 0;
@@ -110,7 +110,7 @@ static bool short_number(Span field, double *value)
     return true;
 }
 
-bool field_number(Span field, double *value)
+bool field_number(TextSpan field, double *value)
 {
     char text[400];
     size_t length = span_length(field);
@@ -125,7 +125,7 @@ bool field_number(Span field, double *value)
     return strspn(text, "0123456789+-.eE") == length && *end == '\0' && fabs(*value) <= 1e100;
 }
 
-bool field_is_among(Span field, const char *const *words)
+bool field_is_among(TextSpan field, const char *const *words)
 {
     for (; *words; words++)
         if (strlen(*words) == span_length(field) &&
@@ -134,7 +134,7 @@ bool field_is_among(Span field, const char *const *words)
     return false;
 }
 
-static Span after_any(Span span, const char *characters)
+static TextSpan after_any(TextSpan span, const char *characters)
 {
     while (span.at < span.end && strchr(characters, *span.at))
         span.at++;
@@ -142,14 +142,14 @@ static Span after_any(Span span, const char *characters)
 }
 
 /* A date or a version, such as 01.02.2024, and not 1.234.567. */
-static bool is_dotted(Span field)
+static bool is_dotted(TextSpan field)
 {
     const char *first = memchr(field.at, '.', span_length(field));
     const char *last = memrchr(field.at, '.', span_length(field));
     return first != last && field.end - last != 4 && !span_holds(field, ',');
 }
 
-CellKind field_kind(Span field)
+CellKind field_kind(TextSpan field)
 {
     static const char *const missing[] = {"", "nan", "inf", "infinity", "n/a", "na", "?", NULL};
     static const char *const units[] = {"ns", "us", "\u00B5s", "\u03BCs", "ms",  "s",   "sec",
@@ -165,13 +165,13 @@ CellKind field_kind(Span field)
     if (field_is_among(field, units))
         return CELL_UNIT;
     /* The bytes past ASCII are those of the minus sign, other spaces, and the euro and pound. */
-    Span digits = after_any(field, "+-.,'($<>~ \xE2\x88\x92\x82\xAC\xC2\xA3");
+    TextSpan digits = after_any(field, "+-.,'($<>~ \xE2\x88\x92\x82\xAC\xC2\xA3");
     if (digits.at == digits.end || !isdigit((uint8_t)*digits.at))
         return CELL_WORD;
-    Span rest = after_any(digits, "0123456789.,' %)*\xC2\xA0\xE2\x80\xAF\x82\xAC");
-    Span power = rest.at < rest.end && tolower((uint8_t)*rest.at) == 'e'
-                     ? after_any((Span){rest.at + 1, rest.end}, "+-0123456789")
-                     : rest;
+    TextSpan rest = after_any(digits, "0123456789.,' %)*\xC2\xA0\xE2\x80\xAF\x82\xAC");
+    TextSpan power = rest.at < rest.end && tolower((uint8_t)*rest.at) == 'e'
+                         ? after_any((TextSpan){rest.at + 1, rest.end}, "+-0123456789")
+                         : rest;
     bool is_micro = span_length(rest) == 2 && memcmp(rest.at, "\xB5s", 2) == 0;
     return (power.at == power.end && !is_dotted(field)) || is_micro || field_is_among(rest, units)
                ? CELL_GARBLED

@@ -36,13 +36,13 @@ static void close_file(Lines *lines)
 }
 
 /* A lone CR ends a line too, so what getline read may hold several. */
-static Span take_line(Lines *lines)
+static TextSpan take_line(Lines *lines)
 {
     char *start = lines->rest, *cr = memchr(start, '\r', (size_t)(lines->end - start));
     char *end = cr ? cr : lines->end;
     *end = '\0';
     lines->rest = cr ? cr + 1 : NULL;
-    return span_without_bom((Span){start, end});
+    return span_without_bom((TextSpan){start, end});
 }
 
 static bool read_more(Lines *lines)
@@ -63,7 +63,7 @@ static bool read_more(Lines *lines)
     return false;
 }
 
-bool lines_next(Lines *lines, Span *line)
+bool lines_next(Lines *lines, TextSpan *line)
 {
     if (!lines->rest && !read_more(lines))
         return false;

@@ -21,5 +21,5 @@ typedef struct Lines {
 } Lines;
 
 /* The line has no BOM and no line end, and a NUL follows it. */
-bool lines_next(Lines *lines, Span *line);
+bool lines_next(Lines *lines, TextSpan *line);
 void lines_close(Lines *lines);

@@ -68,12 +68,12 @@ bool series_convert(Series *series, const char *unit)
 }
 
 /* Returns how many parts there are, but stores no more than a label has. */
-static size_t split_label(Span word, Span *parts)
+static size_t split_label(TextSpan word, TextSpan *parts)
 {
     for (size_t count = 0;; count++) {
         const char *colon = memchr(word.at, ':', span_length(word));
         if (count < LABEL_PARTS)
-            parts[count] = (Span){word.at, colon ? colon : word.end};
+            parts[count] = (TextSpan){word.at, colon ? colon : word.end};
         if (!colon)
             return count + 1;
         word.at = colon + 1;
@@ -81,9 +81,9 @@ static size_t split_label(Span word, Span *parts)
 }
 
 /* Enough is left of a label that was cut short to say so. */
-static bool begins_with_label(Span line)
+static bool begins_with_label(TextSpan line)
 {
-    Span word, parts[LABEL_PARTS];
+    TextSpan word, parts[LABEL_PARTS];
     if (!next_field(&line, BLANKS, &word))
         return false;
     size_t count = split_label(word, parts);
@@ -94,16 +94,16 @@ static bool begins_with_label(Span line)
             (span_length(parts[1]) == 7 && memcmp(parts[1].at, "summary", 7) == 0));
 }
 
-static const char *keep(Reader *reader, Span span)
+static const char *keep(LineReader *reader, TextSpan span)
 {
     size_t length = span_length(span);
     return arena_strndup(&reader->observations->arena, span.at,
                          length < NAME_BYTES ? length : NAME_BYTES);
 }
 
-static bool read_observation_line(Reader *reader)
+static bool read_observation_line(LineReader *reader)
 {
-    Span rest = reader->line, word = rest, parts[LABEL_PARTS];
+    TextSpan rest = reader->line, word = rest, parts[LABEL_PARTS];
     next_field(&rest, BLANKS, &word);
     if (split_label(word, parts) != LABEL_PARTS)
         return error_set(reader->error,
@@ -134,11 +134,11 @@ bool observations_parse(Observations *observations, const char *name, const char
         return error_set(error, "%s: " ERROR_UTF16, name);
     if (memchr(bytes, '\0', length))
         return error_set(error, "%s: not a text file: it holds NUL bytes", name);
-    Reader reader = {.observations = observations,
-                     .error = error,
-                     .file = name,
-                     .rest = span_without_bom((Span){bytes, bytes + length}),
-                     .separator = BLANKS};
+    LineReader reader = {.observations = observations,
+                         .error = error,
+                         .file = name,
+                         .rest = span_without_bom((TextSpan){bytes, bytes + length}),
+                         .separator = BLANKS};
     if (!reader_next(&reader))
         return error_set(error, "%s: no observations: the input is empty", name);
     if (!begins_with_label(reader.line))

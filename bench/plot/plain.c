@@ -6,18 +6,18 @@
 enum { SAMPLE_LINES = 12, KNOWN_FIELDS = 64, SAMPLE_BYTES = 1 << 16 };
 
 /* What a line is made of. Bit i of a mask stands for field i. */
-typedef struct Shape {
+typedef struct LineShape {
     size_t fields, numbers, garbled, texts, words, years;
     uint64_t number_mask, text_mask;
     CellKind first;
-} Shape;
+} LineShape;
 
-static Shape shape_of(Span line, char separator)
+static LineShape shape_of(TextSpan line, char separator)
 {
-    Shape shape = {0};
+    LineShape shape = {0};
     double value = 0, last_year = 0;
     line.end = line.at + LEAST(span_length(line), SAMPLE_BYTES);
-    for (Span field; next_field(&line, separator, &field); shape.fields++) {
+    for (TextSpan field; next_field(&line, separator, &field); shape.fields++) {
         CellKind kind = field_kind(field);
         uint64_t bit = shape.fields < KNOWN_FIELDS ? UINT64_C(1) << shape.fields : 0;
         shape.first = shape.fields == 0 ? kind : shape.first;
@@ -37,7 +37,7 @@ static Shape shape_of(Span line, char separator)
     return shape;
 }
 
-static bool is_named(Shape shape)
+static bool is_named(LineShape shape)
 {
     return shape.first == CELL_WORD || shape.first == CELL_UNIT;
 }
@@ -49,13 +49,13 @@ typedef struct Fit {
     bool is_used, is_even;
 } Fit;
 
-static Fit fit_of(Reader reader, char separator)
+static Fit fit_of(LineReader reader, char separator)
 {
     Fit fit = {.is_even = true};
     size_t fields = 0, seen = 0;
     reader.separator = separator;
     do {
-        Shape shape = shape_of(reader.line, separator);
+        LineShape shape = shape_of(reader.line, separator);
         bool has_number = shape.numbers + shape.garbled > 0;
         fit.lines += has_number;
         fit.numbers += shape.texts ? 0 : shape.numbers;
@@ -67,7 +67,7 @@ static Fit fit_of(Reader reader, char separator)
 }
 
 /* Names hold all sorts of characters, so the separator is the one that sets numbers apart. */
-static char choose_separator(const Reader *reader)
+static char choose_separator(const LineReader *reader)
 {
     char best = BLANKS;
     Fit blanks = fit_of(*reader, BLANKS);
@@ -86,30 +86,30 @@ static char choose_separator(const Reader *reader)
 }
 
 /* That of a line after the current one; it has no fields if there is none. */
-static Shape shape_ahead(Reader reader, size_t lines)
+static LineShape shape_ahead(LineReader reader, size_t lines)
 {
     while (lines-- > 0)
         if (!reader_next(&reader))
-            return (Shape){0};
+            return (LineShape){0};
     return shape_of(reader.line, reader.separator);
 }
 
-static bool is_followed_by_gap(Reader reader)
+static bool is_followed_by_gap(LineReader reader)
 {
     size_t number = reader.line_number + reader.lines_joined;
     return reader_next(&reader) && reader.line_number > number + 1;
 }
 
 /* A number gone wrong, such as 12x, must not pass for a name. */
-static bool has_only_names(Shape shape)
+static bool has_only_names(LineShape shape)
 {
     return shape.numbers == 0 && (shape.words > 0 || shape.texts > 1);
 }
 
 /* A heading may have numbers in it, if something else sets it apart from the line below. */
-static bool is_heading(const Reader *reader)
+static bool is_heading(const LineReader *reader)
 {
-    Shape shape = shape_of(reader->line, reader->separator), next = shape_ahead(*reader, 1);
+    LineShape shape = shape_of(reader->line, reader->separator), next = shape_ahead(*reader, 1);
     if (shape.numbers == 0 || next.numbers == 0)
         return has_only_names(shape);
     /* "Run 2" above a column is a heading, but "a 1" above "b 2" is a named row. */
@@ -124,10 +124,10 @@ static bool is_heading(const Reader *reader)
 }
 
 /* It stands above the heading, and a blank line or the number of cells sets it apart. */
-static bool is_title(const Reader *reader)
+static bool is_title(const LineReader *reader)
 {
-    Reader ahead = *reader;
-    Shape shape = shape_of(reader->line, reader->separator), next = shape_ahead(*reader, 1);
+    LineReader ahead = *reader;
+    LineShape shape = shape_of(reader->line, reader->separator), next = shape_ahead(*reader, 1);
     if (shape.words == 0 || !reader_next(&ahead) || !is_heading(&ahead))
         return false;
     if (is_followed_by_gap(*reader))
@@ -139,21 +139,21 @@ static bool is_title(const Reader *reader)
 }
 
 /* gnuplot and numpy write the heading as a comment. Named rows need none, and may follow prose. */
-static bool comment_is_heading(const Reader *reader)
+static bool comment_is_heading(const LineReader *reader)
 {
     if (!reader->comment.at)
         return false;
-    Shape shape = shape_of(reader->line, reader->separator);
-    Shape comment = shape_of(reader->comment, reader->separator);
+    LineShape shape = shape_of(reader->line, reader->separator);
+    LineShape comment = shape_of(reader->comment, reader->separator);
     return comment.words > 0 && comment.fields == shape.fields &&
            (reader->separator != BLANKS || !is_named(shape));
 }
 
-static bool read_rows(Reader *reader, Span heading, bool named)
+static bool read_rows(LineReader *reader, TextSpan heading, bool named)
 {
     bool is_alone = shape_ahead(*reader, 1).fields == 0;
     do {
-        Span rest = reader->line, name = span_trimmed(heading);
+        TextSpan rest = reader->line, name = span_trimmed(heading);
         if (named)
             next_field(&rest, reader->separator, &name);
         else if (!is_alone)
@@ -166,15 +166,15 @@ static bool read_rows(Reader *reader, Span heading, bool named)
 }
 
 /* The heading's names go to the columns from `first` on. A lone column takes the whole line. */
-static bool read_columns(Reader *reader, Span heading, size_t first, size_t count)
+static bool read_columns(LineReader *reader, TextSpan heading, size_t first, size_t count)
 {
     if (count > OBSERVATIONS_MAX_SERIES + KNOWN_FIELDS)
         return error_set(reader->error, "%s: line %zu: more than %d series", reader->file,
                          reader->line_number, OBSERVATIONS_MAX_SERIES);
-    Span *names = NEW_ARRAY(Span, count), rest = heading;
+    TextSpan *names = NEW_ARRAY(TextSpan, count), rest = heading;
     for (size_t i = 0; i < count; i++)
         if (i < first || !next_field(&rest, reader->separator, &names[i]))
-            names[i] = (Span){heading.at, heading.at};
+            names[i] = (TextSpan){heading.at, heading.at};
     if (count == 1 && span_length(span_trimmed(rest)) > 0)
         names[0] = span_trimmed(heading);
     bool read = plain_read_columns(reader, heading, names, count);
@@ -182,18 +182,18 @@ static bool read_columns(Reader *reader, Span heading, size_t first, size_t coun
     return read;
 }
 
-static size_t count_fields(Span line, char separator)
+static size_t count_fields(TextSpan line, char separator)
 {
     size_t count = 0;
-    for (Span field; next_field(&line, separator, &field);)
+    for (TextSpan field; next_field(&line, separator, &field);)
         count++;
     return count;
 }
 
-static bool read_table(Reader *reader, Span heading)
+static bool read_table(LineReader *reader, TextSpan heading)
 {
     char separator = reader->separator;
-    Shape shape = shape_of(reader->line, separator), next = shape_ahead(*reader, 1);
+    LineShape shape = shape_of(reader->line, separator), next = shape_ahead(*reader, 1);
     size_t names = count_fields(heading, separator), fields = count_fields(reader->line, separator);
     /* A word above numbers is a value gone wrong, not the first in a column of names. */
     bool named = is_named(shape) && (next.fields == 0 || next.first >= CELL_UNIT);
@@ -215,9 +215,9 @@ static bool read_table(Reader *reader, Span heading)
     return read_columns(reader, heading, 0, fields);
 }
 
-bool plain_read(Reader *reader)
+bool plain_read(LineReader *reader)
 {
-    Span heading = {reader->line.at, reader->line.at};
+    TextSpan heading = {reader->line.at, reader->line.at};
     reader->separator = choose_separator(reader);
     while (is_title(reader))
         reader_next(reader);

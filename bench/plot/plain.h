@@ -4,6 +4,6 @@
 #include "bench/plot/reader.h"
 
 /* Finds the separator and the heading, and whether the series are rows or columns. */
-bool plain_read(Reader *reader);
+bool plain_read(LineReader *reader);
 /* A series for each column of numbers. `names` has `count` of them; an empty one is no name. */
-bool plain_read_columns(Reader *reader, Span heading, const Span *names, size_t count);
+bool plain_read_columns(LineReader *reader, TextSpan heading, const TextSpan *names, size_t count);

@@ -6,22 +6,22 @@
 #include <math.h>
 #include <stdio.h>
 
-typedef struct Column {
-    Span name;
+typedef struct NumberColumn {
+    TextSpan name;
     VEC(double) values;
     Stats stats; /* of the first stats.count values */
     size_t texts, garbled;
-    Place first_other; /* the first cell that is neither empty nor a number */
-    Span unit;         /* the first cell that names one */
-} Column;
+    CellPlace first_other; /* the first cell that is neither empty nor a number */
+    TextSpan unit;         /* the first cell that names one */
+} NumberColumn;
 
-typedef struct Columns {
-    Reader *reader;
-    Column *at;
+typedef struct NumberColumns {
+    LineReader *reader;
+    NumberColumn *at;
     size_t count;
     size_t rows_left_out;
     unsigned labels_seen; /* a bit for each Summary whose word has named a row of data */
-} Columns;
+} NumberColumns;
 
 typedef enum Summary {
     SUMMARY_NONE,
@@ -46,10 +46,10 @@ static const char *const summary_words[SUMMARY_COUNT][10] = {
 };
 
 /* "Total:" and "Total (ms)" are "Total". */
-static Summary summary_named(Span label)
+static Summary summary_named(TextSpan label)
 {
     const char *bracket = memchr(label.at, '(', span_length(label));
-    label = span_trimmed((Span){label.at, bracket ? bracket : label.end});
+    label = span_trimmed((TextSpan){label.at, bracket ? bracket : label.end});
     label.end -= label.at < label.end && label.end[-1] == ':';
     for (Summary summary = SUMMARY_SURELY; summary < SUMMARY_COUNT; summary++)
         if (field_is_among(label, summary_words[summary]))
@@ -58,7 +58,7 @@ static Summary summary_named(Span label)
 }
 
 /* Whether the cell is that summary of the values above it, as nearly as its digits say. */
-static bool summarises(Column *column, Summary summary, Span cell, double value)
+static bool summarises(NumberColumn *column, Summary summary, TextSpan cell, double value)
 {
     Stats *stats = &column->stats;
     while (stats->count < column->values.count)
@@ -80,9 +80,9 @@ static bool summarises(Column *column, Summary summary, Span cell, double value)
 }
 
 /* The number of cells in the line, if all are that summary of their columns; else 0. */
-static size_t cells_that_summarise(Columns *columns, Summary summary)
+static size_t cells_that_summarise(NumberColumns *columns, Summary summary)
 {
-    Span rest = columns->reader->line, cell;
+    TextSpan rest = columns->reader->line, cell;
     size_t agreeing = 0;
     double value = 0;
     for (size_t i = 0; i < columns->count && next_field(&rest, columns->reader->separator, &cell);
@@ -96,13 +96,13 @@ static size_t cells_that_summarise(Columns *columns, Summary summary)
     return agreeing;
 }
 
-static bool is_last(Reader reader)
+static bool is_last(LineReader reader)
 {
     return !reader_next(&reader);
 }
 
 /* A last row with any other label is a total if chance could hardly have made it the sum. */
-static bool is_summary_row(Columns *columns, Span label)
+static bool is_summary_row(NumberColumns *columns, TextSpan label)
 {
     enum { BEYOND_CHANCE = 6 };
     Summary summary = summary_named(label);
@@ -118,7 +118,7 @@ static bool is_summary_row(Columns *columns, Span label)
     return is_summary;
 }
 
-static Buffer *next_left_out(const Columns *columns)
+static Buffer *next_left_out(const NumberColumns *columns)
 {
     Buffer *text = &columns->reader->observations->left_out;
     buffer_add_text(text, text->length ? ", " : "");
@@ -126,11 +126,11 @@ static Buffer *next_left_out(const Columns *columns)
 }
 
 /* The label is the first cell that is not empty, unless that is a number. */
-static bool leaves_out_row(Columns *columns)
+static bool leaves_out_row(NumberColumns *columns)
 {
     enum { MOST_NAMED = 8 };
-    const Reader *reader = columns->reader;
-    Span rest = reader->line, label = {rest.at, rest.at};
+    const LineReader *reader = columns->reader;
+    TextSpan rest = reader->line, label = {rest.at, rest.at};
     size_t fields = 0;
     double ignored = 0;
     while (span_length(label) == 0 && next_field(&rest, reader->separator, &label))
@@ -150,19 +150,19 @@ static bool leaves_out_row(Columns *columns)
     return true;
 }
 
-static bool refuse_at(const Reader *reader, Place place, const char *problem)
+static bool refuse_at(const LineReader *reader, CellPlace place, const char *problem)
 {
     return error_set(reader->error, "%s: line %zu, field %zu: '%.*s' %s", reader->file,
                      place.line_number, place.field_number, reader_quoted_length(place.field),
                      place.field.at, problem);
 }
 
-static bool is_same_text(Span a, Span b)
+static bool is_same_text(TextSpan a, TextSpan b)
 {
     return span_length(a) == span_length(b) && memcmp(a.at, b.at, span_length(a)) == 0;
 }
 
-static bool add_other(const Reader *reader, Column *column, Place place)
+static bool add_other(const LineReader *reader, NumberColumn *column, CellPlace place)
 {
     CellKind kind = field_kind(place.field);
     if (kind == CELL_EMPTY)
@@ -180,15 +180,15 @@ static bool add_other(const Reader *reader, Column *column, Place place)
 }
 
 /* Words after the last column are a remark. An empty cell lets columns differ in length. */
-static bool read_cells(Columns *columns, Column *remarks)
+static bool read_cells(NumberColumns *columns, NumberColumn *remarks)
 {
-    const Reader *reader = columns->reader;
-    Span rest = reader->line;
-    Place place = {.line_number = reader->line_number};
+    const LineReader *reader = columns->reader;
+    TextSpan rest = reader->line;
+    CellPlace place = {.line_number = reader->line_number};
     double value = 0;
     while (next_field(&rest, reader->separator, &place.field)) {
         if (place.field_number++ < columns->count) {
-            Column *column = &columns->at[place.field_number - 1];
+            NumberColumn *column = &columns->at[place.field_number - 1];
             if (field_number(place.field, &value))
                 VEC_PUSH(&column->values, value);
             else if (!add_other(reader, column, place))
@@ -211,7 +211,7 @@ static bool read_cells(Columns *columns, Column *remarks)
 }
 
 /* Names such as "64" may be among words. Sizes such as "4 KB" may name the rows. */
-static bool is_text(const Columns *columns, const Column *column)
+static bool is_text(const NumberColumns *columns, const NumberColumn *column)
 {
     bool names_rows = column == columns->at && columns->count > 1;
     size_t numbers = column->values.count + column->garbled;
@@ -221,7 +221,7 @@ static bool is_text(const Columns *columns, const Column *column)
 }
 
 /* pandas and R save the rows' numbers under an empty heading. */
-static bool numbers_rows(const Columns *columns, const Column *column)
+static bool numbers_rows(const NumberColumns *columns, const NumberColumn *column)
 {
     if (column != columns->at || columns->count < 2 || span_length(column->name) > 0 ||
         span_length(column[1].name) == 0)
@@ -232,13 +232,13 @@ static bool numbers_rows(const Columns *columns, const Column *column)
     return true;
 }
 
-static const Place *first_mistake(const Columns *columns)
+static const CellPlace *first_mistake(const NumberColumns *columns)
 {
-    const Place *first = NULL;
+    const CellPlace *first = NULL;
     bool has_numbers = false;
-    for (const Column *column = columns->at; column < columns->at + columns->count; column++)
+    for (const NumberColumn *column = columns->at; column < columns->at + columns->count; column++)
         has_numbers |= !is_text(columns, column) && (column->values.count || column->garbled);
-    for (const Column *column = columns->at; column < columns->at + columns->count; column++)
+    for (const NumberColumn *column = columns->at; column < columns->at + columns->count; column++)
         if (column->first_other.field.at && !(has_numbers && is_text(columns, column)) &&
             (!first || column->first_other.line_number < first->line_number))
             first = &column->first_other;
@@ -246,14 +246,14 @@ static const Place *first_mistake(const Columns *columns)
 }
 
 /* Takes the values of the columns that it keeps. */
-static bool add_columns(Columns *columns)
+static bool add_columns(NumberColumns *columns)
 {
-    Reader *reader = columns->reader;
+    LineReader *reader = columns->reader;
     size_t before = reader->observations->series.count;
-    const Place *mistake = first_mistake(columns);
+    const CellPlace *mistake = first_mistake(columns);
     if (mistake)
         return reader_refuse_value(reader, *mistake);
-    for (Column *column = columns->at; column < columns->at + columns->count; column++) {
+    for (NumberColumn *column = columns->at; column < columns->at + columns->count; column++) {
         if (is_text(columns, column) && column > columns->at && !column->unit.at)
             buffer_printf(next_left_out(columns), "column %zu (text, such as '%.*s')",
                           column->first_other.field_number,
@@ -272,10 +272,11 @@ static bool add_columns(Columns *columns)
            error_set(reader->error, "%s: no numbers", reader->file);
 }
 
-bool plain_read_columns(Reader *reader, Span heading, const Span *names, size_t count)
+bool plain_read_columns(LineReader *reader, TextSpan heading, const TextSpan *names, size_t count)
 {
-    Columns columns = {.reader = reader, .at = NEW_ARRAY(Column, count), .count = count};
-    Column remarks = {0};
+    NumberColumns columns = {
+        .reader = reader, .at = NEW_ARRAY(NumberColumn, count), .count = count};
+    NumberColumn remarks = {0};
     for (size_t i = 0; i < count; i++)
         columns.at[i].name = names[i];
     bool read = true;

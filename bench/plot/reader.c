@@ -5,13 +5,13 @@
 
 enum { QUOTED_BYTES = 40 };
 
-int reader_quoted_length(Span span)
+int reader_quoted_length(TextSpan span)
 {
     return (int)LEAST(span_length(span), QUOTED_BYTES);
 }
 
 /* A spreadsheet's #N/A or #DIV/0! is a cell, not a comment. */
-static bool is_comment(Span text)
+static bool is_comment(TextSpan text)
 {
     const char *at = text.at + 1;
     while (at < text.end && isupper((uint8_t)*at))
@@ -20,7 +20,7 @@ static bool is_comment(Span text)
 }
 
 /* Such as the line of dashes under a heading. */
-static bool is_rule(Span text)
+static bool is_rule(TextSpan text)
 {
     size_t strokes = 0;
     for (const char *at = text.at; at < text.end; at++) {
@@ -32,10 +32,10 @@ static bool is_rule(Span text)
 }
 
 /* A cell in quotes may hold line breaks. */
-static void join_quoted_lines(Reader *reader)
+static void join_quoted_lines(LineReader *reader)
 {
     enum { MOST_LINES = 20 };
-    Span rest = reader->rest, line = reader->line, more;
+    TextSpan rest = reader->rest, line = reader->line, more;
     for (size_t joined = 1; joined <= MOST_LINES && span_ends_in_quotes(line, reader->separator) &&
                             next_line(&rest, &more);
          joined++) {
@@ -48,20 +48,20 @@ static void join_quoted_lines(Reader *reader)
     }
 }
 
-bool reader_next(Reader *reader)
+bool reader_next(LineReader *reader)
 {
     reader->line_number += reader->lines_joined;
     reader->lines_joined = 0;
-    reader->comment = (Span){0};
+    reader->comment = (TextSpan){0};
     while (next_line(&reader->rest, &reader->line)) {
         reader->line_number++;
-        Span text = reader->line;
+        TextSpan text = reader->line;
         while (text.at < text.end && strchr(" \t,;", *text.at))
             text.at++;
         if (text.at == text.end || is_rule(text))
             continue;
         if (is_comment(text)) {
-            reader->comment = (Span){text.at + 1, text.end};
+            reader->comment = (TextSpan){text.at + 1, text.end};
             continue;
         }
         if (reader->separator != BLANKS)
@@ -71,7 +71,7 @@ bool reader_next(Reader *reader)
     return false;
 }
 
-Series *reader_add_series(Reader *reader, Span name)
+Series *reader_add_series(LineReader *reader, TextSpan name)
 {
     if (reader->observations->series.count >= OBSERVATIONS_MAX_SERIES) {
         error_set(reader->error, "%s: line %zu: more than %d series", reader->file,
@@ -81,7 +81,7 @@ Series *reader_add_series(Reader *reader, Span name)
     return observations_add(reader->observations, name.at, span_length(name));
 }
 
-bool reader_refuse_value(const Reader *reader, Place place)
+bool reader_refuse_value(const LineReader *reader, CellPlace place)
 {
     double value = 0;
     field_number(place.field, &value);
@@ -95,15 +95,16 @@ bool reader_refuse_value(const Reader *reader, Place place)
                      reader_quoted_length(place.field), place.field.at, hint);
 }
 
-bool reader_add_values(Reader *reader, Series *series, Span rest, size_t fields_before)
+bool reader_add_values(LineReader *reader, Series *series, TextSpan rest, size_t fields_before)
 {
     double value = 0;
-    for (Span field; next_field(&rest, reader->separator, &field);) {
+    for (TextSpan field; next_field(&rest, reader->separator, &field);) {
         fields_before++;
         if (field_number(field, &value))
             VEC_PUSH(&series->values, value);
         else if (span_length(field) > 0)
-            return reader_refuse_value(reader, (Place){field, reader->line_number, fields_before});
+            return reader_refuse_value(reader,
+                                       (CellPlace){field, reader->line_number, fields_before});
     }
     if (series->values.count > 0)
         return true;

@@ -5,27 +5,27 @@
 #include "bench/plot/observations.h"
 
 /* A copy can look ahead. */
-typedef struct Reader {
+typedef struct LineReader {
     Observations *observations;
     Error *error;
     const char *file;
-    Span rest, line;
-    Span comment; /* the last between the line before and this one, without its # */
+    TextSpan rest, line;
+    TextSpan comment; /* the last between the line before and this one, without its # */
     size_t line_number, lines_joined;
     char separator;
-} Reader;
+} LineReader;
 
-typedef struct Place {
-    Span field;
+typedef struct CellPlace {
+    TextSpan field;
     size_t line_number, field_number;
-} Place;
+} CellPlace;
 
 /* Goes to the next line, passing over comments, rules and lines of nothing but separators. */
-bool reader_next(Reader *reader);
-Series *reader_add_series(Reader *reader, Span name);
+bool reader_next(LineReader *reader);
+Series *reader_add_series(LineReader *reader, TextSpan name);
 /* All fields of `rest`, which must be numbers. */
-bool reader_add_values(Reader *reader, Series *series, Span rest, size_t fields_before);
+bool reader_add_values(LineReader *reader, Series *series, TextSpan rest, size_t fields_before);
 /* Says that the field is not a number, and returns false. */
-bool reader_refuse_value(const Reader *reader, Place place);
+bool reader_refuse_value(const LineReader *reader, CellPlace place);
 /* How much of the text a message shows. */
-int reader_quoted_length(Span span);
+int reader_quoted_length(TextSpan span);

@@ -6,9 +6,9 @@
 
 #include <math.h>
 
-Comparison run_compare(BenchRun *run)
+ResultComparison run_compare(BenchRun *run)
 {
-    Comparison comparison = {.statistic = STATISTIC_MEDIAN, .threshold = run->threshold};
+    ResultComparison comparison = {.statistic = STATISTIC_MEDIAN, .threshold = run->threshold};
     VEC_EACH (benchmark, &run->benchmarks)
         if (!benchmark->of[1].exists)
             VEC_PUSH(&comparison.only_old, benchmark->name);
@@ -115,11 +115,11 @@ static void write_notes(const BenchRun *run, const Terminal *terminal)
                                 : "");
 }
 
-void run_write(const BenchRun *run, const Comparison *comparison, const Terminal *terminal)
+void run_write(const BenchRun *run, const ResultComparison *comparison, const Terminal *terminal)
 {
     if (run->program_count == 2) {
-        compare_write(comparison, &(Result){.name = run->programs[0]},
-                      &(Result){.name = run->programs[1]}, terminal);
+        compare_write(comparison, &(SavedResult){.name = run->programs[0]},
+                      &(SavedResult){.name = run->programs[1]}, terminal);
         fputc('\n', terminal->out);
     }
     write_table(run, terminal);
@@ -129,7 +129,7 @@ void run_write(const BenchRun *run, const Comparison *comparison, const Terminal
 
 static json_t *subject_json(const Subject *subject)
 {
-    Estimate time = compare_estimate_runs(&subject->times);
+    SideEstimate time = compare_estimate_runs(&subject->times);
     bool is_sure = time.interval.confidence >= 0.95;
     json_t *object = json_object();
     document_set_text(object, "name", subject->times.name);
@@ -146,7 +146,7 @@ static json_t *subject_json(const Subject *subject)
     return object;
 }
 
-void run_save(const BenchRun *run, const Comparison *comparison, json_t *document)
+void run_save(const BenchRun *run, const ResultComparison *comparison, json_t *document)
 {
     size_t last = run->program_count - 1;
     json_t *failed = json_array();
@@ -171,6 +171,6 @@ void run_save(const BenchRun *run, const Comparison *comparison, json_t *documen
         document_set_number(saved, "instructions", subject->instructions);
     }
     if (run->program_count == 2)
-        compare_save(comparison, &(Result){.name = run->programs[0]},
-                     &(Result){.name = run->programs[1]}, document);
+        compare_save(comparison, &(SavedResult){.name = run->programs[0]},
+                     &(SavedResult){.name = run->programs[1]}, document);
 }

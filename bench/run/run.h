@@ -47,6 +47,6 @@ static inline bool benchmark_has_runs(const Benchmark *benchmark)
 void run_take_turns(BenchRun *run);
 
 /* Of two programs. It points into `run`, and sets each benchmark's `change`. */
-Comparison run_compare(BenchRun *run);
-void run_write(const BenchRun *run, const Comparison *comparison, const Terminal *terminal);
-void run_save(const BenchRun *run, const Comparison *comparison, json_t *document);
+ResultComparison run_compare(BenchRun *run);
+void run_write(const BenchRun *run, const ResultComparison *comparison, const Terminal *terminal);
+void run_save(const BenchRun *run, const ResultComparison *comparison, json_t *document);

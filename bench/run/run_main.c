@@ -117,7 +117,8 @@ static int measure(BenchRun *run, BenchOutput *output)
     if (signals_stop())
         cli_warn(RUN_COMMAND, "interrupted; this is what was measured until then");
 
-    Comparison comparison = run->program_count == 2 ? run_compare(run) : (Comparison){0};
+    ResultComparison comparison =
+        run->program_count == 2 ? run_compare(run) : (ResultComparison){0};
     Terminal terminal = terminal_of(stdout);
     if (bench_output_wants_report(output))
         run_write(run, &comparison, &terminal);

@@ -96,7 +96,7 @@ static void take_round(BenchRun *run, Benchmark *benchmark, Progress *progress)
 
 static Interval change_of(const Benchmark *benchmark, double confidence)
 {
-    Comparison comparison = {0};
+    ResultComparison comparison = {0};
     Interval change =
         compare_pairs(&comparison, &benchmark->of[0].times, &benchmark->of[1].times, confidence);
     comparison_free(&comparison);
@@ -112,7 +112,7 @@ static bool covers(Interval interval, double value)
 static bool is_decided(const BenchRun *run, const Benchmark *benchmark)
 {
     if (run->program_count == 1) {
-        Estimate time = compare_estimate_runs(&benchmark->of[0].times);
+        SideEstimate time = compare_estimate_runs(&benchmark->of[0].times);
         return time.count >= MOST_RUNS_ALONE ||
                time.interval.high - time.interval.low < COMPARE_THRESHOLD * time.value;
     }

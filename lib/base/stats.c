@@ -213,15 +213,15 @@ double stats_sign_test(size_t above, size_t below)
 enum { EXACT_LIMIT = 3000 };
 
 /* Ranks are doubled, so that the mean rank of a tie is whole. */
-typedef struct Ranking {
+typedef struct RankSums {
     double a_sum;
     double ties;                 /* the sum of t^3 - t over ties of t values */
     unsigned ranks[EXACT_LIMIT]; /* of all values, if there are so few */
-} Ranking;
+} RankSums;
 
-static Ranking rank(const double *a, size_t a_count, const double *b, size_t b_count)
+static RankSums rank(const double *a, size_t a_count, const double *b, size_t b_count)
 {
-    Ranking ranking = {0};
+    RankSums ranking = {0};
     for (size_t i = 0, j = 0; i < a_count || j < b_count;) {
         double value = j == b_count || (i < a_count && a[i] < b[j]) ? a[i] : b[j];
         size_t first = i + j, a_first = i;
@@ -240,7 +240,7 @@ static Ranking rank(const double *a, size_t a_count, const double *b, size_t b_c
 }
 
 /* Counts the ways to choose `chosen` of the ranks, by their sum. */
-static double exact_p(const Ranking *ranking, size_t chosen, size_t total)
+static double exact_p(const RankSums *ranking, size_t chosen, size_t total)
 {
     size_t sums = 2 * chosen * total + 1;
     double *ways = NEW_ARRAY(double, (chosen + 1) * sums);
@@ -267,7 +267,7 @@ double stats_rank_test(const double *a, size_t a_count, const double *b, size_t 
         return stats_rank_test(b, b_count, a, a_count);
     if (a_count == 0)
         return 1;
-    Ranking ranking = rank(a, a_count, b, b_count);
+    RankSums ranking = rank(a, a_count, b, b_count);
     if (a_count * (a_count + b_count) <= EXACT_LIMIT)
         return exact_p(&ranking, a_count, a_count + b_count);
     double m = (double)a_count, n = (double)b_count, total = m + n;

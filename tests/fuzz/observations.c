@@ -28,8 +28,8 @@ static void draw(const Observations *observations, size_t variant)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    Result result;
-    Comparison comparison = {.statistic = (Statistic)(size % 3)};
+    SavedResult result;
+    ResultComparison comparison = {.statistic = (Statistic)(size % 3)};
     Error error;
     if (result_parse(&result, "input", (const char *)data, size, &error)) {
         draw(&result.observations, size);

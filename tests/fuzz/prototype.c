@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = xstrndup((const char *)data, size), *arguments[PROTOTYPE_MAX_PARAMETERS];
-    Prototype prototype;
+    CPrototype prototype;
     Error error;
     if (prototype_parse(text, &prototype, &error)) {
         CCall call;

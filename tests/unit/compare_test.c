@@ -8,8 +8,8 @@
 
 static Difference compare_texts(const char *older, const char *newer, Statistic statistic)
 {
-    Result before, after;
-    Comparison comparison = {.statistic = statistic, .threshold = 0.02};
+    SavedResult before, after;
+    ResultComparison comparison = {.statistic = statistic, .threshold = 0.02};
     Error error;
     assert_true(result_parse(&before, "a", older, strlen(older), &error));
     assert_true(result_parse(&after, "b", newer, strlen(newer), &error));

@@ -9,7 +9,7 @@
 /* The result and the parameters, each as a kind's letter and a size; or the error. */
 static void assert_prototype(const char *text, const char *expected)
 {
-    Prototype prototype;
+    CPrototype prototype;
     Error error;
     if (!prototype_parse(text, &prototype, &error)) {
         assert_contains(error.text, expected);
@@ -103,7 +103,7 @@ TEST(calls_are_net_and_a_switch_shows_in_real_time_only)
     timings[77] = (CallTiming){4e6 + 2030, 30, 4e6, true};
     timings[99].empty_ns = 1e6;
     CallRun run = {.timings = timings, .count = COUNT_OF(timings), .events = {12.5}};
-    run.counters = (Counters){{{"instructions", NULL, -1}, {"cache misses", "none", -1}}};
+    run.counters = (PerfCounters){{{"instructions", NULL, -1}, {"cache misses", "none", -1}}};
     CCall call = {.prototype.name = "f"};
     CallReport report = {&call, &run, "l", 0, 10, call_summarise(timings, run.count, 10)};
     assert_near(report.summary.empty_ns, 30);
@@ -150,13 +150,13 @@ TEST(noise_is_counted_by_powers_of_two)
 
 TEST(only_the_longest_gaps_are_kept)
 {
-    uint64_t ticks[31] = {0};
-    for (size_t i = 1; i < COUNT_OF(ticks); i++)
-        ticks[i] = ticks[i - 1] + 1 + i * 7 % 30;
-    ClockScript script = {ticks, COUNT_OF(ticks), .step = 1};
+    uint64_t cycles[31] = {0};
+    for (size_t i = 1; i < COUNT_OF(cycles); i++)
+        cycles[i] = cycles[i - 1] + 1 + i * 7 % 30;
+    ClockScript script = {cycles, COUNT_OF(cycles), .step = 1};
     Clock clock;
     clock_open_script(&clock, &script);
-    Noise noise = {.duration = ticks[30], .threshold = 1};
+    Noise noise = {.duration = cycles[30], .threshold = 1};
     noise_spin(&noise, &clock);
     for (size_t i = 0; i < NOISE_LONGEST; i++)
         assert_int_equal(noise.longest[i].length, 30 - i);
@@ -188,21 +188,21 @@ TEST(cpu_lists_name_only_allowed_cpus)
 }
 
 /* A pipe stands in for the kernel's descriptor. */
-static Counter counter_that_reads(uint64_t count, uint64_t enabled_ns, uint64_t running_ns)
+static PerfCounter counter_that_reads(uint64_t count, uint64_t enabled_ns, uint64_t running_ns)
 {
     int ends[2];
     const uint64_t reading[] = {count, enabled_ns, running_ns};
     assert_int_equal(pipe(ends), 0);
     assert_int_equal(write(ends[1], reading, sizeof reading), sizeof reading);
     close(ends[1]);
-    return (Counter){.descriptor = ends[0]};
+    return (PerfCounter){.descriptor = ends[0]};
 }
 
 TEST(a_counter_that_did_not_run_all_along_gives_no_figure)
 {
     static const uint64_t running[] = {0, 500000};
     for (size_t i = 0; i < COUNT_OF(running); i++) {
-        Counters counters = {
+        PerfCounters counters = {
             {counter_that_reads(7, 1000000, 1000000), counter_that_reads(3, 1000000, running[i])}};
         double counts[COUNTERS_MAX];
         counters_read(&counters, counts);

@@ -156,7 +156,7 @@ TEST(short_numbers_round_as_strtod_does)
         int length = snprintf(text, sizeof text, "%u.%0*u", random_below(&random, 100000),
                               (int)random_below(&random, 10), random_below(&random, 1000000));
         double value = 0;
-        assert_true(field_number((Span){text, text + length}, &value));
+        assert_true(field_number((TextSpan){text, text + length}, &value));
         assert_true(value == strtod(text, NULL));
     }
 }

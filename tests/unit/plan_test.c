@@ -137,7 +137,7 @@ static Verdict verdict_on_pairs(Random *random, double factor)
         VEC_PUSH(&older.values, level * (1 + random_below(random, 40) / 1000.0));
         VEC_PUSH(&newer.values, factor * level * (1 + random_below(random, 40) / 1000.0));
     }
-    Comparison comparison = {.threshold = 0.02};
+    ResultComparison comparison = {.threshold = 0.02};
     compare_pairs(&comparison, &older, &newer, 0.95);
     compare_judge(&comparison, 0.01);
     Verdict verdict = comparison.differences.at[0].test.verdict;
