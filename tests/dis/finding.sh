@@ -16,12 +16,12 @@ program main.b 'include "greeter.m";' <<'END'
 END
 refuses 1 'greeter.m' dis run main.b
 
-# Source stands in for a missing object file, but never for one that is there.
+# Source stands in for a missing object file, and with --prebuilt for no other.
 greeter compiled >greeter.b
 succeeds dis compile -I include greeter.b main.b
 greeter source | tee other.b >greeter.b
 echo 'implement Greeter; nonsense' >broken.b
-succeeds dis run -I include main.dis greeter.dis other.dis other.dis absent.dis broken.dis broken.dis
+succeeds dis run --prebuilt -I include main.dis greeter.dis other.dis other.dis absent.dis broken.dis broken.dis
 expect_equal "$(head -n 3 "$out" | xargs)" 'compiled source source'
 expect_out '^nil: .*absent.dis'
 expect_equal "$(grep -c '^nil: broken.b does not compile' "$out")" 2

@@ -7,6 +7,9 @@
 #   library    our bundled modules give what its own do, for generated inputs
 #   limbo      its compiler compiles the conformance programs, and those run
 #   profile    cost profiles that compiler as it compiles itself
+#   lines      one command puts the time of a prebuilt program on source lines
+#   httpd      its web server takes 10,000 requests under cost
+#   census     every command is started, and few lack something
 #   corpus     our compiler accepts 99% of what its compiler does, and never crashes
 #   rebuilt    `commands` and `limbo` again, with every module compiled by us
 #
@@ -24,7 +27,7 @@ if [ ! -f "$tree/dis/limbo.dis" ] || [ ! -d "$tree/appl" ]; then
 fi
 tree=$(cd "$tree" && pwd)
 parts=("${@:2}")
-[ $# -gt 1 ] || parts=(commands library limbo profile corpus rebuilt)
+[ $# -gt 1 ] || parts=(commands library limbo profile lines httpd census corpus rebuilt)
 
 # shellcheck source=tests/lib.sh
 . "$top_srcdir/tests/lib.sh"
@@ -127,7 +130,7 @@ check_profile() {
     begin
     local folder=/appl/cmd/limbo
     inferno limbo -o plain.dis $folder/limbo.b 2>"$err" &&
-        cost -o profile.json --root "$root" "$root/dis/limbo.dis" -o profiled.dis $folder/limbo.b 2>"$err" &&
+        cost -o profile.json --prebuilt --root "$root" "$root/dis/limbo.dis" -o profiled.dis $folder/limbo.b 2>"$err" &&
         cmp plain.dis profiled.dis >"$err"
     tally 'the same output under cost' $?
     python3 - "$(cat "$root$folder"/*.b | wc -m)" 2>"$err" <<'END'
@@ -139,6 +142,53 @@ assert max(profile["functions"], key=lambda f: f["self_ns"])["module"] == "Limbo
 END
     tally 'its calls and its costliest function' $?
     end "the profile of Inferno's compiler"
+}
+
+# on_lines COMMAND ARG...
+on_lines() {
+    inferno "$@" <text >plain 2>"$err" &&
+        cost -o lines.json --root "$root" "$@" <text >profiled 2>"$err" && cmp plain profiled >"$err" &&
+        python3 - "$1" 2>"$err" <<'END'
+import json, sys
+profile = json.load(open("lines.json"))
+share = sum(line["self_ns"] for line in profile["lines"] if line["line"] > 0) / profile["total_ns"]
+print(f"{sys.argv[1]}: {share:.1%} of the time is on source lines")
+assert 0.98 <= share < 1.001 and all(module["has_symbols"] for module in profile["modules"])
+END
+    tally "the lines of $1" $?
+}
+
+# shellcheck disable=SC2016 # the variables are those of Inferno's shell
+check_lines() {
+    begin
+    cat "$root"/appl/lib/*.b >text
+    on_lines sed 's/([a-z]+) := ([a-z]+)/\2 =: \1/g'
+    on_lines sort
+    on_lines gzip
+    on_lines sh -c 'load std expr; n=0; while {ntest ${expr $n 100000 lt}} {n=${expr $n 1 +}}; echo $n | cat'
+    end "source lines for prebuilt programs"
+}
+
+# For programs that write in the tree.
+copy_tree() {
+    root=$scratch/$1
+    mkdir -p "$root/tmp" && (cd "$tree" && cp -r "${@:2}" "$root") && chmod -R u+w "$root" || exit 99
+}
+
+check_httpd() {
+    begin
+    need curl
+    copy_tree web dis services
+    ln -s "$tree/appl" "$tree/module" "$root"
+    python3 "$top_srcdir/tests/inferno/httpd.py" "$root" 2>"$err"
+    tally httpd $?
+    end "Inferno's httpd under cost"
+}
+
+check_census() {
+    copy_tree census dis lib locale module
+    # shellcheck source=tests/inferno/census.sh
+    . "$top_srcdir/tests/inferno/census.sh"
 }
 
 # compile SOURCE OUTPUT, from the source's own folder, as Inferno's build does.
@@ -169,9 +219,7 @@ check_corpus() {
 # A module ends with the name of its source. One that we cannot make is left out.
 rebuild() {
     local module source total=0 made=0
-    root=$scratch/rebuilt
-    mkdir "$root" && cp -r "$tree/dis" "$tree/lib" "$tree/module" "$tree/man" "$root" &&
-        chmod -R u+w "$root" || exit 99
+    copy_tree rebuilt dis lib module man
     while read -r module; do
         source=$(tail -c 200 "$module" | tr '\0' '\n' | grep -ao '/appl/.*\.b$' | tail -n 1)
         rm "$module"
@@ -184,7 +232,7 @@ rebuild() {
 for part in "${parts[@]}"; do
     root=$tree
     case $part in
-    commands | library | limbo | profile | corpus) "check_$part" prebuilt ;;
+    commands | library | limbo | profile | lines | httpd | census | corpus) "check_$part" prebuilt ;;
     rebuilt) rebuild && check_commands 'compiled by us' && check_limbo 'compiled by us' ;;
     *) fail "no such part: $part" ;;
     esac

@@ -11,7 +11,8 @@ import time
 REQUESTS, AT_ONCE, ROUNDS = 10_000, 50, 5
 root = pathlib.Path(sys.argv[1])
 page = "<p>a page</p>" * 100 + "\n"
-(root / "page.html").write_text(page)
+(root / "services/httpd/root").mkdir()
+(root / "services/httpd/root/page.html").write_text(page)
 with socket.socket() as probe:
     probe.bind(("127.0.0.1", 0))
     port = probe.getsockname()[1]
@@ -37,7 +38,7 @@ finally:
 profile = json.load(open("httpd.json"))
 calls = [f["calls"] for f in profile["functions"] if f["name"] == "service_req"]
 assert calls == [REQUESTS], calls
-line = max(profile["lines"], key=lambda row: row["total_ns"])
+line = max(profile["lines"], key=lambda row: row["self_ns"])
 print(f"{REQUESTS} requests; resident KB after each fifth: {resident}; costliest line: {line['file']}:{line['line']}")
 assert line["file"].endswith(".b")
 assert resident[-1] - resident[1] < 4096, resident

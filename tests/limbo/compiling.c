@@ -23,7 +23,9 @@ static bool read_bundled(const IncludeFinder *finder, const char *name, const ch
 Module *compile_text(const char *text, size_t length, bool no_folding, Buffer *diagnostics)
 {
     IncludeFinder finder = {read_bundled};
-    return limbo_compile("t.b", text, length, &(CompileOptions){&finder, no_folding}, diagnostics);
+    return limbo_compile("t.b", text, length,
+                         &(CompileOptions){.includes = &finder, .no_folding = no_folding},
+                         diagnostics);
 }
 
 static bool same_operand(const Operand *a, const Operand *b)

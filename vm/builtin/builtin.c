@@ -134,6 +134,16 @@ static int64_t nanoseconds(struct timespec time)
     return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
+bool system_identify_host_file(const char *path, FileIdentity *identity)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return false;
+    *identity = (FileIdentity){facts.st_dev, facts.st_ino, (uint64_t)facts.st_size,
+                               nanoseconds(facts.st_mtim), nanoseconds(facts.st_ctim)};
+    return true;
+}
+
 static bool identify(Process *process, const Node *node, FileIdentity *identity)
 {
     if (node->device != &host_device) {
@@ -144,12 +154,8 @@ static bool identify(Process *process, const Node *node, FileIdentity *identity)
         *identity = (FileIdentity){.device = UINT64_MAX, .inode = ++process->system->last_serial};
         return true;
     }
-    struct stat facts;
-    if (stat(*node->path ? node->path : "/", &facts) != 0)
-        return process_fail_errno(process, errno == ENOTDIR ? ENOENT : errno);
-    *identity = (FileIdentity){facts.st_dev, facts.st_ino, (uint64_t)facts.st_size,
-                               nanoseconds(facts.st_mtim), nanoseconds(facts.st_ctim)};
-    return true;
+    return system_identify_host_file(*node->path ? node->path : "/", identity) ||
+           process_fail_errno(process, errno == ENOTDIR ? ENOENT : errno);
 }
 
 bool system_identify_file(System *system, const Thread *thread, const char *path,
@@ -209,10 +215,4 @@ bool system_settle_load(Thread *thread)
     replay_wait(&thread->call, NULL);
     thread->in_builtin = thread->has_errand = true;
     return false;
-}
-
-char *system_name_of_host_path(const System *system, const char *host_path)
-{
-    /* A relative name means the same to both, until the program changes its folder. */
-    return xsprintf("%s%s", system->root && *host_path == '/' ? "/n/local" : "", host_path);
 }

@@ -27,6 +27,9 @@ typedef struct FileIdentity {
     int64_t modified_ns, changed_ns;
 } FileIdentity;
 
+/* On failure errno has the cause. */
+bool system_identify_host_file(const char *path, FileIdentity *identity);
+
 /*
  * These look through the name space of `thread`; NULL stands for the one that the program starts
  * with. On failure the error is what %r should say, and errno is ENOENT if the file is not there.
@@ -43,8 +46,6 @@ bool system_read_file(System *system, const Thread *thread, const char *path, si
  * means nothing, and the thread is blocked until it can run the instruction again.
  */
 bool system_settle_load(Thread *thread);
-/* The name by which the program reaches a host file: under --root, it begins with /n/local. */
-char *system_name_of_host_path(const System *system, const char *host_path);
 
 /* Whether an exception is a command's way to give a bad status, and no crash. */
 bool system_is_quiet_failure(const char *exception);

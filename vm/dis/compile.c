@@ -15,6 +15,7 @@ static const char help[] =
     "  -o, --output FILE   write the one module to FILE, and its .sbl beside that\n"
     "  -I, --include DIR   also look in DIR for included files\n"
     "      --root DIR      look in DIR/module before the bundled library\n"
+    "  -w, --warnings      warn of unused variables and unreachable code\n"
     "      --no-folding    leave arithmetic on constants to the machine\n"
     "  -h, --help          show this\n"
     "\n"
@@ -24,6 +25,7 @@ static const char help[] =
 
 static const CliOption option_table[] = {{'o', "output", "FILE"},
                                          {'I', "include", "DIR"},
+                                         {'w', "warnings", NULL},
                                          {LAUNCH_ROOT, "root", "DIR"},
                                          {LAUNCH_NO_FOLDING, "no-folding", NULL},
                                          {0}};
@@ -119,7 +121,9 @@ int dis_compile(int argc, char **argv)
     const char *output = NULL;
     Cli cli = cli_begin("dis compile", help, option_table, argc, argv);
     while (cli_next(&cli))
-        if (!launch_option(&options, &cli))
+        if (cli.option->id == 'w')
+            options.search.warns = true;
+        else if (!launch_option(&options, &cli))
             output = cli.value;
     if (cli.operand_count == 0)
         cli_usage_error(cli.command, "a source file is needed");

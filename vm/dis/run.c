@@ -71,6 +71,7 @@ static void run_with_statistics(Launch *launch, const Cli *cli)
 int dis_run(int argc, char **argv)
 {
     LaunchOptions options = launch_options_default();
+    options.needs_no_lines = true;
     bool wants_stats = false;
     Cli cli = cli_begin("dis run", help, option_table, argc, argv);
     cli.stop_at_operand = true;

@@ -7,6 +7,7 @@
 #include "builtin/foreign_guard.h"
 #include "exec/thread.h"
 #include "heap/gc_log.h"
+#include "launch/failed_loads.h"
 #include "launch/faults.h"
 #include "launch/loader.h"
 #include "launch/threads.h"
@@ -19,6 +20,7 @@ enum { GROUPS_SHOWN = 20 };
 struct Launch {
     VmHost host;
     Loader loader;
+    FailedLoads failed_loads;
     Vm *vm;
     uint32_t first_thread_id;
     bool has_run;
@@ -47,28 +49,40 @@ static void report(const Launch *launch, Buffer *message)
     cli_fail(launch->loader.command, "%s", buffer_text(message));
 }
 
+static bool load_code(Launch *launch, const char *path, Loaded *loaded, Error *error)
+{
+    bool is_missing = false;
+    foreign_guard_enter_home();
+    loaded->code = loader_load_module(&launch->loader, path, &is_missing, error);
+    bool is_settled = system_settle_load(launch->vm->current);
+    if (is_settled && is_missing)
+        failed_loads_missed(&launch->failed_loads, launch->vm, &launch->loader.options->search,
+                            path);
+    else if (loaded->code)
+        failed_loads_found(&launch->failed_loads, path);
+    foreign_guard_leave_home();
+    return is_settled && loaded->code;
+}
+
 static bool host_load(VmHost *host, Vm *vm, const char *path, const ImportTable *imports,
                       Loaded *loaded, Error *error)
 {
+    Launch *launch = launch_of(host);
     *loaded = (Loaded){0};
-    if (strcmp(path, EXPORT_SERVER_PATH) == 0) {
-        loaded->code =
-            loader_load_bundled(&launch_of(host)->loader, bundle_find("exportfs.b"), error);
-    } else if (system_is_builtin_path(path)) {
+    failed_loads_begin(&launch->failed_loads, vm, path);
+    if (strcmp(path, EXPORT_SERVER_PATH) == 0)
+        loaded->code = loader_load_bundled(&launch->loader, bundle_find("exportfs.b"), error);
+    else if (system_is_builtin_path(path))
         loaded->native = system_load(vm->system, path, imports, error);
-    } else {
-        foreign_guard_enter_home();
-        loaded->code = loader_load_module(&launch_of(host)->loader, path, error);
-        foreign_guard_leave_home();
-        if (!system_settle_load(vm->current))
-            return false;
-    }
+    else
+        return load_code(launch, path, loaded, error);
     return loaded->native || loaded->code;
 }
 
 static void host_set_error(VmHost *host, Thread *thread, const char *text)
 {
-    (void)host;
+    Launch *launch = launch_of(host);
+    failed_loads_note(&launch->failed_loads, launch->vm, text);
     system_set_error(thread, text);
 }
 
@@ -100,6 +114,8 @@ static void host_thread_ended(VmHost *host, Thread *thread, const char *exceptio
         launch->exception = xstrdup(buffer_text(&message));
     buffer_add_byte(&message, '\n');
     thread_backtrace(launch->vm, thread, &message);
+    if (strcmp(exception, "module not loaded") == 0)
+        failed_loads_explain(&launch->failed_loads, launch->vm, thread, &message);
     if (!system_is_quiet_failure(exception))
         report(launch, &message);
     buffer_free(&message);
@@ -141,6 +157,14 @@ void launch_close(Launch *launch)
     if (!launch)
         return;
     gc_log_close(&launch->gc_log, &launch->vm->heap);
+    /* A command may run its program many times. */
+    static bool has_reported;
+    if (launch->has_run && !has_reported) {
+        loader_report(&launch->loader);
+        failed_loads_advise(&launch->failed_loads, launch->loader.command);
+    }
+    has_reported |= launch->has_run;
+    failed_loads_free(&launch->failed_loads);
     system_close(launch->vm->system);
     vm_close(launch->vm);
     loader_free(&launch->loader);

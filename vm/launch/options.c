@@ -24,10 +24,23 @@ static const char *folder_argument(const Cli *cli)
     return cli->value;
 }
 
+static Substitute substitute_argument(const Cli *cli)
+{
+    const char *mark = strchr(cli->value, '=');
+    struct stat status;
+    if (!mark || mark == cli->value)
+        cli_usage_error(cli->command, "--module: '%s' is not PATH=FILE", cli->value);
+    if (stat(mark + 1, &status) != 0)
+        cli_usage_error(cli->command, "--module: %s: %s", mark + 1, strerror(errno));
+    return (Substitute){xstrndup(cli->value, (size_t)(mark - cli->value)), mark + 1};
+}
+
 bool launch_option(LaunchOptions *options, const Cli *cli)
 {
     Error error;
-    switch (cli->option->id) {
+    /* cost also has a --module, which chooses what to show. A module's name has no "=". */
+    bool substitutes = strcmp(cli->option->name, "module") == 0 && strchr(cli->value, '=');
+    switch (substitutes ? LAUNCH_MODULE : cli->option->id) {
     case 'I':
         VEC_PUSH(&options->search.folders, cli->value);
         return true;
@@ -45,6 +58,12 @@ bool launch_option(LaunchOptions *options, const Cli *cli)
         if (!file_check_writable(cli->value, &error))
             exit(cli_fail(cli->command, "--gc-log: %s", error.text));
         options->gc_log = cli->value;
+        return true;
+    case LAUNCH_PREBUILT:
+        options->prebuilt = true;
+        return true;
+    case LAUNCH_MODULE:
+        VEC_PUSH(&options->substitutes, substitute_argument(cli));
         return true;
     case LAUNCH_UNTIL:
         options->config.until_init = strcmp(cli->value, "init") == 0;
@@ -66,4 +85,7 @@ void launch_options_free(LaunchOptions *options)
 {
     VEC_FREE(&options->search.folders);
     VEC_FREE(&options->files);
+    VEC_EACH (substitute, &options->substitutes)
+        free(substitute->path);
+    VEC_FREE(&options->substitutes);
 }

@@ -75,15 +75,42 @@ Module *search_compile(const SearchPath *search, bool no_folding, const char *pa
                        const Buffer *text)
 {
     Includes includes = {{read_included}, search};
-    return compile((CompileOptions){&includes.finder, no_folding, search->exported_prefix}, path,
-                   buffer_text(text), text->length);
+    return compile(
+        (CompileOptions){&includes.finder, no_folding, search->exported_prefix, search->warns},
+        path, buffer_text(text), text->length);
+}
+
+static bool read_in_tree(const IncludeFinder *finder, const char *name, const char *includer,
+                         Buffer *path, Buffer *text)
+{
+    const char *root = CONTAINER_OF(finder, const Includes, finder)->search->root;
+    if (name[0] == '/')
+        return read_candidate(xsprintf("%s%s", root, name), path, text);
+    return read_candidate(path_beside(includer, name), path, text) ||
+           read_candidate(xsprintf("%s/module/%s", root, name), path, text) ||
+           read_bundled(finder, name, includer, path, text);
+}
+
+Module *search_compile_in_tree(const SearchPath *search, bool no_folding, const char *path)
+{
+    Includes includes = {{read_in_tree}, search};
+    CompileOptions options = {.includes = &includes.finder, .no_folding = no_folding};
+    Buffer text = {0}, diagnostics = {0};
+    Error error;
+    Module *module =
+        file_read(path, SOURCE_MAX_FILE_BYTES, &text, &error)
+            ? limbo_compile(path, buffer_text(&text), text.length, &options, &diagnostics)
+            : NULL;
+    buffer_free(&text);
+    buffer_free(&diagnostics);
+    return module;
 }
 
 /* A bundled file includes only bundled files, whatever lies in the current folder. */
 Module *search_compile_bundled(bool no_folding, const BundledFile *file)
 {
     IncludeFinder finder = {read_bundled};
-    return compile((CompileOptions){&finder, no_folding, NULL}, file->name, file->text,
+    return compile((CompileOptions){&finder, no_folding, NULL, false}, file->name, file->text,
                    file->length);
 }
 

@@ -13,12 +13,16 @@ typedef struct SearchPath {
     VEC(const char *) folders;   /* -I */
     const char *root;            /* --root, or NULL */
     const char *exported_prefix; /* for the compiler; see CompileOptions */
+    bool warns;                  /* likewise */
 } SearchPath;
 
 /* Each returns NULL if there were errors. Diagnostics go to standard error. */
 Module *search_compile(const SearchPath *search, bool no_folding, const char *path,
                        const Buffer *text);
 Module *search_compile_bundled(bool no_folding, const BundledFile *file);
+/* For a source of the tree. It prints nothing, and includes only what is beside it or in /module.
+ */
+Module *search_compile_in_tree(const SearchPath *search, bool no_folding, const char *path);
 
 /* Whether a file is to be read as an object file, not compiled. */
 bool search_is_object(const char *path, const Buffer *contents);
@@ -39,6 +43,8 @@ bool search_program(const SearchPath *search, const char *const *files, size_t f
 /* For a module read from `object_path`. Warns, as `command`, of a symbol file that does not fit. */
 void search_symbols(const SearchPath *search, const char *command, Module *module,
                     const char *object_path);
+/* Whether an object file was compiled from an earlier version of the source beside it. */
+bool search_is_edited(const char *object_path, const char *source_path);
 /* Sets text, path and stale in each SourceFile. Warns once of a source that may have changed. */
 void search_sources(const SearchPath *search, const char *command, Module *module,
                     const char *object_path);

@@ -105,6 +105,54 @@ static bool read_plain_file(const char *path, Buffer *text)
            file_read(path, SOURCE_MAX_FILE_BYTES, text, &error);
 }
 
+static bool is_later(const char *path, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 &&
+           (a.st_mtim.tv_sec != b.st_mtim.tv_sec ? a.st_mtim.tv_sec > b.st_mtim.tv_sec
+                                                 : a.st_mtim.tv_nsec > b.st_mtim.tv_nsec);
+}
+
+/* Looks at the source, and at the included files that lie beside it. */
+static bool digests_differ(const Symbols *symbols, const char *source_path)
+{
+    Buffer text = {0};
+    bool differ = false;
+    for (uint32_t i = 0; i < symbols->file_count && !differ; i++) {
+        const SourceFile *file = &symbols->files[i];
+        char *path = path_beside(source_path, path_base(file->name));
+        differ = file->digest && read_plain_file(path, &text) &&
+                 file->digest != symbols_digest(buffer_text(&text), text.length);
+        free(path);
+    }
+    buffer_free(&text);
+    return differ;
+}
+
+/* Digests are certain, and times serve where there are none. */
+bool search_is_edited(const char *object_path, const char *source_path)
+{
+    Buffer bytes = {0};
+    Error error;
+    Module *module = read_plain_file(object_path, &bytes)
+                         ? module_read(object_path, buffer_text(&bytes), bytes.length, &error)
+                         : NULL;
+    buffer_free(&bytes);
+    bool is_edited = false;
+    if (module && (!module->source_path ||
+                   strcmp(path_base(module->source_path), path_base(source_path)) == 0)) {
+        char *symbols_path = path_with_ending(object_path, ".sbl");
+        try_symbols(module, symbols_path, &error);
+        free(symbols_path);
+        is_edited = module->symbols && module->symbols->files[0].digest
+                        ? digests_differ(module->symbols, source_path)
+                        : is_later(source_path, object_path);
+    }
+    module_free(module);
+    return is_edited;
+}
+
 static void set_path(Module *module, SourceFile *file, const char *path)
 {
     char *absolute = realpath(path, NULL);

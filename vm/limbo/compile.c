@@ -2,6 +2,7 @@
 #include "limbo/check.h"
 #include "limbo/gen.h"
 #include "limbo/parse.h"
+#include "limbo/warnings.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -25,6 +26,8 @@ static void run_stages(Compiler *compiler, const Job *job)
     Program *program = parse_program(compiler, job->path, job->text, job->length);
     if (compiler->error_count == 0)
         check_program(compiler, program);
+    if (compiler->error_count == 0 && job->options->warns)
+        warn_of_program(compiler, program);
     if (compiler->error_count == 0)
         gen_program(compiler, program);
 }

@@ -16,6 +16,7 @@ typedef struct CompileOptions {
     const IncludeFinder *includes;
     bool no_folding; /* leaves arithmetic on constants to the machine where the language allows */
     const char *exported_prefix; /* functions whose names begin so are exported too; or NULL */
+    bool warns;                  /* of unused variables and unreachable code */
 } CompileOptions;
 
 /*

@@ -16,6 +16,7 @@ enum {
     LIMIT_INCLUDE_DEPTH = 32,
     LIMIT_NESTING = 2000,
     LIMIT_ERRORS = 50,
+    LIMIT_WARNINGS = 200,
     LIMIT_TYPE_BYTES = 60000, /* a field's offset must fit in 16 bits */
     LIMIT_ARGUMENT_BYTES = 16000,
     LIMIT_FRAME_BYTES = 16 << 20,
@@ -64,7 +65,7 @@ typedef struct Compiler {
     Module *module;
     const CompileOptions *options;
     Buffer *diagnostics;
-    unsigned error_count;
+    unsigned error_count, warning_count;
     bool drops_unused; /* leaves out the functions that nothing refers to */
     bool has_unused;   /* the generator has come to those, which it does last */
     jmp_buf give_up;
@@ -108,6 +109,7 @@ void pair_put(Compiler *compiler, PairMap *map, const void *first, uintptr_t sec
 void compiler_error(Compiler *compiler, Position at, const char *format, ...) PRINTF_LIKE(3, 4);
 void compiler_verror(Compiler *compiler, Position at, const char *format, va_list arguments)
     PRINTF_LIKE(3, 0);
+void compiler_warn(Compiler *compiler, Position at, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Reports an error and abandons the compilation. */
 _Noreturn void compiler_fatal(Compiler *compiler, Position at, const char *format, ...)
     PRINTF_LIKE(3, 4);

@@ -49,17 +49,18 @@ static void add_excerpt(Buffer *out, TextLine line, size_t caret)
     buffer_free(&blanks);
 }
 
-static void report(Compiler *compiler, Position at, const char *format, va_list arguments)
-    PRINTF_LIKE(3, 0);
+static void report(Compiler *compiler, const char *kind, Position at, const char *format,
+                   va_list arguments) PRINTF_LIKE(4, 0);
 
-static void report(Compiler *compiler, Position at, const char *format, va_list arguments)
+static void report(Compiler *compiler, const char *kind, Position at, const char *format,
+                   va_list arguments)
 {
     if (at.line == 0)
         at = (Position){.line = 1};
     const Source *source = &compiler->sources.at[at.file];
     Buffer message = {0};
-    buffer_printf(&message, "%s:%u:%u: error: ", source->path, (unsigned)at.line,
-                  (unsigned)at.column + 1);
+    buffer_printf(&message, "%s:%u:%u: %s: ", source->path, (unsigned)at.line,
+                  (unsigned)at.column + 1, kind);
     buffer_vprintf(&message, format, arguments);
     for (size_t i = 0; i < message.length; i++)
         if (message.bytes[i] == '\n')
@@ -68,14 +69,14 @@ static void report(Compiler *compiler, Position at, const char *format, va_list 
     buffer_add_byte(compiler->diagnostics, '\n');
     buffer_free(&message);
     add_excerpt(compiler->diagnostics, find_line(source, at.line), at.column);
-    compiler->error_count++;
 }
 
 void compiler_verror(Compiler *compiler, Position at, const char *format, va_list arguments)
 {
     if (compiler->error_count == LIMIT_ERRORS)
         compiler_fatal(compiler, at, "too many errors; stopping after %d", LIMIT_ERRORS);
-    report(compiler, at, format, arguments);
+    report(compiler, "error", at, format, arguments);
+    compiler->error_count++;
 }
 
 void compiler_error(Compiler *compiler, Position at, const char *format, ...)
@@ -86,11 +87,25 @@ void compiler_error(Compiler *compiler, Position at, const char *format, ...)
     va_end(arguments);
 }
 
+void compiler_warn(Compiler *compiler, Position at, const char *format, ...)
+{
+    if (compiler->warning_count == LIMIT_WARNINGS)
+        buffer_printf(compiler->diagnostics, "only the first %d warnings are shown\n",
+                      LIMIT_WARNINGS);
+    if (compiler->warning_count++ >= LIMIT_WARNINGS)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    report(compiler, "warning", at, format, arguments);
+    va_end(arguments);
+}
+
 void compiler_fatal(Compiler *compiler, Position at, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    report(compiler, at, format, arguments);
+    report(compiler, "error", at, format, arguments);
+    compiler->error_count++;
     va_end(arguments);
     longjmp(compiler->give_up, 1);
 }

@@ -137,7 +137,9 @@ void parse_include(Parser *parser, StmtList *list, void (*parse_one)(Parser *, S
     buffer_clear(&compiler->text);
     if (!finder ||
         !finder->read(finder, file.name->text, includer, &compiler->path, &compiler->text)) {
-        compiler_error(compiler, file.span.start, "cannot find or read the included file \"%s\"",
+        compiler_error(compiler, file.span.start,
+                       "cannot find or read the included file \"%s\"; give its folder with -I, or "
+                       "Inferno's tree with --root",
                        file.name->text);
         return;
     }
