@@ -79,21 +79,21 @@ static bool summarises(NumberColumn *column, Summary summary, TextSpan cell, dou
     return value >= ranges[summary][0] - slack && value <= ranges[summary][1] + slack;
 }
 
-/* The number of cells in the line, if all are that summary of their columns; else 0. */
-static size_t cells_that_summarise(NumberColumns *columns, Summary summary)
+/* Whether the line has numbers, and each is that summary of its column. */
+static bool row_summarises(NumberColumns *columns, Summary summary)
 {
     TextSpan rest = columns->reader->line, cell;
-    size_t agreeing = 0;
+    bool has_numbers = false;
     double value = 0;
     for (size_t i = 0; i < columns->count && next_field(&rest, columns->reader->separator, &cell);
          i++) {
         if (!field_number(cell, &value))
             continue;
         if (!summarises(&columns->at[i], summary, cell, value))
-            return 0;
-        agreeing++;
+            return false;
+        has_numbers = true;
     }
-    return agreeing;
+    return has_numbers;
 }
 
 static bool is_last(LineReader reader)
@@ -107,13 +107,16 @@ static bool is_summary_row(NumberColumns *columns, TextSpan label)
     enum { BEYOND_CHANCE = 6 };
     Summary summary = summary_named(label);
     if (summary == SUMMARY_NONE) {
-        size_t cells = is_last(*columns->reader) ? cells_that_summarise(columns, SUMMARY_SUM) : 0;
-        const Stats *above = &columns->at[columns->count - 1].stats;
-        return above->count > 2 && above->min > 0 && cells * above->count >= BEYOND_CHANCE;
+        if (!is_last(*columns->reader) || !row_summarises(columns, SUMMARY_SUM))
+            return false;
+        uint64_t terms = 0;
+        for (const NumberColumn *each = columns->at; each < columns->at + columns->count; each++)
+            terms += each->stats.count > 2 && each->stats.min > 0 ? each->stats.count : 0;
+        return terms >= BEYOND_CHANCE;
     }
     bool has_named_data = columns->labels_seen & 1U << summary;
-    bool is_summary = summary == SUMMARY_SURELY ||
-                      (!has_named_data && cells_that_summarise(columns, summary) > 0);
+    bool is_summary =
+        summary == SUMMARY_SURELY || (!has_named_data && row_summarises(columns, summary));
     columns->labels_seen |= (unsigned)!is_summary << summary;
     return is_summary;
 }
@@ -203,7 +206,7 @@ static bool read_cells(NumberColumns *columns, NumberColumn *remarks)
             return refuse_at(reader, place, problem);
         }
     }
-    if (place.field_number == columns->count || reader->separator != BLANKS ||
+    if (place.field_number >= columns->count || reader->separator != BLANKS ||
         columns->at[place.field_number].texts > 0)
         return true;
     return error_set(reader->error, "%s: line %zu, field %zu: missing; the line is cut short",

@@ -56,7 +56,7 @@ bool reader_next(LineReader *reader)
     while (next_line(&reader->rest, &reader->line)) {
         reader->line_number++;
         TextSpan text = reader->line;
-        while (text.at < text.end && strchr(" \t,;", *text.at))
+        while (text.at < text.end && strchr(" \t,;|", *text.at))
             text.at++;
         if (text.at == text.end || is_rule(text))
             continue;

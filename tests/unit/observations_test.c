@@ -53,6 +53,7 @@ TEST(plain_numbers_come_in_rows_and_columns)
     assert_reads("time\n1 2 3\n", "time=1,2,3");
     assert_reads("time 1 2 3\nother 4\n", "time=1,2,3 other=4");
     assert_reads("a b\n1 2\n", "a=1 b=2");
+    assert_reads("a b\n1 2\n3 4 \"\"\n", "a=1,3 b=2,4");
     assert_reads("run 1,\"b, c\"\n1,2\n,4\n,,\n5,\n", "run 1=1,5 b, c=2,4");
     assert_reads("a;b;c\n1;;3\n", "a=1 c=3");
     assert_reads("a b\tc\n1\t2\n3\t4\n", "a b=1,3 c=2,4");
@@ -69,6 +70,7 @@ TEST(the_separator_is_the_one_between_numbers)
     assert_reads("name a\nread,write 10\nx;y 20\n", "a=10,20");
     assert_reads("time; ms,size\n1,2\n", "time; ms=1 size=2");
     assert_reads("name\t\ta\tb\nx\t\t1\t2\nlong_name\t3\t4\n", "a=1,3 b=2,4");
+    assert_reads("| \nx | 1\ny | 2\n", "x=1 y=2");
     assert_reads("| name | a |\n|---|--:|\n| x | 1 |\n| y | 2 |\n", "a=1,2");
     assert_reads("name,a\n\"say \"\"x\"\", 5\",1\n\"two\n7,lines\",2\n", "a=1,2");
     assert_reads("a;b\n1,5;2,5\n", "f: line 2, field 1: '1,5' is not a number");
@@ -117,6 +119,7 @@ TEST(rows_that_sum_up_others_are_left_out)
     assert_reads("run,a\n1,10\n2,25\nAverage:,17.5\nMax,25\nStdev,10.6\n", "run=1,2 a=10,25");
     assert_reads("name,a,b\nx,1,2\ny,5,3\nz,2,7\nGesamt,8,12\n", "a=1,5,2 b=2,3,7");
     assert_reads("name,a,b\nx,1,2\ny,5,3\nz,2,7\n,8,12\n", "a=1,5,2 b=2,3,7");
+    assert_reads("n,a,b,c\nx,1,2,ok\ny,5,3,ok\nz,2,7,ok\nSumme,8,12,\n", "a=1,5,2 b=2,3,7");
     assert_reads("name,a\nx,10\ny,20\nz,30\n", "a=10,20,30");
     assert_reads("name,a\nx,10\ny,20\nsum,7\nmax,9\n", "a=10,20,7,9");
 }
