@@ -98,19 +98,23 @@ def equal() -> Figures:
 def tuned() -> Figures:
     """Holds what --tune reports against runs ten times as long, which the program times itself."""
     program = str(ROOT / "bench/sweep/requests.b")
-    for kind, count in ("small", 40000), ("sessions", 25000), ("buffers", 12000):
+    keys = "median_ns", "p99_ns", "throughput_per_s", "peak_heap_bytes"
+    for kind, count in ("small", 200000), ("sessions", 30000), ("buffers", 12000):
         result, _ = saved("sweep", "--tune", "--function", "serve", program, kind, str(count))
         own: dict[str, list[list[float]]] = {row["gc"]: [] for row in result["settings"]}
         for _ in range(5):
             for gc, runs in own.items():
                 runs.append(own_figures(gc, program, kind, str(10 * count), str(result["rate_per_s"])))
-        for row in result["settings"]:
-            median, p99, throughput, heap = (statistics.median(each) for each in zip(*own[row["gc"]]))
-            said = [row[key]["value"] for key in ("median_ns", "p99_ns", "throughput_per_s", "peak_heap_bytes")]
-            met = heap <= 1.1 * said[3] and 0.8 <= throughput / said[2] <= 1.25 and 0.5 <= p99 / said[1] <= 2
-            advised = " (recommended)" if row["gc"] == result["recommended"] else ""
-            found = ", ".join(f"{a:.3g} and {b:.3g}" for a, b in zip(said, (median, p99, throughput, heap)))
-            yield met, f"{kind}, {row['gc']}{advised}: median, p99, throughput, heap, as said and found: {found}"
+        found = {gc: [statistics.median(each) for each in zip(*runs)] for gc, runs in own.items()}
+        said = {row["gc"]: [row[key]["value"] for key in keys] for row in result["settings"]}
+        best = result["recommended"] or "default"
+        _, p99, throughput, heap = found[best]
+        gains = said[best][1] < said["default"][1] / 2
+        met = heap <= 1.1 * said[best][3] and 0.8 <= throughput / said[best][2] <= 1.25
+        met &= not gains or p99 < found["default"][1] / 2
+        for gc in said:
+            pairs = ", ".join(f"{key} {a:.3g} and {b:.3g}" for key, a, b in zip(keys, said[gc], found[gc]))
+            yield met, f"{kind}, {gc}{' (advised)' * (gc == best)}, as said and as found: {pairs}"
 
 
 def own_figures(gc: str, *program: str) -> list[float]:

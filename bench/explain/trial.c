@@ -59,8 +59,8 @@ bool trial_option(TrialPlan *plan, const Cli *cli)
 /* The test of the suite that the plan names in place of a program, or NULL. */
 static const char *test_of(const TrialPlan *plan)
 {
-    if (plan->program_count == 0)
-        return "BASE";
+    if (plan->test || plan->program_count == 0)
+        return plan->test ? plan->test : "BASE";
     const char *name = plan->program[0];
     bool is_test = strcmp(name, "BASE") == 0 || strcmp(name, "XSTAMP") == 0;
     return is_test ? name : NULL;

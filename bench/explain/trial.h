@@ -13,6 +13,7 @@ typedef struct TrialPlan {
     int64_t count;  /* observations of a test of the suite; 0 for the default */
     char **program; /* and its arguments; with none, it is BASE */
     int program_count;
+    const char *test;    /* any of the suite, in place of the program; or NULL */
     Buffer option_words; /* as typed, with a space after each */
 } TrialPlan;
 

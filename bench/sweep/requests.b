@@ -26,9 +26,9 @@ init(nil: ref Draw->Context, argv: list of string)
 	slots: int;
 	case hd tl argv {
 	"small" =>
-		(slots, length, bytes, effort) = (20000, 2, 0, 100);
+		(slots, length, bytes, effort) = (60000, 2, 0, 10);
 	"sessions" =>
-		(slots, length, bytes, effort) = (20000, 16, 0, 1500);
+		(slots, length, bytes, effort) = (10000, 16, 0, 200);
 	"buffers" =>
 		(slots, length, bytes, effort) = (4000, 4, 900, 1000);
 	* =>

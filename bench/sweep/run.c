@@ -21,7 +21,7 @@ typedef struct Reply {
     const TrialPlan *plan;
     const Setting *setting;
     bool seeks_causes;
-    double rate;
+    double rate, probe_ns;
 
     bool measured, without_perf, lost_records;
     Round round;
@@ -32,6 +32,7 @@ typedef struct Reply {
 typedef struct Stopwatch {
     ObservationListener listener;
     const Tracer *tracer;
+    double probe_ns;
     GcLog log;
     VEC(PauseSpan) pauses;
     Timeline timeline;
@@ -53,7 +54,10 @@ static void notice_observation(ObservationListener *listener, const Observation 
                      (PauseSpan){(double)clock_elapsed(tracer->origin, pause->start) * ns_per_tick,
                                  (double)clock_elapsed(pause->start, pause->end) * ns_per_tick});
     watch->log.pauses.count = 0;
-    timeline_add(&watch->timeline, observation, watch->pauses.at, watch->pauses.count,
+    ObservedSpan observed = {observation->start_ns,
+                             fmax(observation->ns - watch->probe_ns, tracer->store.resolution_ns),
+                             observation->parts[CAUSE_DESCHEDULED]};
+    timeline_add(&watch->timeline, observed, watch->pauses.at, watch->pauses.count,
                  (HeapReading){heap->bytes_in_use, (uint64_t)heap->space.held << PAGE_BITS,
                                collector->cycles, collector->steps});
 }
@@ -99,6 +103,7 @@ static Round round_of(const Timeline *timeline, Tracer *tracer, double rate)
                     [METRIC_THROUGHPUT] = capacity,
                     [METRIC_PEAK_HEAP] = (double)heap_statistics(heap).peak_heap_bytes},
         .rate = rate,
+        .strained_p99_ns = steady_latency(timeline, steady, SWEEP_STRAIN * rate).p99,
         .resolution_ns = tracer->store.resolution_ns,
         .observations = tracer->store.all.count,
         .steady = steady,
@@ -139,7 +144,9 @@ static bool run_trial(Trial *trial)
 
 static void time_trial(Trial *trial, Reply *reply)
 {
-    Stopwatch watch = {.listener = {notice_observation, notice_absence}, .tracer = trial->tracer};
+    Stopwatch watch = {.listener = {notice_observation, notice_absence},
+                       .tracer = trial->tracer,
+                       .probe_ns = reply->probe_ns};
     Heap *heap = &trial->tracer->vm->heap;
     gc_log_open(&watch.log, heap);
     watch.log.keeps_pauses = true;
@@ -156,12 +163,8 @@ static void measure(Child *child)
     Reply *reply = CONTAINER_OF(child, Reply, child);
     const Setting *setting = reply->setting;
     TrialPlan plan = *reply->plan;
-    char *test = (char *)setting->test;
     plan.options.config.gc = setting->gc;
-    if (test) {
-        plan.program = &test;
-        plan.program_count = 1;
-    }
+    plan.test = setting->test;
     Trial trial;
     if (trial_start(&trial, command, &plan)) {
         if (!reply->seeks_causes)
@@ -240,6 +243,22 @@ void sweep_run(Sweep *sweep, const TrialPlan *plan, Setting *const *settings, si
         }
     }
     progress_clear(&progress);
+}
+
+/* The suite's test MCALL calls an empty function, which shows what observing a call adds to it. */
+void sweep_time_probe(Sweep *sweep, const TrialPlan *plan)
+{
+    enum { BATCHES = 200 };
+    TrialPlan empty = trial_plan_default();
+    empty.function = "Empty.nothing";
+    empty.no_perf = plan->no_perf;
+    empty.count = BATCHES;
+    empty.live = 0;
+    Setting setting = {.test = "MCALL", .gc = gc_default_settings()};
+    Reply reply = run_once(&(Sweep){.rate = 1}, &setting, &empty, false);
+    sweep->probe_ns = reply.round.metrics[METRIC_MEDIAN];
+    sweep->interrupted = signals_stop();
+    free(setting.failure);
 }
 
 void sweep_find_causes(Sweep *sweep, const TrialPlan *plan)

@@ -25,7 +25,7 @@ static const struct {
     const char *name;
     uint32_t values[RUNGS]; /* up to the first 0 */
 } ladders[TUNED_KEYS] = {
-    [TUNED_PACE] = {"pace", {12, 25, 50, 100, 400}},
+    [TUNED_PACE] = {"pace", {12, 25, 35, 50, 100, 200}},
     [TUNED_BUDGET] = {"budget", {25, 100, 250, 1000}},
     [TUNED_GROWTH] = {"growth", {5, 12, 25, 50, 100, 200, 400}},
 };
@@ -84,7 +84,7 @@ static double best_score(const Setting *setting)
 {
     double best = INFINITY;
     VEC_EACH (round, &setting->rounds)
-        best = fmin(best, sweep_score(round->metrics));
+        best = fmin(best, sweep_score(round->metrics) + log1p(round->strained_p99_ns) / 2);
     return best;
 }
 

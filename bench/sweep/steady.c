@@ -1,6 +1,7 @@
 /* Where a run's steady state lies, whether its heap is still growing, and its figures there. */
 #include "bench/sweep/timeline.h"
 
+#include "base/macros.h"
 #include "base/stats.h"
 
 #include <math.h>

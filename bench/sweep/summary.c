@@ -215,6 +215,9 @@ Sentences sweep_notes(const Sweep *sweep)
         "and worse in nothing.",
         floor(100 * confidence + 1e-9), 100 * SWEEP_LEVEL, sweep->comparisons,
         100 * SWEEP_LEAST_EFFECT, units_time(sweep->resolution_ns).text);
+    if (sweep->probe_ns > 0)
+        SAY(&notes, "Each call is less the %s that observing an empty one takes.",
+            units_time(sweep->probe_ns).text);
     VEC_EACH (setting, &sweep->settings)
         if (setting->reference && setting->reference != sweep->baseline)
             SAY(&notes, "#%zu is held against #%zu, which reads the same clock.",

@@ -206,6 +206,8 @@ static void run_for_search(Measurer *measurer, Setting *const *settings, size_t 
 
 static void measure(Sweep *sweep, SweepRequest *request)
 {
+    if (request->plan.function)
+        sweep_time_probe(sweep, &request->plan);
     if (!sweep->tunes || sweep_search(sweep, &request->measurer)) {
         Setting *all[SWEEP_SETTINGS_LIMIT];
         for (size_t i = 0; i < sweep->settings.count; i++)

@@ -32,6 +32,7 @@ extern const MetricInfo metric_table[METRIC_COUNT];
 typedef struct Round {
     double metrics[METRIC_COUNT];
     double rate, resolution_ns;
+    double strained_p99_ns; /* at SWEEP_STRAIN times the rate */
     uint64_t observations;
     SteadyState steady;
     double cycles; /* among the observations; if there was none, how much of the way to one */
@@ -85,6 +86,9 @@ enum { SWEEP_SETTINGS_LIMIT = 64 };
 /* A difference smaller than this share of the figure is not reported, however certain. */
 #define SWEEP_LEAST_EFFECT 0.02
 #define SWEEP_CONFIDENCE 0.95
+/* A queue forms suddenly, so the search wants a setting that could also bear this much more load.
+ */
+#define SWEEP_STRAIN 1.4
 
 typedef struct Sweep {
     char *title; /* the command, without the arguments of the program */
@@ -94,6 +98,7 @@ typedef struct Sweep {
     size_t rounds;     /* as planned */
     double rate;       /* arrivals a second; if it is not given, the first run sets it */
     double max_heap;   /* bytes, or 0 */
+    double probe_ns;   /* what observing adds to a call, and is taken off it */
     bool tunes, has_own_rate, has_own_limit;
     bool interrupted, without_perf, lost_records, lost_causes;
 
@@ -108,6 +113,8 @@ typedef struct Sweep {
 Setting setting_make(const char *label, const char *option, const char *test);
 void settings_free(Settings *settings);
 
+/* Before any other run, if calls are observed. */
+void sweep_time_probe(Sweep *sweep, const TrialPlan *plan);
 /* Runs each setting in a new process, `rounds` times over, in a new order each time. */
 void sweep_run(Sweep *sweep, const TrialPlan *plan, Setting *const *settings, size_t count,
                size_t rounds, const char *stage);

@@ -62,15 +62,15 @@ static void add_span(Timeline *timeline, PauseSpan span, double away_ns, const P
     timeline->busy_ns = fmax(timeline->busy_ns, end_ns);
 }
 
-void timeline_add(Timeline *timeline, const Observation *observation, const PauseSpan *pauses,
+void timeline_add(Timeline *timeline, ObservedSpan observed, const PauseSpan *pauses,
                   size_t pause_count, HeapReading heap)
 {
     if (timeline->requests.count == TIMELINE_LIMIT || timeline->pauses.count >= TIMELINE_LIMIT)
         return;
     note_heap(timeline, heap);
-    double busy_ns = timeline->busy_ns, away_ns = observation->parts[CAUSE_DESCHEDULED];
-    double end_ns = observation->start_ns + observation->ns;
-    double start_ns = fmin(fmax(observation->start_ns, timeline->last_end_ns), end_ns);
+    double busy_ns = timeline->busy_ns, away_ns = observed.away_ns;
+    double end_ns = observed.start_ns + observed.ns;
+    double start_ns = fmin(fmax(observed.start_ns, timeline->last_end_ns), end_ns);
     /* A request that arrives during a pause waits for it. Those of the set-up delay nobody. */
     size_t before = 0;
     for (; before < pause_count && pauses[before].start_ns < start_ns; before++)
@@ -79,9 +79,8 @@ void timeline_add(Timeline *timeline, const Observation *observation, const Paus
     double held_up_ns = timeline->busy_ns - busy_ns;
     add_span(timeline, (PauseSpan){start_ns, end_ns - start_ns}, fmin(away_ns, end_ns - start_ns),
              pause_count > 0 ? pauses + before : NULL, pause_count - before);
-    VEC_PUSH(&timeline->requests,
-             (Request){(float)(held_up_ns + fmax(observation->ns - away_ns, 0)),
-                       (float)(timeline->busy_ns - busy_ns)});
+    VEC_PUSH(&timeline->requests, (Request){(float)(held_up_ns + fmax(observed.ns - away_ns, 0)),
+                                            (float)(timeline->busy_ns - busy_ns)});
     timeline->last_end_ns = fmax(timeline->last_end_ns, end_ns);
 }
 

@@ -8,7 +8,10 @@
 #pragma once
 
 #include "base/vec.h"
-#include "bench/explain/account.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 enum { CHECKPOINTS = 256, TIMELINE_LIMIT = 1 << 24, UTILISATION_WINDOWS = 19 };
 
@@ -20,6 +23,11 @@ typedef struct Request {
 typedef struct PauseSpan {
     double start_ns, ns;
 } PauseSpan;
+
+typedef struct ObservedSpan {
+    double start_ns, ns;
+    double away_ns; /* in which the OS ran something else */
+} ObservedSpan;
 
 typedef struct HeapReading {
     uint64_t bytes, held_bytes; /* in objects, and in pages */
@@ -49,7 +57,7 @@ typedef struct Timeline {
 } Timeline;
 
 /* `pauses` are those since the last observation ended, on the observations' clock. */
-void timeline_add(Timeline *timeline, const Observation *observation, const PauseSpan *pauses,
+void timeline_add(Timeline *timeline, ObservedSpan observed, const PauseSpan *pauses,
                   size_t pause_count, HeapReading heap);
 size_t timeline_checkpoint_count(const Timeline *timeline);
 void timeline_free(Timeline *timeline);

@@ -17,12 +17,12 @@ typedef struct Server {
 /* A pause, if there is one, falls in the middle of the request. */
 static void serve(Server *server, double pause_ns, double away_ns)
 {
-    Observation observation = {.start_ns = server->now_ns + GAP_NS,
-                               .ns = USUAL_NS + pause_ns + away_ns,
-                               .parts[CAUSE_DESCHEDULED] = away_ns};
+    ObservedSpan observation = {.start_ns = server->now_ns + GAP_NS,
+                                .ns = USUAL_NS + pause_ns + away_ns,
+                                .away_ns = away_ns};
     PauseSpan pause = {observation.start_ns + USUAL_NS / 2.0, pause_ns + away_ns};
     server->heap.held_bytes = server->heap.bytes;
-    timeline_add(&server->timeline, &observation, &pause, pause_ns > 0, server->heap);
+    timeline_add(&server->timeline, observation, &pause, pause_ns > 0, server->heap);
     server->now_ns = observation.start_ns + observation.ns;
 }
 
@@ -49,12 +49,12 @@ TEST(a_long_pause_counts_against_all_whom_it_delays)
 TEST(a_pause_between_requests_delays_the_next_but_one_in_the_set_up_does_not)
 {
     Timeline timeline = {0};
-    timeline_add(&timeline, &(Observation){.start_ns = 9000, .ns = 100}, &(PauseSpan){0, 8000}, 1,
+    timeline_add(&timeline, (ObservedSpan){.start_ns = 9000, .ns = 100}, &(PauseSpan){0, 8000}, 1,
                  (HeapReading){0});
-    timeline_add(&timeline, &(Observation){.start_ns = 9900, .ns = 100}, &(PauseSpan){9200, 500}, 1,
+    timeline_add(&timeline, (ObservedSpan){.start_ns = 9900, .ns = 100}, &(PauseSpan){9200, 500}, 1,
                  (HeapReading){0});
     /* This one began first, and overlaps both. */
-    timeline_add(&timeline, &(Observation){.start_ns = 8500, .ns = 1700}, NULL, 0,
+    timeline_add(&timeline, (ObservedSpan){.start_ns = 8500, .ns = 1700}, NULL, 0,
                  (HeapReading){0});
     static const Request expected[] = {{100, 100}, {600, 600}, {1700, 200}};
     assert_memory_equal(timeline.requests.at, expected, sizeof expected);
@@ -79,7 +79,7 @@ TEST(utilisation_is_the_least_of_all_windows)
             for (; length-- > 0; at++)
                 paused_before[at + 1] = paused_before[at] + is_pause;
         }
-        timeline_add(&timeline, &(Observation){.ns = 1e3 * SPAN_US}, pauses.at, pauses.count,
+        timeline_add(&timeline, (ObservedSpan){.ns = 1e3 * SPAN_US}, pauses.at, pauses.count,
                      (HeapReading){0});
         float least[UTILISATION_WINDOWS];
         steady_utilisation(&timeline, (SteadyState){.end = 1}, least);

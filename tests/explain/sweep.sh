@@ -59,6 +59,7 @@ succeeds bench sweep --tune --max-heap 800K --rate 5000 --gc-log tuned.csv --fun
     -o tuned.json -o tuned.html cycles.b
 expect_out '^Use --gc default,.*growth=(5|12|25)$'
 expect_out 'Minimum mutator utilisation'
+expect_out 'less the .* that observing an empty one takes'
 expect_equal "$(field tuned.json rate_per_s)" 5000
 saved tuned.html 'tabindex="0"><title>default,.*: p99 .*peak heap'
 succeeds dis run --stats --gc "$(field tuned.json recommended | tr -d '"')" cycles.b
