@@ -48,6 +48,20 @@ static double median_utilisation(const Setting *setting, size_t window)
     return median;
 }
 
+static double sure_drift(const Setting *setting)
+{
+    size_t count = setting->rounds.count;
+    double *values = NEW_ARRAY(double, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = setting->rounds.at[i].drift;
+    stats_sort(values, count);
+    Interval interval = stats_median_interval(values, count, SWEEP_CONFIDENCE);
+    double median = stats_median(values, count);
+    free(values);
+    bool is_sure = interval.confidence >= SWEEP_CONFIDENCE && interval.low * interval.high > 0;
+    return is_sure && fabs(median) > SWEEP_LEAST_EFFECT ? median : 0;
+}
+
 /* Half of the rounds are enough to doubt the heap. */
 static HeapTrend trend_of(const Setting *setting)
 {
@@ -88,6 +102,7 @@ void sweep_estimate(const Sweep *sweep, Setting *setting)
     }
     for (size_t window = 0; window < UTILISATION_WINDOWS; window++)
         setting->utilisation[window] = median_utilisation(setting, window);
+    setting->drift = sure_drift(setting);
     setting->trend = trend_of(setting);
     setting->objection = objection_to(sweep, setting);
     setting->unbeaten = setting->trend == HEAP_STEADY;

@@ -103,6 +103,7 @@ static Round round_of(const Timeline *timeline, Tracer *tracer, double rate)
                     [METRIC_THROUGHPUT] = capacity,
                     [METRIC_PEAK_HEAP] = (double)heap_statistics(heap).peak_heap_bytes},
         .rate = rate,
+        .drift = steady_drift(timeline, steady),
         .strained_p99_ns = steady_latency(timeline, steady, SWEEP_STRAIN * rate).p99,
         .resolution_ns = tracer->store.resolution_ns,
         .observations = tracer->store.all.count,
@@ -196,7 +197,8 @@ static char *failure_of(Buffer *said)
 /* A setting that fails loses its rounds. */
 static Reply run_once(Sweep *sweep, Setting *setting, const TrialPlan *plan, bool seeks_causes)
 {
-    Reply reply = {{measure}, plan, setting, seeks_causes, .rate = sweep->rate};
+    Reply reply = {
+        {measure}, plan, setting, seeks_causes, .rate = sweep->rate, .probe_ns = sweep->probe_ns};
     Buffer said = {0};
     child_run(&reply.child, sizeof reply, 0, &said);
     if (!reply.measured && !signals_stop())

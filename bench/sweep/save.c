@@ -131,6 +131,7 @@ static json_t *setting_json(const Sweep *sweep, const Setting *setting)
     document_set_text(object, "objection",
                       setting->objection ? objection_name(setting->objection) : NULL);
     document_set_text(object, "against", setting->reference ? setting->reference->label : NULL);
+    document_set_number(object, "drift", setting->drift);
     set_course(object, setting);
     return object;
 }

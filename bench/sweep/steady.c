@@ -118,6 +118,23 @@ double steady_capacity(const Timeline *timeline, SteadyState steady)
            fmax(service_ns(timeline, steady.first, steady.end), 1);
 }
 
+double steady_drift(const Timeline *timeline, SteadyState steady)
+{
+    size_t first = 0, end = 0;
+    VEC_EACH (cycle, &timeline->cycle_ends) {
+        first += cycle->requests < steady.first;
+        end += cycle->requests <= steady.end;
+    }
+    SteadyState early = steady, late = steady;
+    if (end - first > 2) {
+        size_t cycles = (end - first - 1) / 2;
+        early.end = timeline->cycle_ends.at[first + cycles].requests;
+        late.first = timeline->cycle_ends.at[end - 1 - cycles].requests;
+    } else if (end == first && steady.end - steady.first > 1)
+        early.end = late.first = (steady.first + steady.end) / 2;
+    return steady_capacity(timeline, late) / steady_capacity(timeline, early) - 1;
+}
+
 Latency steady_latency(const Timeline *timeline, SteadyState steady, double rate)
 {
     size_t count = steady.end - steady.first;

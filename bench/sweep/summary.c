@@ -180,6 +180,14 @@ Sentences sweep_conclusion(const Sweep *sweep)
     if (sweep->interrupted)
         SAY(&sentences, "Partial (interrupted).");
     say_verdict(&sentences, sweep);
+    const Setting *advised = sweep->recommended ? sweep->recommended : sweep->baseline;
+    if (advised->drift != 0 && advised->trend == HEAP_STEADY)
+        SAY(&sentences,
+            "Under #%zu the throughput still %s by %s within the steady state, so a longer run "
+            "will "
+            "differ. Measure one before you rely on these figures.",
+            sweep_number_of(sweep, advised), advised->drift < 0 ? "fell" : "rose",
+            units_percent(fabs(advised->drift)).text);
     for (Objection objection = OBJECTION_GROWING; objection < OBJECTION_COUNT; objection++)
         say_objection(&sentences, sweep, objection);
     int alternatives = 0;

@@ -32,6 +32,7 @@ extern const MetricInfo metric_table[METRIC_COUNT];
 typedef struct Round {
     double metrics[METRIC_COUNT];
     double rate, resolution_ns;
+    double drift;           /* see steady_drift */
     double strained_p99_ns; /* at SWEEP_STRAIN times the rate */
     uint64_t observations;
     SteadyState steady;
@@ -71,6 +72,7 @@ typedef struct Setting {
 
     MetricEstimate estimates[METRIC_COUNT];
     double utilisation[UTILISATION_WINDOWS];
+    double drift; /* of throughput; 0 unless the rounds agree on it */
     HeapTrend trend;
     Objection objection;
     /* Its verdicts are against the first setting with the same test, or else the baseline. */

@@ -81,6 +81,8 @@ typedef struct Latency {
 SteadyState steady_find(const Timeline *timeline, bool is_paced);
 /* Requests a second, if they came without a break. */
 double steady_capacity(const Timeline *timeline, SteadyState steady);
+/* By what share the capacity changed from its first half to its last; 0 if it is a single cycle. */
+double steady_drift(const Timeline *timeline, SteadyState steady);
 /* From arrival to end, had `rate` requests come each second, evenly, and waited their turn. */
 Latency steady_latency(const Timeline *timeline, SteadyState steady, double rate);
 

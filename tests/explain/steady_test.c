@@ -129,6 +129,19 @@ TEST(a_heap_that_has_not_settled_is_noticed)
     assert_int_equal(steady_of(1000, 500, 0, false).trend, HEAP_STEADY);
 }
 
+TEST(a_drift_is_measured_between_whole_cycles)
+{
+    Server server = {0};
+    for (int i = 1; i <= REQUESTS; i++) {
+        server.heap.cycles = (uint64_t)i / 1000;
+        serve(&server, (i % 1000 == 900) * (i < 6000 ? 1e6 : 3e6), 0);
+    }
+    /* Cycles 2 to 5 take 2 ms each, and 7 to 10 take 4 ms. */
+    assert_float_equal(steady_drift(&server.timeline, (SteadyState){1000, REQUESTS, HEAP_STEADY}),
+                       -0.5, 1e-6);
+    timeline_free(&server.timeline);
+}
+
 TEST(any_number_of_requests_has_a_steady_state)
 {
     Server server = {0};
@@ -150,6 +163,7 @@ int main(void)
         cmocka_unit_test(utilisation_is_the_least_of_all_windows),
         cmocka_unit_test(the_steady_state_spans_whole_cycles_after_the_warm_up),
         cmocka_unit_test(a_heap_that_has_not_settled_is_noticed),
+        cmocka_unit_test(a_drift_is_measured_between_whole_cycles),
         cmocka_unit_test(any_number_of_requests_has_a_steady_state),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
