@@ -51,6 +51,7 @@ include vm/probe/local.am
 include vm/heap/local.am
 include vm/exec/local.am
 include vm/builtin/local.am
+include vm/instrument/local.am
 include vm/launch/local.am
 include vm/library/local.am
 include lib/report/local.am
@@ -59,7 +60,6 @@ include lib/native/local.am
 include lib/record/local.am
 include vm/dis/local.am
 include cost/local.am
-include cost/collect/local.am
 include lib/profile/format/local.am
 include lib/profile/viewer/local.am
 include kprof/local.am

@@ -1,12 +1,11 @@
 /* cost PROGRAM: runs it, and reports. */
 #include "base/signals.h"
-#include "cost/collect/collect.h"
 #include "cost/commands.h"
 #include "cost/deliver.h"
+#include "cost/repeat.h"
+#include "instrument/instrument.h"
 #include "launch/launch.h"
-#include "module/symbols.h"
 #include "profile/format/formats.h"
-#include "record/ticker.h"
 #include "report/document.h"
 
 #include <string.h>
@@ -23,9 +22,11 @@ static const char help[] =
     "PROGRAM is a .b, .src or .dis file, or a name without an ending.\n"
     "\n" REPORT_HELP "\n"
     "How to measure:\n"
+    "      --repeat N      run the program N times, and add the runs up\n"
+    "      --for TIME      run it again and again for so long, such as 5s\n"
     "      --exact         time every execution, not a sample of them (much slower)\n"
-    "      --raw           leave the probe's own cost in the times\n"
-    "      --hz RATE       samples a second\n"
+    "      --raw           leave the probe's cost and the host's time in the times\n"
+    "      --hz RATE       a fixed number of samples a second\n"
     "\n" LAUNCH_HELP "\n"
     "Ctrl-C gives the profile so far. SIGUSR1 writes a snapshot, and the program goes on.\n"
     "\n"
@@ -36,35 +37,41 @@ static const char help[] =
     "  cost -o p.json -o p.html prog.b\n"
     "  cost report -s --function parse p.json\n";
 
-enum { OPTION_EXACT = OPTION_FIRST_FREE, OPTION_RAW, OPTION_HZ };
+enum { OPTION_EXACT = OPTION_FIRST_FREE, OPTION_RAW, OPTION_HZ, OPTION_REPEAT, OPTION_FOR };
 
 static const CliOption option_table[] = {REPORT_OPTIONS,
                                          {OPTION_EXACT, "exact", NULL},
                                          {OPTION_RAW, "raw", NULL},
                                          {OPTION_HZ, "hz", "RATE"},
+                                         {OPTION_REPEAT, "repeat", "N"},
+                                         {OPTION_FOR, "for", "TIME"},
                                          LAUNCH_OPTIONS,
                                          {0}};
 
 typedef struct Run {
     ReportOptions report;
-    CollectOptions collect;
+    InstrumentOptions measuring;
+    Repeat repeat;
     LaunchOptions launch_options;
     VEC(char *) words; /* the VM's options and the operands: what makes this run again */
     int argument_count;
     Launch *launch;
-    Collection *collection;
-    const Code *program;
+    Instrument *instrument;
     SnapshotTaker snapshot_taker;
 } Run;
 
 static void take_option(Run *run, const Cli *cli)
 {
     if (cli->option->id == OPTION_EXACT) {
-        run->collect.exact = true;
+        run->measuring.recorder.exact = true;
     } else if (cli->option->id == OPTION_RAW) {
-        run->collect.raw = true;
+        run->measuring.recorder.raw = true;
     } else if (cli->option->id == OPTION_HZ) {
-        run->collect.hz = (uint32_t)cli_integer(cli, 1, TICKER_MAX_HZ);
+        run->measuring.recorder.hz = (uint32_t)cli_integer(cli, 1, TICKER_MAX_HZ);
+    } else if (cli->option->id == OPTION_REPEAT) {
+        run->repeat.wanted_runs = (uint32_t)cli_integer(cli, 1, INT32_MAX);
+    } else if (cli->option->id == OPTION_FOR) {
+        run->repeat.wanted_ns = cli_duration_ns(cli);
     } else if (launch_option(&run->launch_options, cli)) {
         VEC_PUSH(&run->words, xsprintf("--%s", cli->option->name));
         if (cli->option->argument)
@@ -74,87 +81,97 @@ static void take_option(Run *run, const Cli *cli)
     }
 }
 
-static void describe_source(Profile *profile, ProfileFile *file, const Symbols *symbols)
+static void find_sources(Launch *launch)
 {
-    for (uint32_t i = 0; symbols && i < symbols->file_count; i++) {
-        const SourceFile *source = &symbols->files[i];
-        if (strcmp(source->name, file->name) != 0)
-            continue;
-        file->path = source->path ? arena_strdup(&profile->arena, source->path) : NULL;
-        if (source->stale)
-            file->state = SOURCE_STALE;
-    }
+    VEC_EACH (code, &launch_vm(launch)->codes)
+        launch_find_sources(launch, *code);
 }
 
-Profile *command_run_profile(Launch *launch, Collection *collection, const Code *program)
+Profile *command_run_profile(Launch *launch, Instrument *instrument)
 {
-    Vm *vm = launch_vm(launch);
-    VEC_EACH (code, &vm->codes)
-        launch_find_sources(launch, *code);
-    Profile *profile = collect_profile(collection);
-    VEC_EACH (file, &profile->files)
-        describe_source(profile, file, vm->codes.at[file->module]->module->symbols);
-    for (size_t i = 0; i < profile->modules.count; i++)
-        profile->modules.at[i].is_program = i == program->index;
+    find_sources(launch);
+    Profile *profile = instrument_profile(instrument);
     profile->method.host = profile_keep(profile, document_host());
-    profile->method.gc = profile_keep(profile, gc_describe_settings(&vm->config.gc));
+    profile->method.gc = profile_keep(profile, gc_describe_settings(&launch_vm(launch)->config.gc));
     profile->partial = launch_failure(launch);
     return profile;
 }
 
 static bool report(Run *run, Occasion occasion)
 {
-    Profile *profile = command_run_profile(run->launch, run->collection, run->program);
+    Profile *profile = command_run_profile(run->launch, run->instrument);
     profile->method.command =
         profile_keep(profile, document_command(NULL, (int)run->words.count, run->words.at));
     profile->method.title = profile_keep(
         profile, document_command_without(profile->method.command, run->argument_count,
                                           run->words.at + run->words.count - run->argument_count));
-    profile_derive(profile);
-    bool written = deliver(command, profile, &run->report, occasion);
-    profile_free(profile);
-    return written;
+    repeat_add_notes(&run->repeat, profile);
+    return deliver(command, profile, &run->report, occasion);
 }
 
 static void take_snapshot(SnapshotTaker *taker)
 {
     Run *run = CONTAINER_OF(taker, Run, snapshot_taker);
-    collect_pause(run->collection);
+    instrument_pause(run->instrument);
     report(run, OCCASION_SNAPSHOT);
-    collect_resume(run->collection);
+    instrument_resume(run->instrument);
 }
 
-static int run_to_end(Run *run)
+static bool run_once(Run *run, const Cli *cli)
 {
+    const Code *program = launch_start(run->launch, cli->operands, cli->operand_count);
+    if (!program)
+        return false;
+    launch_precompile(run->launch, program);
     signals_catch();
     run->snapshot_taker.take = take_snapshot;
     launch_take_snapshots(run->launch, &run->snapshot_taker);
-    collect_resume(run->collection);
+    instrument_resume(run->instrument);
     launch_run(run->launch);
-    collect_pause(run->collection);
+    instrument_pause(run->instrument);
+    repeat_count_run(&run->repeat, launch_vm(run->launch)->executed);
+    return true;
+}
+
+/* The old machine stays until there is a new one, so that there is always one to report on. */
+static bool change_machine(Run *run)
+{
+    Launch *fresh = launch_open(command, &run->launch_options);
+    if (!fresh)
+        return false;
+    find_sources(run->launch);
+    instrument_detach(run->instrument);
+    launch_close(run->launch);
+    run->launch = fresh;
+    instrument_attach(run->instrument, launch_vm(fresh));
+    return true;
+}
+
+static int run_to_end(Run *run, const Cli *cli)
+{
+    bool ran = run_once(run, cli);
+    if (!ran)
+        return launch_status(run->launch);
+    while (ran && !signals_stop() && !launch_failure(run->launch) && repeat_again(&run->repeat))
+        ran = change_machine(run) && run_once(run, cli);
     bool written =
         report(run, signals_stop() == SIGPIPE ? OCCASION_PIPE_CLOSED : OCCASION_RUN_ENDED);
     int status = launch_status(run->launch);
-    return status == STATUS_OK && !written ? STATUS_FAILED : status;
+    return status == STATUS_OK && !(written && ran) ? STATUS_FAILED : status;
 }
 
 static int measure(Run *run, const Cli *cli)
 {
+    Error error;
+    if (!repeat_begin(&run->repeat, &error))
+        return cli_fail(command, "%s", error.text);
     run->launch = launch_open(command, &run->launch_options);
     if (!run->launch)
         return STATUS_FAILED;
-    Error error;
-    int status;
-    run->collection = collect_open(launch_vm(run->launch), &run->collect, &error);
-    if (run->collection) {
-        run->program = launch_start(run->launch, cli->operands, cli->operand_count);
-        if (run->program)
-            launch_precompile(run->launch, run->program);
-        status = run->program ? run_to_end(run) : launch_status(run->launch);
-        collect_close(run->collection);
-    } else {
-        status = cli_fail(command, "%s", error.text);
-    }
+    run->instrument = instrument_open(launch_vm(run->launch), &run->measuring, &error);
+    int status = run->instrument ? run_to_end(run, cli) : (int)cli_fail(command, "%s", error.text);
+    if (run->instrument)
+        instrument_close(run->instrument);
     launch_close(run->launch);
     return status;
 }
@@ -168,12 +185,14 @@ int command_run(int argc, char **argv)
         take_option(&run, &cli);
     if (cli.operand_count == 0)
         cli_usage_error(command, "name a program to run");
+    if (run.repeat.wanted_runs && run.repeat.wanted_ns)
+        cli_usage_error(command, "give --repeat or --for, not both");
     for (int i = 0; i < cli.operand_count; i++)
         VEC_PUSH(&run.words, xstrdup(cli.operands[i]));
     run.argument_count = cli.operand_count - 1;
     VEC_EACH (file, &run.report.view.files)
         VEC_PUSH(&run.launch_options.files, *file);
-    run.collect.memory = run.report.view.memory;
+    run.measuring.memory = run.report.view.memory;
 
     bool ready = report_options_finish(&run.report, command, formats_offered());
     int status = ready ? measure(&run, &cli) : STATUS_FAILED;

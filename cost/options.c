@@ -50,6 +50,9 @@ bool report_option(ReportOptions *options, const Cli *cli)
     case OPTION_COVERAGE:
         view->coverage = true;
         break;
+    case OPTION_NO_INSTRUCTIONS:
+        view->listing = view->lines_alone = true;
+        break;
     case OPTION_PERCENTILES:
         view->percentiles = true;
         break;

@@ -23,6 +23,7 @@ enum {
     OPTION_MEMORY,
     OPTION_COVERAGE,
     OPTION_PERCENTILES,
+    OPTION_NO_INSTRUCTIONS,
     OPTION_FIRST_FREE
 };
 
@@ -34,11 +35,13 @@ enum {
     {OPTION_FUNCTION, "function", "NAME"}, {OPTION_TOP, "top", "N"}, {OPTION_SORT, "sort", "KEY"}, \
     {OPTION_BY, "by", "ROWS"}, {OPTION_CALLERS, "callers", NULL}, {OPTION_THREADS, "threads", NULL}, \
     {OPTION_MEMORY, "memory", NULL}, {OPTION_COVERAGE, "coverage", NULL}, \
-    {OPTION_BLOCKING, "blocking", NULL}, {OPTION_PERCENTILES, "percentiles", NULL}
+    {OPTION_BLOCKING, "blocking", NULL}, {OPTION_PERCENTILES, "percentiles", NULL}, \
+    {OPTION_NO_INSTRUCTIONS, "no-instructions", NULL}
 
 #define REPORT_HELP \
     "What to show (by default the costliest functions, lines and opcodes):\n" \
     "  -s, --source        each source line, and under it its instructions' times\n" \
+    "      --no-instructions  the source lines alone, each with its times\n" \
     "      --callers       the callers and callees of the costliest functions\n" \
     "      --threads       the time and life of each thread; leaked and dead ones\n" \
     "      --blocking      where threads waited, for whom, and on which channels\n" \
@@ -48,8 +51,8 @@ enum {
     "  -m, --module MODULE show only this module; repeatable\n" \
     "      --function NAME show only this function, or a pattern like 'Sample.*'\n" \
     "      --top N         rows in each table\n" \
-    "      --sort KEY      self, total, count, mean, max, stddev, source,\n" \
-    "                      allocations, bytes, live or peak\n" \
+    "      --sort KEY      self, total, count, instructions, mean, max, stddev,\n" \
+    "                      source, allocations, bytes, live or peak\n" \
     "      --percentiles   add p50 and p99\n" \
     "\n" \
     "Where to write it (by default as text, to standard output):\n" \

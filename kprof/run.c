@@ -43,8 +43,7 @@ typedef struct SampledRun {
     const KprofOptions *options;
     Launch *launch;
     Vm *vm;
-    const Code *program;
-    Collection *counts;
+    Instrument *counts;
     NativeSampler sampler;
     NativeRecorder *recorder;
     Listener listener;
@@ -99,31 +98,25 @@ static void drain_if_full(Listener *listener, const Event *event)
 static void add_samples(SampledRun *run, Profile *profile)
 {
     Vm *vm = run->vm;
-    uint32_t *instructions = NEW_ARRAY(uint32_t, vm->code_end);
-    memset(instructions, 0xFF, vm->code_end * sizeof *instructions);
-    uint32_t next = 0;
-    VEC_EACH (code, &vm->codes)
-        for (uint32_t pc = 0; pc < (*code)->module->code_count; pc++)
-            instructions[(*code)->first + pc] = next++;
+    size_t count = 0;
+    const uint32_t *instructions = instrument_instructions(run->counts, &count);
     clock_calibrate(&vm->clock);
     HeapStatistics heap = heap_statistics(&vm->heap);
-    profile->method.shares = SHARES_SAMPLED;
     profile->collector.steps = heap.steps;
     profile->native.cycles = heap.cycles;
     profile->native.collector_ns = heap.collector_ns;
     drain(run);
-    native_recorder_fill(run->recorder, profile, instructions, vm->code_end);
+    native_recorder_fill(run->recorder, profile, instructions, count);
     if (run->sampler.lost_ns > 0)
         PROFILE_NOTE(profile, "memory ran out, and %.0f ms of samples are left out.",
                      (double)run->sampler.lost_ns / 1e6);
-    free(instructions);
 }
 
 static bool report(SampledRun *run, Occasion occasion)
 {
     native_sampler_pause(&run->sampler);
-    collect_pause(run->counts);
-    Profile *profile = command_run_profile(run->launch, run->counts, run->program);
+    instrument_pause(run->counts);
+    Profile *profile = profile_copy_code(command_run_profile(run->launch, run->counts));
     add_samples(run, profile);
     return kprof_deliver(profile, native_recorder_kpdata(run->recorder), run->options, occasion);
 }
@@ -132,7 +125,7 @@ static void take_snapshot(SnapshotTaker *taker)
 {
     SampledRun *run = CONTAINER_OF(taker, SampledRun, snapshot_taker);
     report(run, OCCASION_SNAPSHOT);
-    collect_resume(run->counts);
+    instrument_resume(run->counts);
     native_sampler_resume(&run->sampler);
 }
 
@@ -140,13 +133,12 @@ static int sample_program(SampledRun *run, const Cli *cli)
 {
     run->sampler.stack.end = (uintptr_t)__builtin_frame_address(0);
     native_sampler_resume(&run->sampler);
-    run->program = launch_start(run->launch, cli->operands, cli->operand_count);
-    if (!run->program)
+    if (!launch_start(run->launch, cli->operands, cli->operand_count))
         return launch_status(run->launch);
     probe_listen(&run->vm->probe, &run->listener);
     signals_catch();
     launch_take_snapshots(run->launch, &run->snapshot_taker);
-    collect_resume(run->counts);
+    instrument_resume(run->counts);
     launch_run(run->launch);
     probe_unlisten(&run->vm->probe, &run->listener);
     bool written =
@@ -171,14 +163,14 @@ int kprof_run(const KprofOptions *options, const Cli *cli)
         phases, ACTIVITY_COUNT, causes, getauxval(AT_ENTRY), handlers,
         options->handlers ? NULL : HANDLERS_NAME, 1000000000 / options->hz, phase_at});
     Error error;
-    run.counts =
-        collect_open(run.vm, &(CollectOptions){.hz = options->hz, .only_counts = true}, &error);
+    run.counts = instrument_open(
+        run.vm, &(InstrumentOptions){.recorder.hz = options->hz, .only_counts = true}, &error);
     int status = run.counts && native_sampler_open(&run.sampler, options->hz, &error)
                      ? sample_program(&run, cli)
                      : (int)cli_fail(COMMAND, "%s", error.text);
     native_sampler_close(&run.sampler);
     if (run.counts)
-        collect_close(run.counts);
+        instrument_close(run.counts);
     native_recorder_free(run.recorder);
     launch_close(run.launch);
     return status;

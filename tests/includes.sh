@@ -2,7 +2,7 @@
 # Includes point the way that docs/architecture.md says.
 . "$top_srcdir/tests/lib.sh"
 
-machine='base record native module probe heap exec builtin launch'
+machine='base record native module probe heap exec builtin profile instrument launch'
 declare -A may_include=(
     [lib/base]='base'
     [vm/module]='base module'
@@ -10,6 +10,7 @@ declare -A may_include=(
     [vm/heap]='base module probe heap'
     [vm/exec]='base native module probe heap exec'
     [vm/builtin]='base record native module probe heap exec builtin'
+    [vm/instrument]='base profile record native module probe heap exec instrument'
     [vm/limbo]='base module limbo'
     [vm/library]='library'
     [lib/report]='base report'

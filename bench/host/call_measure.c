@@ -7,7 +7,7 @@
 #include "base/signals.h"
 #include "bench/host/call.h"
 #include "builtin/foreign_guard.h"
-#include "record/host_wait.h"
+#include "record/host.h"
 
 #include <math.h>
 #include <stdlib.h>

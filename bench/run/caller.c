@@ -6,7 +6,7 @@
 #include "heap/statistics.h"
 #include "launch/faults.h"
 #include "module/signature.h"
-#include "record/host_wait.h"
+#include "record/host.h"
 
 #include <string.h>
 #include <sys/resource.h>

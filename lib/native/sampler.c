@@ -1,6 +1,6 @@
 #include "native/sampler.h"
 
-#include "record/host_wait.h"
+#include "record/host.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -45,3 +45,23 @@ uint32_t profile_opcode(Profile *profile, const char *name)
     VEC_PUSH(&profile->opcodes, arena_strdup(&profile->arena, name));
     return map_intern(&profile->opcode_index, key);
 }
+
+#define COPY_TABLE(to, from, table)                                                                \
+    VEC_EACH (row, &(from)->table)                                                                 \
+    VEC_PUSH(&(to)->table, *row)
+
+Profile *profile_copy_code(const Profile *from)
+{
+    Profile *copy = profile_new();
+    copy->method = from->method;
+    copy->partial = from->partial;
+    VEC_EACH (name, &from->opcodes)
+        profile_opcode(copy, *name);
+    COPY_TABLE(copy, from, modules);
+    COPY_TABLE(copy, from, files);
+    COPY_TABLE(copy, from, lines);
+    COPY_TABLE(copy, from, functions);
+    COPY_TABLE(copy, from, instructions);
+    COPY_TABLE(copy, from, calls);
+    return copy;
+}

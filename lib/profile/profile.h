@@ -2,7 +2,7 @@
  * A profile in memory: what a run leaves, what the JSON file holds, and what every output format
  * is made from. It is plain data, in tables that refer to each other by index.
  *
- * cost/collect fills every field, except those marked "derived", which profile_derive computes.
+ * A recorder fills every field, except those marked "derived", which profile_derive computes.
  * All times are in nanoseconds.
  */
 #pragma once
@@ -19,8 +19,8 @@
 
 #define NO_INDEX UINT32_MAX
 
-/* An execution of this length or more always reaches its instruction's `max`. */
-#define STALL_NS 3e6
+/* An execution of this length or more is slow: it is timed, and reaches its instruction's `max`. */
+#define SLOW_NS 8e3
 
 /*
  * A part of the run's time. Each instant belongs to one place and one of the three kinds, so the
@@ -122,7 +122,7 @@ typedef struct ProfileFile {
 /* A source line that has instructions. A file's line stands once; the order is free. */
 typedef struct ProfileLine {
     uint32_t file, number;
-    uint64_t count;             /* how often it was entered */
+    uint64_t count;             /* how often its statements ran */
     double run_scatter;         /* see Profile */
     Times times;                /* from entering it to leaving it, without its Limbo callees */
     uint32_t first_instruction; /* derived; `next_in_line` leads to the others */
@@ -190,7 +190,7 @@ typedef struct ProfileFrame {
 
 typedef enum ShareSource {
     SHARES_SAMPLED,
-    SHARES_TIMED, /* too short to sample: an instruction's `self` is from its timed executions */
+    SHARES_TIMED, /* an instruction's `self` is from its timed executions */
 } ShareSource;
 
 /* How the run was measured. No string is NULL. */
@@ -260,6 +260,9 @@ const char *profile_keep(Profile *profile, char *text);
 #define PROFILE_NOTE(profile, ...)                                                                 \
     VEC_PUSH(&(profile)->notes, profile_keep(profile, xsprintf(__VA_ARGS__)))
 
+/* A new profile with the method, code, counts and calls of `from`, whose strings it borrows. */
+Profile *profile_copy_code(const Profile *from);
+
 /* The index of the opcode with this name, which is added if it is new. */
 uint32_t profile_opcode(Profile *profile, const char *name);
 
@@ -278,6 +281,11 @@ static inline bool profile_file_is_bundled(const ProfileFile *file)
 void profile_derive(Profile *profile);
 /* An index into the sorted `calls`, or NO_INDEX. */
 uint32_t profile_find_call(const Profile *profile, uint32_t instruction, uint32_t callee);
+
+static inline bool profile_leaves_out_host(const Profile *profile)
+{
+    return !profile->method.raw && !profile->method.timed_means;
+}
 
 /* The part of the run in which the host ran something else. */
 static inline double profile_busy_share(const Profile *profile)

@@ -44,6 +44,8 @@ static double judge(const Profile *profile, Variation *variation)
     double limit_ns = LEAST_RATIO * fmax(variation->usual_ns, profile->method.resolution_ns);
     if (variation->longest_ns < fmax(limit_ns, LEAST_LONGEST_NS))
         return 0;
+    if (profile_leaves_out_host(profile))
+        return fmax(variation->longest_ns, time_beyond(calls, limit_ns));
     /* A busy host holds up every function alike, which is no news about this one. */
     double expected_ns = fmin(profile->descheduled_ns,
                               2 * profile_busy_share(profile) * spent_ns(function->totals.total));

@@ -9,8 +9,9 @@
 #include <string.h>
 
 const char *const row_kind_names[] = {"line", "function", "instruction", "opcode", "module", NULL};
-const char *const sort_key_names[] = {"self",        "total", "count", "mean", "max",    "stddev",
-                                      "allocations", "bytes", "live",  "peak", "source", NULL};
+const char *const sort_key_names[] = {"self", "total",  "count",       "instructions", "mean",
+                                      "max",  "stddev", "allocations", "bytes",        "live",
+                                      "peak", "source", NULL};
 
 /* Whether what the user typed names the file, module or function with this index. */
 typedef bool Matcher(const Profile *profile, uint32_t index, const char *wanted);
@@ -317,6 +318,8 @@ static double key_of(const Profile *profile, const Row *row, SortKey sort, size_
         return spent_ns(row->totals.total);
     case SORT_COUNT:
         return (double)row->count;
+    case SORT_INSTRUCTIONS:
+        return (double)row->totals.executed;
     case SORT_MEAN:
         return row->kind == ROW_FUNCTION && row->count
                    ? spent_ns(row->totals.total) / (double)row->count

@@ -19,6 +19,7 @@ typedef enum SortKey {
     SORT_SELF,
     SORT_TOTAL,
     SORT_COUNT,
+    SORT_INSTRUCTIONS,
     SORT_MEAN,
     SORT_MAX,
     SORT_STDDEV,
@@ -37,6 +38,7 @@ extern const char *const sort_key_names[];
 typedef struct ViewOptions {
     bool listing, callers, threads, blocking, memory, coverage, percentiles;
     bool native;                     /* by symbol and phase, as kprof shows it */
+    bool lines_alone;                /* the listing has no instructions */
     Names files, modules, functions; /* functions may be shell patterns */
     size_t top;                      /* rows of a table; 0 chooses */
     bool has_sort;

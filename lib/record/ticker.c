@@ -49,7 +49,9 @@ static void plan_next_tick(Ticker *ticker, uint64_t now_ns)
         draw_period(ticker, now_ns);
         set_timer(ticker, ticker->due_ns, ticker->period_ns);
     } else {
-        ticker->due_ns = now_ns + ticker->period_ns;
+        /* The timer keeps to its own beat, however late this tick was. */
+        uint64_t missed = clock_elapsed(ticker->due_ns, now_ns) / ticker->period_ns;
+        ticker->due_ns += (missed + 1) * ticker->period_ns;
     }
 }
 
@@ -117,6 +119,11 @@ bool ticker_open(Ticker *ticker, uint32_t hz, TickerCallback callback, Error *er
     ticker->open = true;
     open_count++;
     return true;
+}
+
+void ticker_redraw(Ticker *ticker)
+{
+    draw_period(ticker, ticker->paused_at_ns);
 }
 
 void ticker_tick_while_held(Ticker *ticker)

@@ -54,6 +54,10 @@ void ticker_close(Ticker *ticker);
 void ticker_resume(Ticker *ticker);
 void ticker_pause(Ticker *ticker);
 
+/* A new `mean_period_ns` takes effect within a few ticks; on a paused ticker, after this at once.
+ */
+void ticker_redraw(Ticker *ticker);
+
 /* The time since the last tick, without pauses, which the next tick will then leave out. */
 uint64_t ticker_take_rest(Ticker *ticker);
 

@@ -46,6 +46,22 @@ Figure units_time_resolved(double ns, double resolution_ns)
     return figure("<%s", units_time(shown_ns).text);
 }
 
+Figure units_time_within(double ns, double error_ns)
+{
+    static const char *const names[] = {"ns", "us", "ms", "s"};
+    int place = (int)floor(log10(fmax(2 * error_ns, 0.1)));
+    if (ns >= 1)
+        place = (int)fmin(fmax(place, floor(log10(ns)) - 3), floor(log10(ns)));
+    else
+        place = -1;
+    double rounded = round(ns / pow(10, place)) * pow(10, place);
+    int unit = 0;
+    while (unit < 3 && rounded >= pow(1000, unit + 1))
+        unit++;
+    int decimals = (int)fmin(fmax(3 * unit - place, 0), rounded >= 100 && unit == 0 ? 0 : 2);
+    return figure("%.*f %s", decimals, rounded / pow(1000, unit), names[unit]);
+}
+
 Figure units_count(uint64_t count)
 {
     Figure digits = figure("%" PRIu64, count), grouped = {0};

@@ -12,6 +12,9 @@ typedef struct Figure {
 Figure units_time(double ns);
 /* As units_time, but a time below the resolution reads "<10 ns". */
 Figure units_time_resolved(double ns, double resolution_ns);
+/* As units_time, down to 0.1 ns, and rounded to the last digit that the error leaves any meaning.
+ */
+Figure units_time_within(double ns, double error_ns);
 /* "1,234,567". */
 Figure units_count(uint64_t count);
 /* "512 B", "1.50 KB", "23.4 MB", in powers of 1024. */

@@ -2,7 +2,7 @@
 #include "builtin/device.h"
 #include "native/context.h"
 #include "native/kpdata.h"
-#include "record/host_wait.h"
+#include "record/host.h"
 #include "record/ticker.h"
 
 #include <string.h>

@@ -41,7 +41,7 @@ void code_counts(const Vm *vm, const Code *code, int64_t *counts)
 {
     uint32_t count = code->module->code_count;
     for (uint32_t pc = 0; pc < count; pc++)
-        counts[pc] = code->notes[pc].entries + code->notes[pc].picked;
+        counts[pc] = code->notes[pc].entries;
     VEC_EACH (thread, &vm->threads)
         subtract_pending(vm, code, *thread, counts);
     for (const Slot *slot = code->slots; slot < code->slots + count; slot++)

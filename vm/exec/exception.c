@@ -92,7 +92,7 @@ static void enter_handler(Vm *vm, const Catcher *catcher)
     counts_abandon(vm, thread, catcher->frame);
     thread->interrupted_at = NULL;
     thread->ip = catcher->code->slots + catcher->pc;
-    slot_note(thread->ip)->picked++;
+    slot_note(thread->ip)->entries++;
     thread->fp = catcher->frame;
     probe_show(&vm->probe, thread->ip, thread->fp);
 

@@ -213,7 +213,7 @@ INLINE Outcome jump_to(Registers *r, Slot *target)
 {
     if (UNLIKELY(!target))
         return FAULT_BAD_JUMP;
-    slot_note(target)->picked++;
+    slot_note(target)->entries++;
     move_ip(r, other_target(r, target));
     return arrive(r);
 }

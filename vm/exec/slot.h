@@ -123,7 +123,6 @@ typedef enum SlotMark {
 struct SlotNote {
     _Alignas(32) int64_t taken; /* a jump's or a call's counter */
     int64_t entries;            /* arrivals, less departures, that no other counter holds */
-    int64_t picked;
     uint16_t variant, step_variant;
     uint8_t group_length;
     uint8_t marks; /* SlotMarks */

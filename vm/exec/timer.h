@@ -1,17 +1,18 @@
 /* What stands behind the `dis timer` commands of /dev/bctl. */
 #pragma once
 
+#include "base/stats.h"
 #include "exec/vm.h"
-#include "probe/timing.h"
 
 typedef enum TimerCommand { TIMER_START_CLEAR, TIMER_START, TIMER_STOP } TimerCommand;
 
 /* What carries the commands out: vm->timer. A profiler embeds one in a struct of its own. */
 typedef struct DisTimer DisTimer;
 struct DisTimer {
-    void (*command)(DisTimer *timer, Vm *vm, TimerCommand command);
-    /* An instruction's readings in clock ticks, weighted to its count, and the floor in them. */
-    Stats (*times)(const DisTimer *timer, CodeAddress address, double *floor_ticks);
+    bool (*command)(DisTimer *timer, Vm *vm, TimerCommand command, Error *error);
+    /* An instruction's times in nanoseconds. It is NULL while nothing has been timed. */
+    Stats (*times)(DisTimer *timer, CodeAddress address);
+    void (*close)(DisTimer *timer); /* NULL if it has an owner */
 };
 
 /*
@@ -27,11 +28,6 @@ bool timer_command(Vm *vm, TimerCommand command, Error *error);
  */
 void timer_report(Vm *vm, Buffer *text);
 void timer_summary(Vm *vm, Buffer *text);
-
-enum { FLOOR_MOST_READINGS = 100 };
-
-/* Adds so many readings of the timed loop's floor. */
-void timer_measure_floor(Vm *vm, Floor *floor, size_t count);
 
 /* Frees what timer_command made. Call it before vm_close. */
 void timer_close(Vm *vm);

@@ -1,4 +1,5 @@
 #include "launch/launch.h"
+#include "instrument/instrument.h"
 
 #include "base/file.h"
 #include "base/overwrite.h"
@@ -141,6 +142,8 @@ Launch *launch_open(const char *command, const LaunchOptions *options)
     Error error;
     launch->vm = vm_open(&options->config, &launch->host, &error);
     launch->loader = (Loader){.command = command, .options = options, .vm = launch->vm};
+    if (launch->vm)
+        instrument_offer_timer(launch->vm);
     if (launch->vm && options->gc_log)
         gc_log_open(&launch->gc_log, &launch->vm->heap);
     if (launch->vm && system_open(launch->vm, options->search.root, &error))

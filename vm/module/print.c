@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void print_operand(const Operand *operand, Buffer *out)
+void operand_print(const Operand *operand, Buffer *out)
 {
     const char *base = operand_is_in_frame(operand) ? "fp" : "mp";
     if (operand->mode == ADDRESS_IMMEDIATE)
@@ -25,7 +25,7 @@ void instruction_print_operands(const Instruction *instruction, Buffer *out)
     for (size_t i = 0; i < COUNT_OF(operands); i++)
         if (operands[i]->mode != ADDRESS_NONE) {
             buffer_add_text(out, separator);
-            print_operand(operands[i], out);
+            operand_print(operands[i], out);
             separator = ", ";
         }
 }

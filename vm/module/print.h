@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "module/module.h"
 
+void operand_print(const Operand *operand, Buffer *out);
 /* Appends such as "40(fp), $1, 0(44(fp))". */
 void instruction_print_operands(const Instruction *instruction, Buffer *out);
 /* Appends the opcode's name, padded, and the operands. */

@@ -1,6 +1,6 @@
 #include "probe/kernel_log.h"
 
-#include "record/host_wait.h"
+#include "record/host.h"
 
 #include <errno.h>
 #include <fcntl.h>

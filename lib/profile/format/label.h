@@ -9,6 +9,7 @@
 #define LABEL_COLLECTOR "(collector between quanta)"
 #define LABEL_MACHINE "(scheduler and idle)"
 #define LABEL_LEFT_OUT "(frames left out)"
+#define LABEL_HOST "(the host ran something else)"
 
 /* "Bufio.open". The caller frees it. */
 char *label_qualified(const Profile *profile, uint32_t function);
@@ -20,6 +21,8 @@ void label_location(Buffer *out, const Profile *profile, uint32_t instruction);
 void label_source(Buffer *out, const View *view, uint32_t instruction);
 /* "mcall 48(fp), $1, 8(mp)". */
 void label_code(Buffer *out, const Profile *profile, const ProfileInstruction *instruction);
+/* Its operands by name, and what it called: "p.x, $1, sum", or "64(fp) -> step". */
+void label_operands(Buffer *out, const Profile *profile, uint32_t instruction);
 /* Its name in full, or its label if that says more. */
 const char *label_file(const ProfileFile *file);
 /* Where a file can be opened: its path if it was found, or else its name. */
@@ -41,8 +44,10 @@ extern const char *const time_figure_names[TIME_FIGURES];
 TimeFigure time_figures_shown(const View *view);
 /* False if nothing was measured that would give the figure. */
 bool time_figure(const Times *times, TimeFigure figure, double *ns);
-/* "<10 ns" below the resolution, "~2.13 us" from a sample of `count` executions, "-" if unknown. */
+/* "." below the clock's resolution, "~2.1 us" if it is rough, "-" if unknown. */
 Figure label_time(const Method *method, const Times *times, uint64_t count, TimeFigure figure);
+/* Why the max is large, as "(gc)" or "(12.0 MB)"; or "". */
+Figure label_cause(const Times *times);
 /* As a percentage of the whole. */
 Figure label_share(const View *view, double ns);
 /* The share with callees, with a ~ if that part is an estimate. */

@@ -98,9 +98,13 @@ Sentences prose_notes(const View *view)
     Sentences notes = {0};
     threads_name_bottleneck(view, &notes);
     double busy_share = profile_busy_share(profile);
-    if (profile->descheduled_ns > notable_ns && busy_share > notable_share)
+    if (!profile_leaves_out_host(profile) && profile->descheduled_ns > notable_ns &&
+        busy_share > notable_share)
         SAY(&notes, "The host ran something else for %s of the run; times include it.",
             units_percent(busy_share).text);
+    if (profile->method.timed_means)
+        SAY(&notes, "This profile is of format version 1. Its means were measured the old way, by "
+                    "timing single executions, so they overstate cheap code and do not add up.");
     VEC_EACH (note, &profile->notes)
         VEC_PUSH(&notes, xstrdup(*note));
     return notes;
@@ -118,9 +122,9 @@ char *prose_shares(const View *view)
     } else {
         /* The 95% interval of a share of one half, which is the widest. */
         double points = 100 * 1.96 * 0.5 / sqrt(fmax((double)profile->samples, 1));
-        buffer_printf(&text, "Shares are from %s sample%s at %u Hz (+/-%.1f points)",
-                      units_count(profile->samples).text, units_plural(profile->samples),
-                      profile->method.hz, points);
+        buffer_printf(&text, "%s are from %s sample%s (+/-%.1f points)",
+                      profile->method.timed_means ? "Shares" : "Means and shares",
+                      units_count(profile->samples).text, units_plural(profile->samples), points);
     }
     buffer_add_text(&text, profile->frames_estimated ? ", and ~totals from call counts." : ".");
     return text.bytes;
@@ -129,9 +133,9 @@ char *prose_shares(const View *view)
 char *prose_times(const View *view)
 {
     const Method *method = &view->profile->method;
-    return xsprintf("Times %s a %s floor.%s < below resolution.",
-                    method->raw ? "include" : "are net of", units_time(method->floor_ns).text,
-                    method->exact ? "" : " ~ from sampled executions,");
+    return xsprintf("~ is rough, and . is too small for a clock that moves by %s.%s",
+                    units_time_within(method->resolution_ns, 0.1 * method->resolution_ns).text,
+                    method->raw ? " Times include the probe's floor." : "");
 }
 
 Advice prose_advice(const View *view)

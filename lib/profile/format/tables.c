@@ -12,7 +12,7 @@ enum { LONGEST_NAME = 120 };
 
 typedef struct Columns {
     RowKind kind;
-    bool collector, waiting, total;
+    bool collector, waiting, total, causes, executed;
     TimeFigure times;
     bool brief;
     uint32_t file; /* see common_file */
@@ -131,12 +131,14 @@ static Columns choose_columns(const View *view, RowKind kind, Shown shown)
     for (size_t i = 0; i < shown_count(shown); i++) {
         Spent self = shown.rows->at[i].totals.self;
         columns.collector |= view_share(view, self.collector_ns) >= visible_share;
+        columns.causes |= *label_cause(&shown.rows->at[i].times).text != 0;
         columns.waiting |= view_share(view, self.waiting_ns) >= visible_share;
     }
     columns.collector &= !shown.narrow || kind == ROW_FUNCTION || kind == ROW_MODULE;
     columns.file = common_file(view->profile, shown);
     SortKey sort = options->has_sort ? options->sort : SORT_SELF;
     columns.total = kind == ROW_LINE ? !shown.narrow || sort == SORT_TOTAL : kind != ROW_OPCODE;
+    columns.executed = kind == ROW_FUNCTION || (kind == ROW_LINE && sort == SORT_INSTRUCTIONS);
     bool call_times = options->percentiles || sort == SORT_MAX || sort == SORT_STDDEV;
     if (kind == ROW_MODULE || (kind == ROW_FUNCTION && !call_times))
         columns.times = 0;
@@ -158,10 +160,15 @@ static void add_headings(Table *table, const Profile *profile, Columns columns)
         table_column(table, "instructions", ALIGN_RIGHT);
     else
         table_column(table, columns.kind == ROW_FUNCTION ? "calls" : "count", ALIGN_RIGHT);
+    if (columns.executed)
+        table_column(table, "instructions", ALIGN_RIGHT);
     if (columns.kind == ROW_FUNCTION && columns.times == 0)
         table_column(table, "total/call", ALIGN_RIGHT);
-    for (TimeFigure figure = 0; figure < columns.times; figure++)
+    for (TimeFigure figure = 0; figure < columns.times; figure++) {
         table_column(table, time_figure_names[figure], ALIGN_RIGHT);
+        if (figure == TIME_MAX && columns.causes)
+            table_column(table, "", ALIGN_LEFT);
+    }
     add_name_heading(table, profile, columns.kind, columns.file);
 }
 
@@ -175,11 +182,11 @@ static void add_self(Table *table, const View *view, Columns columns, Spent self
         add_share_if_any(table, view, self.waiting_ns);
 }
 
-/* A function that no sample met has an unknown time, not none. */
 static void add_per_call(Table *table, const Row *row)
 {
     double ns = row->count ? spent_ns(row->totals.total) / (double)row->count : 0;
-    table_number(table, ns, ns > 0 ? units_time(ns).text : "-");
+    double error = row->times.mean_ns > 0 ? row->times.mean_error_ns / row->times.mean_ns : 0;
+    table_number(table, ns, ns > 0 ? units_time_within(ns, ns * error).text : "-");
 }
 
 static void add_figures(Table *table, const View *view, Columns columns, const Row *row,
@@ -200,6 +207,8 @@ static void add_times(Table *table, const View *view, Columns columns, const Row
         time_figure(&row->times, figure, &ns);
         table_number(table, ns,
                      label_time(&view->profile->method, &row->times, row->count, figure).text);
+        if (figure == TIME_MAX && columns.causes)
+            table_text(table, label_cause(&row->times).text);
     }
 }
 
@@ -243,6 +252,9 @@ static void add_remainder(Table *table, const View *view, Columns columns, Spent
         add_figures(table, view, columns, &collector, false);
         if (columns.times > 0) {
             table_count(table, collector.count);
+            if (columns.executed)
+                table_text(table, "");
+            collector.times.max_cause = SLOW_UNKNOWN;
             add_times(table, view, columns, &collector);
         }
         finish_row(table, LABEL_COLLECTOR);
@@ -251,6 +263,21 @@ static void add_remainder(Table *table, const View *view, Columns columns, Spent
         add_figures(table, view, columns, &machine, false);
         finish_row(table, LABEL_MACHINE);
     }
+}
+
+bool tables_shows_host(const Profile *profile)
+{
+    static const double notable_share = 0.005;
+    return profile_leaves_out_host(profile) && profile_busy_share(profile) >= notable_share;
+}
+
+/* This time is no part of the whole, so it has no share. */
+static void add_host(Table *table, const Profile *profile, Columns columns)
+{
+    for (int i = 0; i < 1 + columns.collector + columns.waiting + columns.total; i++)
+        table_text(table, "");
+    table_time(table, profile->descheduled_ns);
+    finish_row(table, LABEL_HOST);
 }
 
 void tables_time(const View *view, RowKind kind, Shown shown, Table *table)
@@ -262,6 +289,8 @@ void tables_time(const View *view, RowKind kind, Shown shown, Table *table)
         const Row *row = &shown.rows->at[i];
         add_figures(table, view, columns, row, true);
         table_count(table, row->count);
+        if (columns.executed)
+            table_count(table, row->totals.executed);
         if (kind == ROW_FUNCTION && columns.times == 0)
             add_per_call(table, row);
         add_times(table, view, columns, row);
@@ -269,6 +298,8 @@ void tables_time(const View *view, RowKind kind, Shown shown, Table *table)
         subtract(&rest, row->totals.self);
     }
     add_remainder(table, view, columns, rest, shown.rows->count - shown_count(shown));
+    if (columns.times == 0 && tables_shows_host(view->profile))
+        add_host(table, view->profile, columns);
 }
 
 Rows tables_allocating_rows(const View *view, RowKind kind)

@@ -23,3 +23,5 @@ void tables_threads(const View *view, size_t most, Table *table);
 
 /* The style of a share that should catch the eye. */
 Style tables_heat(double share);
+/* Whether the table of functions, or of modules, has a row for the host's time. */
+bool tables_shows_host(const Profile *profile);

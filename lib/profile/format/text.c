@@ -58,7 +58,8 @@ static size_t rows_per_table(const View *view, const Terminal *terminal)
         return view->options->top;
     if (!terminal->is_tty)
         return USUAL_ROWS;
-    int remarks = count_sentences(prose_notes(view)) + 2 * count_sentences(prose_warnings(view));
+    int remarks = tables_shows_host(view->profile) + count_sentences(prose_notes(view)) +
+                  2 * count_sentences(prose_warnings(view));
     int rows = (terminal->height - SUMMARY_OTHER_LINES - remarks) / 3;
     if (rows < FEWEST_ROWS)
         return FEWEST_ROWS;
