@@ -29,6 +29,41 @@ succeeds dis run --until init early.b
 refute_out 'done'
 refuses 2 "'never' is neither init nor all" dis run --until never early.b
 
+# Those at the other end of a file or a mount see it close when its last user has gone.
+program closes.b '
+Ring: adt { fd: ref Sys->FD; next: cyclic ref Ring; };
+drain(fd: ref Sys->FD, ready: chan of int)
+{
+	sys->pctl(Sys->NEWFD | Sys->NEWNS, 1 :: fd.fd :: nil);
+	number := fd.fd;
+	fd = nil;
+	ready <-= 1;
+	sys->print("%d\n", sys->readn(sys->fildes(number), array[9] of byte, 9));
+}
+connection(): (ref Sys->FD, ref Sys->FD)
+{
+	(nil, place) := sys->announce("tcp!127.0.0.1!0");
+	n := sys->read(sys->open(place.dir + "/local", Sys->OREAD), local := array[64] of byte, 64);
+	near := sys->dial("tcp!" + string local[0:n - 1], nil).t1.dfd;
+	(nil, call) := sys->listen(place);
+	return (near, sys->open(call.dir + "/data", Sys->ORDWR));
+}' <<'END'
+	sys->pipe(ends := array[2] of ref Sys->FD);
+	spawn drain(ends[0], ready := chan of int);
+	<-ready;
+	sys->dup(ends[1].fd, 9);
+	sys->fprint(ends[1], "abc");
+	(near, far) := connection();
+	sys->export(far, ".", Sys->EXPASYNC);
+	if(sys->mount(near, nil, "/chan", Sys->MREPL, nil) < 0)
+		raise "no mount";
+	ring := ref Ring(near, nil);
+	ring.next = ring;
+END
+succeeds timeout 60 dis run closes.b
+expect_output <<<3
+refute_err .
+
 program daemon.b 'tick() { for(;;) sys->sleep(70); } idle() { <-chan of int; }' \
     <<<'	spawn idle(); spawn tick();'
 succeeds timeout 60 dis run --until init daemon.b

@@ -58,10 +58,6 @@ void system_close(System *system)
     for (size_t i = 0; i < system->tables.count; i++)
         if (system->tables.at[i] && system->tables.at[i] != system->origin->descriptors)
             descriptors_free(system, system->tables.at[i]);
-    Descriptors *first = system->origin->descriptors;
-    for (size_t i = 0; i < first->files.count; i++)
-        descriptors_set(system, first, (int32_t)i, NULL);
-    first->references = 1;
     process_free(system->origin);
     for (size_t i = 0; i < DEVICE_COUNT; i++)
         if (system->device_states[i])
@@ -105,9 +101,9 @@ const NativeModule *system_load(System *system, const char *path, const ImportTa
 }
 
 /* A look on the thread's behalf, which leaves its error and its transfer alone. */
-static Process onlooker(const System *system, const Thread *thread)
+static Process onlooker(const Thread *thread)
 {
-    Process process = thread ? *thread->process : *system->origin;
+    Process process = *thread->process;
     if (process.transfer)
         transfer_stop_waiting(process.transfer);
     process.thread = NULL;
@@ -119,8 +115,7 @@ static Process onlooker(const System *system, const Thread *thread)
 static bool onlooker_leave(Process *process, const Thread *thread, bool succeeded, Error *error)
 {
     bool missing = process_error_is_missing(process) && !replay_is_waiting(process);
-    if (thread)
-        thread->process->replay = process->replay;
+    thread->process->replay = process->replay;
     if (!succeeded)
         error_set(error, "%s", process_error(process));
     transfer_free(process->transfer);
@@ -158,10 +153,10 @@ static bool identify(Process *process, const Node *node, FileIdentity *identity)
            process_fail_errno(process, errno == ENOTDIR ? ENOENT : errno);
 }
 
-bool system_identify_file(System *system, const Thread *thread, const char *path,
-                          FileIdentity *identity, char **host_path, Error *error)
+bool system_identify_file(const Thread *thread, const char *path, FileIdentity *identity,
+                          char **host_path, Error *error)
 {
-    Process process = onlooker(system, thread);
+    Process process = onlooker(thread);
     Place place;
     if (host_path)
         *host_path = NULL;
@@ -192,14 +187,14 @@ static bool read_all(Process *process, File *file, size_t limit, Buffer *content
     return false;
 }
 
-bool system_read_file(System *system, const Thread *thread, const char *path, size_t limit,
-                      Buffer *contents, Error *error)
+bool system_read_file(const Thread *thread, const char *path, size_t limit, Buffer *contents,
+                      Error *error)
 {
-    Process process = onlooker(system, thread);
+    Process process = onlooker(thread);
     File *file = name_open(&process, path, OPEN_READ);
     bool whole = file && read_all(&process, file, limit, contents);
     if (file)
-        file_release(system, file);
+        file_release(process.system, file);
     if (!whole && !process_error_is_missing(&process))
         process_fail(&process, "%s: %s", path, process_error(&process));
     return onlooker_leave(&process, thread, whole, error);

@@ -31,16 +31,16 @@ typedef struct FileIdentity {
 bool system_identify_host_file(const char *path, FileIdentity *identity);
 
 /*
- * These look through the name space of `thread`; NULL stands for the one that the program starts
- * with. On failure the error is what %r should say, and errno is ENOENT if the file is not there.
- * `host_path`, unless NULL, gets the file's path on the host, or NULL if a device serves it; the
- * caller frees it. A device's file has no identity: every look gives a new one.
+ * These look through the name space of `thread`. On failure the error is what %r should say, and
+ * errno is ENOENT if the file is not there. `host_path`, unless NULL, gets the file's path on the
+ * host, or NULL if a device serves it; the caller frees it. A device's file has no identity: every
+ * look gives a new one.
  */
-bool system_identify_file(System *system, const Thread *thread, const char *path,
-                          FileIdentity *identity, char **host_path, Error *error);
+bool system_identify_file(const Thread *thread, const char *path, FileIdentity *identity,
+                          char **host_path, Error *error);
 /* Appends to `contents`. More than `limit` bytes, a whole number of megabytes, is an error. */
-bool system_read_file(System *system, const Thread *thread, const char *path, size_t limit,
-                      Buffer *contents, Error *error);
+bool system_read_file(const Thread *thread, const char *path, size_t limit, Buffer *contents,
+                      Error *error);
 /*
  * Ends the looks of one `load`. False if a mounted server has yet to answer: what was found then
  * means nothing, and the thread is blocked until it can run the instruction again.

@@ -120,8 +120,15 @@ void system_thread_started(System *system, Thread *thread, Thread *parent)
                          .environment = environment_retain(from->environment),
                          .siblings = queue_retain(from->children),
                          .real_control = from->real_control};
-    process->descriptors->references++;
-    process->name_space->references++;
+    if (parent) {
+        process->descriptors->references++;
+        process->name_space->references++;
+    } else {
+        /* Its files and mounts must close with their last user, for the threads at the other end.
+         */
+        process->descriptors = descriptors_copy(system, from->descriptors);
+        process->name_space = name_space_copy(from->name_space);
+    }
     group_join(process, parent ? from->group : group_new(thread->id));
     thread->process = process;
 }

@@ -7,19 +7,29 @@
 
 enum { LINGER_NS = 1000000000 };
 
-static void sleep_and_note_lingering(Vm *vm)
+static void sleep_for_host(Vm *vm, uint64_t limit_ns)
 {
-    if (vm->first_thread || vm->lingered_ns >= LINGER_NS) {
-        waits_sleep(vm, UINT64_MAX);
-        return;
-    }
+    probe_enter(&vm->probe, ACTIVITY_WAITING);
+    probe_event(&vm->probe, EVENT_IDLE_BEGIN, 0, 0);
+    waits_sleep(vm, limit_ns);
+    probe_event(&vm->probe, EVENT_IDLE_END, 0, 0);
+    probe_enter(&vm->probe, ACTIVITY_SCHEDULING);
+}
+
+static void linger(Vm *vm)
+{
     uint64_t start = clock_monotonic_ns();
-    waits_sleep(vm, start + LINGER_NS - vm->lingered_ns);
+    sleep_for_host(vm, start + LINGER_NS - vm->lingered_ns);
     vm->lingered_ns += clock_monotonic_ns() - start;
-    if (vm->lingered_ns >= LINGER_NS && !vm->ready.first)
-        vm->host->lingers(vm->host);
+    if (vm->lingered_ns < LINGER_NS)
+        return;
+    /* Garbage may hold the other end of a connection. */
+    if (!vm->ready.first && gc_collect_all(&vm->heap))
+        waits_check(vm, true);
+    if (vm->ready.first)
+        vm->lingered_ns = LINGER_NS - 1;
     else
-        vm->lingered_ns = LEAST(vm->lingered_ns, LINGER_NS - 1);
+        vm->host->lingers(vm->host);
 }
 
 static void wait_for_host(Vm *vm)
@@ -29,11 +39,10 @@ static void wait_for_host(Vm *vm)
         idle_collect(vm);
     if (vm->ready.first)
         return;
-    probe_enter(&vm->probe, ACTIVITY_WAITING);
-    probe_event(&vm->probe, EVENT_IDLE_BEGIN, 0, 0);
-    sleep_and_note_lingering(vm);
-    probe_event(&vm->probe, EVENT_IDLE_END, 0, 0);
-    probe_enter(&vm->probe, ACTIVITY_SCHEDULING);
+    if (vm->first_thread || vm->lingered_ns >= LINGER_NS)
+        sleep_for_host(vm, UINT64_MAX);
+    else
+        linger(vm);
 }
 
 static void show_thread(Vm *vm, const Thread *thread)

@@ -252,8 +252,7 @@ static Code *load_found(Loader *loader, const char *path, const char *host_path,
     if (known)
         return code_of(known, error);
     Buffer contents = {0};
-    if (system_read_file(loader->vm->system, loader->vm->current, path, MODULE_MAX_FILE_BYTES,
-                         &contents, error)) {
+    if (system_read_file(loader->vm->current, path, MODULE_MAX_FILE_BYTES, &contents, error)) {
         char *shown = shown_path(loader, path, host_path);
         file.code = load_contents(loader, &loader->options->search, shown, &contents,
                                   file.is_source, error);
@@ -271,8 +270,8 @@ static bool try_file(Loader *loader, const char *path, bool is_source, Code **co
 {
     LoadedFile file = {.is_source = is_source};
     char *host_path = NULL;
-    bool exists = system_identify_file(loader->vm->system, loader->vm->current, path,
-                                       &file.identity, &host_path, error);
+    bool exists =
+        system_identify_file(loader->vm->current, path, &file.identity, &host_path, error);
     if (!exists && errno != ENOENT)
         return true;
     const Substitute *substitute = find_substitute(loader, path, host_path);
