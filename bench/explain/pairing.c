@@ -185,9 +185,11 @@ static void learn(Pairing *pairing, uint32_t thread, uint32_t site)
     size_t at = follow(pairing, thread, site, &trail);
     StampRole role = *role_of(pairing, site);
     bool ends_trail = role == STAMP_FIRST || role == STAMP_SECOND;
-    if (role == STAMP_SECOND && trail.count > 0) /* This pair has a second way to begin. */
-        make_pair(pairing, trail.sites[trail.count - 1], site);
-    else if (role == STAMP_FIRST)
+    if (role == STAMP_SECOND) {
+        uint32_t before = VEC_LAST(&pairing->held).first;
+        if (*role_of(pairing, before) == STAMP_UNKNOWN) /* This pair has a second way to begin. */
+            make_pair(pairing, before, site);
+    } else if (role == STAMP_FIRST)
         pair_siblings(pairing, &trail, 0);
     else if (at + 1 == trail.count)
         *role_of(pairing, site) = STAMP_LAP;

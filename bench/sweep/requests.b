@@ -22,7 +22,7 @@ init(nil: ref Draw->Context, argv: list of string)
 {
 	sys = load Sys Sys->PATH;
 	if(len argv < 3)
-		raise "fail:usage: requests small|sessions|buffers COUNT [RATE]";
+		raise "usage: requests small|sessions|buffers COUNT [RATE]";
 	slots: int;
 	case hd tl argv {
 	"small" =>
@@ -32,7 +32,7 @@ init(nil: ref Draw->Context, argv: list of string)
 	"buffers" =>
 		(slots, length, bytes, effort) = (4000, 4, 900, 1000);
 	* =>
-		raise "fail:no such kind";
+		raise "no such kind";
 	}
 	table = array[slots] of {* => ring()};
 	count := int hd tl tl argv;

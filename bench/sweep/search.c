@@ -133,6 +133,9 @@ static void search_keys(Search *search)
         measure(search, &search->best, 1, 1);
     if (!is_fit(search->best))
         search_key(search, TUNED_GROWTH, INFINITY);
+    /* The keys cannot matter to a program whose steady state has no pause. */
+    else if (search->best->utilisation[0] == 1)
+        return;
     for (int step = 0; step < PASSES * TUNED_KEYS && !search->sweep->interrupted; step++)
         search_key(search, (TunedKey)(step % TUNED_KEYS),
                    step < TUNED_KEYS ? INFINITY : SECOND_REACH);

@@ -46,6 +46,18 @@ expect_pairs '12-13 10, 12-14 9' "$loop" 'NOW; work();' 'if(i < 10) NOW;' 'else 
 expect_pairs '4-4 20' "NOW; $loop" 'if(i < 10) timed(); else timed(); }' 'NOW;'
 expect_pairs '4-4 20' "NOW; c := chan of int; $loop" 'spawn reply(c); <-c; }' 'NOW;'
 
+# Threads that are all in their first turn when the roles are given out.
+program crowd.b 'include "bench.m"; b: Bench; serve() { b->nanosec(); for(i := 0; i < 5; i++){
+b->nanosec(); sys->sleep(2);
+b->nanosec(); } }' <<'END'
+	b = load Bench Bench->PATH;
+	for(i := 0; i < 20; i++)
+		spawn serve();
+END
+succeeds bench explain crowd.b
+expect_out 'of 100 intervals'
+expect_out 'crowd.b:5 and crowd.b:6. Timestamps that are in no pair: 20'
+
 program laps.b 'include "bench.m";' <<'END'
 	bench := load Bench Bench->PATH;
 	bench->nanosec();
