@@ -1,7 +1,7 @@
 /* cost diff: what changed between two saved profiles, and a gate on the work that is counted. */
 #include "base/overwrite.h"
 #include "cost/commands.h"
-#include "cost/deliver.h"
+#include "cost/outputs.h"
 #include "profile/format/diff.h"
 #include "profile/saved.h"
 
@@ -121,7 +121,7 @@ static int show(Profile *const profiles[VERSIONS], char *const *paths, const Rep
     /* What was chosen may be gone from the new version. */
     Version chooser =
         diff.whole.work[COUNTER_EXECUTED][VERSION_NEW] > 0 ? VERSION_NEW : VERSION_OLD;
-    if (deliver_check_choices(command, &views[chooser]) && write_outputs(&diff, options)) {
+    if (outputs_check_choices(command, &views[chooser]) && write_outputs(&diff, options)) {
         warn_of_differences(&diff, paths);
         status = gate.is_set ? judge(gate, &diff, paths) : STATUS_OK;
     }

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/overwrite.h"
 #include "cost/commands.h"
-#include "cost/deliver.h"
+#include "cost/outputs.h"
 #include "profile/format/formats.h"
 #include "profile/merge.h"
 #include "profile/saved.h"
@@ -90,7 +90,8 @@ int command_report_files(const char *command, const ReportOptions *options, cons
         if (!overwrite_check_plans(&error))
             status = cli_fail(command, "%s", error.text);
         else
-            status = deliver(command, profile, options, OCCASION_SAVED) ? STATUS_OK : STATUS_FAILED;
+            status = outputs_write(command, profile, options, OCCASION_SAVED) ? STATUS_OK
+                                                                              : STATUS_FAILED;
     }
     profile_free(profile);
     return status;

@@ -1,7 +1,7 @@
 /* cost PROGRAM: runs it, and reports. */
 #include "base/signals.h"
 #include "cost/commands.h"
-#include "cost/deliver.h"
+#include "cost/outputs.h"
 #include "cost/repeat.h"
 #include "instrument/instrument.h"
 #include "launch/launch.h"
@@ -106,7 +106,7 @@ static bool report(Run *run, Occasion occasion)
         profile, document_command_without(profile->method.command, run->argument_count,
                                           run->words.at + run->words.count - run->argument_count));
     repeat_add_notes(&run->repeat, profile);
-    return deliver(command, profile, &run->report, occasion);
+    return outputs_write(command, profile, &run->report, occasion);
 }
 
 static void take_snapshot(SnapshotTaker *taker)

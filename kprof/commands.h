@@ -1,7 +1,7 @@
 /* What the forms of the command share. */
 #pragma once
 
-#include "cost/deliver.h"
+#include "cost/outputs.h"
 #include "launch/options.h"
 #include "native/kpdata.h"
 
@@ -17,8 +17,8 @@ typedef struct KprofOptions {
 } KprofOptions;
 
 /* Writes every output of a profile that has just been made, and frees it. */
-bool kprof_deliver(Profile *profile, const Kpdata *dump, const KprofOptions *options,
-                   Occasion occasion);
+bool kprof_write_outputs(Profile *profile, const Kpdata *dump, const KprofOptions *options,
+                         Occasion occasion);
 
 /* Each returns the exit status. */
 int kprof_run(const KprofOptions *options, const Cli *cli);

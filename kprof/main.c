@@ -49,8 +49,8 @@ static const CliOption dump_options[] = {
     OUTPUT_OPTIONS, HANDLERS_OPTION, {OPTION_FORCE, "force", NULL}, {0}};
 static const CliOption saved_options[] = {OUTPUT_OPTIONS, {0}};
 
-bool kprof_deliver(Profile *profile, const Kpdata *dump, const KprofOptions *options,
-                   Occasion occasion)
+bool kprof_write_outputs(Profile *profile, const Kpdata *dump, const KprofOptions *options,
+                         Occasion occasion)
 {
     profile->method.command = options->command;
     profile->method.title = options->title;
@@ -67,7 +67,7 @@ bool kprof_deliver(Profile *profile, const Kpdata *dump, const KprofOptions *opt
             written = !cli_fail(COMMAND, "%s", error.text);
         buffer_free(&bytes);
     }
-    written &= deliver(COMMAND, profile, &options->report, occasion);
+    written &= outputs_write(COMMAND, profile, &options->report, occasion);
     profile_free(profile);
     return written;
 }
@@ -106,8 +106,8 @@ static int kprof_dump(const KprofOptions *options, const Cli *cli)
     else if (!options->force && !dump_check_fit(&data, &image, &error))
         cli_fail(COMMAND, "%s cannot belong to %s: %s; %s", dump, text, error.text,
                  advice_on_misfit(&data));
-    else if (kprof_deliver(dump_profile(&data, &image, text, options->handlers), NULL, options,
-                           OCCASION_SAVED))
+    else if (kprof_write_outputs(dump_profile(&data, &image, text, options->handlers), NULL,
+                                 options, OCCASION_SAVED))
         status = STATUS_OK;
     kpdata_free(&data);
     image_free(&image);

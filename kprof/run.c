@@ -118,7 +118,8 @@ static bool report(SampledRun *run, Occasion occasion)
     instrument_pause(run->counts);
     Profile *profile = profile_copy_code(command_run_profile(run->launch, run->counts));
     add_samples(run, profile);
-    return kprof_deliver(profile, native_recorder_kpdata(run->recorder), run->options, occasion);
+    return kprof_write_outputs(profile, native_recorder_kpdata(run->recorder), run->options,
+                               occasion);
 }
 
 static void take_snapshot(SnapshotTaker *taker)

@@ -159,7 +159,7 @@ static double typical_error(ProfileNative native, unsigned one_in)
     return native_share_error(&native, part);
 }
 
-char *native_prose(const Profile *profile)
+char *native_notes(const Profile *profile)
 {
     const ProfileNative *native = &profile->native;
     Buffer text = {0};
@@ -194,7 +194,7 @@ void write_native_text(const View *view, FILE *out)
     }
     fputc('\n', out);
     Sentences sentences = {0};
-    VEC_PUSH(&sentences, native_prose(view->profile));
+    VEC_PUSH(&sentences, native_notes(view->profile));
     VEC_EACH (warning, &native->warnings)
         SAY(&sentences, "warning: %s", *warning);
     sentences_print(sentences, &terminal);

@@ -5,4 +5,4 @@
 
 Writer write_native_text, write_native_csv, write_native_callgrind;
 /* What the collector took, and how sure the shares are. The caller frees it. */
-char *native_prose(const Profile *profile);
+char *native_notes(const Profile *profile);

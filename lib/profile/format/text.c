@@ -3,7 +3,7 @@
 
 #include "profile/format/formats.h"
 #include "profile/format/heap.h"
-#include "profile/format/prose.h"
+#include "profile/format/notes.h"
 #include "profile/format/tables.h"
 #include "profile/format/threads.h"
 #include "report/escape.h"
@@ -58,8 +58,8 @@ static size_t rows_per_table(const View *view, const Terminal *terminal)
         return view->options->top;
     if (!terminal->is_tty)
         return USUAL_ROWS;
-    int remarks = tables_shows_host(view->profile) + count_sentences(prose_notes(view)) +
-                  2 * count_sentences(prose_warnings(view));
+    int remarks = tables_shows_host(view->profile) + count_sentences(notes_caveats(view)) +
+                  2 * count_sentences(notes_warnings(view));
     int rows = (terminal->height - SUMMARY_OTHER_LINES - remarks) / 3;
     if (rows < FEWEST_ROWS)
         return FEWEST_ROWS;
@@ -89,7 +89,7 @@ static void write_time_table(const View *view, const Terminal *terminal, RowKind
 static void write_memory(const View *view, const Terminal *terminal, size_t most)
 {
     static const RowKind kinds[] = {ROW_LINE, ROW_FUNCTION, ROW_MODULE};
-    write_owned(terminal, STYLE_BOLD, prose_memory(view));
+    write_owned(terminal, STYLE_BOLD, notes_memory(view));
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         Rows rows = tables_allocating_rows(view, kinds[i]);
         Table table = {0};
@@ -113,7 +113,7 @@ static void write_threads(const View *view, const Terminal *terminal)
 
 static void write_advice(const View *view, const Terminal *terminal)
 {
-    Advice advice = prose_advice(view);
+    Advice advice = notes_advice(view);
     if (!advice.finding)
         return;
     write_owned(terminal, STYLE_YELLOW, advice.finding);
@@ -130,7 +130,7 @@ static void write_times(const View *view, const Terminal *terminal, bool summary
     size_t most = rows_per_table(view, terminal);
     if (options->listing)
         text_listing(view, terminal);
-    write_owned(terminal, STYLE_BOLD, prose_whole(view));
+    write_owned(terminal, STYLE_BOLD, notes_whole(view));
     if (options->listing) {
         write_time_table(view, terminal, ROW_MODULE, SIZE_MAX);
         write_time_table(view, terminal, ROW_LINE, options->top ? options->top : FEWEST_ROWS);
@@ -146,8 +146,8 @@ static void write_times(const View *view, const Terminal *terminal, bool summary
         write_threads(view, terminal);
     if (!terminal->is_tty || terminal->height > SUMMARY_OTHER_LINES + 3 * FEWEST_ROWS)
         fputc('\n', terminal->out);
-    write_owned(terminal, STYLE_DIM, prose_shares(view));
-    write_owned(terminal, STYLE_DIM, prose_times(view));
+    write_owned(terminal, STYLE_DIM, notes_shares(view));
+    write_owned(terminal, STYLE_DIM, notes_times(view));
     write_advice(view, terminal);
 }
 
@@ -173,8 +173,8 @@ void text_report(const View *view, const Terminal *terminal)
         text_coverage(view, terminal);
     }
     /* Last, where a long report leaves the reader's eye. */
-    write_all(terminal, STYLE_PLAIN, "Note", prose_notes(view));
-    write_all(terminal, STYLE_YELLOW, "Warning", prose_warnings(view));
+    write_all(terminal, STYLE_PLAIN, "Note", notes_caveats(view));
+    write_all(terminal, STYLE_YELLOW, "Warning", notes_warnings(view));
 }
 
 void write_text(const View *view, FILE *out)

@@ -2,7 +2,7 @@
 #include "profile/format/diff.h"
 
 #include "profile/format/label.h"
-#include "profile/format/prose.h"
+#include "profile/format/notes.h"
 #include "profile/viewer/sheets.h"
 #include "profile/viewer/shell.h"
 #include "report/html.h"
@@ -288,7 +288,7 @@ static void write_sentences(const Diff *diff, FILE *out)
         shell_element(out, "p class=\"note\"",
                       diff_describe_death(diff->views[VERSION_NEW]->profile, *dead));
     for (Version version = 0; version < VERSIONS; version++) {
-        Sentences warnings = prose_warnings(diff->views[version]);
+        Sentences warnings = notes_warnings(diff->views[version]);
         VEC_EACH (warning, &warnings)
             shell_element(out, "p class=\"note\"",
                           xsprintf("%s: %s", version_keys[version].title, *warning));

@@ -1,7 +1,7 @@
 /* The page of one profile. */
 #include "profile/format/formats.h"
 #include "profile/format/native.h"
-#include "profile/format/prose.h"
+#include "profile/format/notes.h"
 #include "profile/viewer/sheets.h"
 #include "profile/viewer/shell.h"
 #include "report/html.h"
@@ -12,11 +12,11 @@ static void write_header(const View *view, FILE *out)
     const Spent spent = view->profile->spent;
     bool has_code = view->profile->modules.count > 0;
     shell_element(out, "p",
-                  has_code ? prose_whole(view)
+                  has_code ? notes_whole(view)
                            : xsprintf("%s in all; shares are of the %s in symbols",
                                       units_time(view->whole_ns).text,
                                       units_time(view->profile->native.listed.ns).text));
-    sentences_write_html(prose_warnings(view), "p class=\"note\"", out);
+    sentences_write_html(notes_warnings(view), "p class=\"note\"", out);
     if (view_is_filtered(view))
         html_element(out, "p class=\"note\"",
                      "The tables and the flame graph hold only what -m and --function chose.");
@@ -33,27 +33,27 @@ static void write_header(const View *view, FILE *out)
 
 static void write_findings(const View *view, FILE *out)
 {
-    sentences_write_html(prose_notes(view), "p", out);
-    Advice advice = prose_advice(view);
+    sentences_write_html(notes_caveats(view), "p", out);
+    Advice advice = notes_advice(view);
     if (advice.finding) {
         shell_element(out, "p", advice.finding);
         shell_element(out, "pre", advice.command);
     }
     if (view->profile->method.memory)
-        shell_element(out, "p", prose_memory(view));
+        shell_element(out, "p", notes_memory(view));
 }
 
 static void write_summary(const View *view, FILE *out)
 {
     const Method *method = &view->profile->method;
     if (view->options->native)
-        shell_element(out, "p", native_prose(view->profile));
+        shell_element(out, "p", native_notes(view->profile));
     else
         write_findings(view, out);
     fputs("<div id=\"costliest\"></div>\n<h2>Method</h2>\n", out);
     if (!view->options->native) {
-        shell_element(out, "p", prose_shares(view));
-        shell_element(out, "p", prose_times(view));
+        shell_element(out, "p", notes_shares(view));
+        shell_element(out, "p", notes_times(view));
     }
     if (*method->host)
         shell_element(out, "p", xsprintf("Host: %s.", method->host));

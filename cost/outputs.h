@@ -11,8 +11,8 @@ typedef enum Occasion {
 } Occasion;
 
 /* False if an output was not written, or an option chose something that is not there. */
-bool deliver(const char *command, const Profile *profile, const ReportOptions *options,
-             Occasion occasion);
+bool outputs_write(const char *command, const Profile *profile, const ReportOptions *options,
+                   Occasion occasion);
 
 /* Its last step, for a report that is not of one profile. */
-bool deliver_check_choices(const char *command, const View *view);
+bool outputs_check_choices(const char *command, const View *view);

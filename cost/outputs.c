@@ -1,13 +1,13 @@
-#include "cost/deliver.h"
+#include "cost/outputs.h"
 
 #include "profile/export.h"
 #include "profile/format/formats.h"
-#include "profile/format/prose.h"
+#include "profile/format/notes.h"
 #include "profile/saved.h"
 
 #include <unistd.h>
 
-bool deliver_check_choices(const char *command, const View *view)
+bool outputs_check_choices(const char *command, const View *view)
 {
     Sentences unmatched = view_unmatched(view);
     bool all_match = unmatched.count == 0;
@@ -67,8 +67,8 @@ static void print_text(const View *view, Occasion occasion)
     write_format(FORMAT_TEXT, view, out);
 }
 
-bool deliver(const char *command, const Profile *profile, const ReportOptions *options,
-             Occasion occasion)
+bool outputs_write(const char *command, const Profile *profile, const ReportOptions *options,
+                   Occasion occasion)
 {
     View view;
     view_init(&view, profile, &options->view);
@@ -90,13 +90,13 @@ bool deliver(const char *command, const Profile *profile, const ReportOptions *o
     if (as_text) {
         print_text(&view, occasion);
     } else {
-        Sentences warnings = prose_warnings(&view);
+        Sentences warnings = notes_warnings(&view);
         VEC_EACH (warning, &warnings)
             cli_warn(command, "%s", *warning);
         sentences_free(warnings);
     }
     fflush(stdout);
-    bool all_match = deliver_check_choices(command, &view);
+    bool all_match = outputs_check_choices(command, &view);
     view_free(&view);
     return written && all_match;
 }

@@ -1,4 +1,4 @@
-#include "profile/format/prose.h"
+#include "profile/format/notes.h"
 
 #include "base/file.h"
 #include "profile/format/label.h"
@@ -11,7 +11,7 @@
 enum { MOST_NAMED = 3 };
 static const double notable_ns = 3e6, notable_share = 0.05;
 
-char *prose_whole(const View *view)
+char *notes_whole(const View *view)
 {
     const Profile *profile = view->profile;
     Buffer text = {0};
@@ -26,7 +26,7 @@ char *prose_whole(const View *view)
     return text.bytes;
 }
 
-char *prose_memory(const View *view)
+char *notes_memory(const View *view)
 {
     const Memory *whole = &view->profile->memory;
     return xsprintf("%s allocation%s, %s bytes: %s live at the peak, %s at the end",
@@ -76,7 +76,7 @@ static void warn_of_sources(const Profile *profile, Sentences *warnings)
             "`dis compile` or `limbo -g` writes beside the .dis.");
 }
 
-Sentences prose_warnings(const View *view)
+Sentences notes_warnings(const View *view)
 {
     const Profile *profile = view->profile;
     Sentences warnings = {0};
@@ -92,7 +92,7 @@ Sentences prose_warnings(const View *view)
     return warnings;
 }
 
-Sentences prose_notes(const View *view)
+Sentences notes_caveats(const View *view)
 {
     const Profile *profile = view->profile;
     Sentences notes = {0};
@@ -110,7 +110,7 @@ Sentences prose_notes(const View *view)
     return notes;
 }
 
-char *prose_shares(const View *view)
+char *notes_shares(const View *view)
 {
     const Profile *profile = view->profile;
     Buffer text = {0};
@@ -130,7 +130,7 @@ char *prose_shares(const View *view)
     return text.bytes;
 }
 
-char *prose_times(const View *view)
+char *notes_times(const View *view)
 {
     const Method *method = &view->profile->method;
     return xsprintf("~ is rough, and . is too small for a clock that moves by %s.%s",
@@ -138,7 +138,7 @@ char *prose_times(const View *view)
                     method->raw ? " Times include the probe's floor." : "");
 }
 
-Advice prose_advice(const View *view)
+Advice notes_advice(const View *view)
 {
     const Profile *profile = view->profile;
     Variation variation = variation_find(view);
