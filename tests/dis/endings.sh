@@ -64,6 +64,11 @@ succeeds timeout 60 dis run closes.b
 expect_output <<<3
 refute_err .
 
+# Both ends of this connection are in the machine, so nothing can ever end the wait.
+sed '/^	sys->pipe(ends/,$d' closes.b >silent.b
+echo '(near, far) := connection(); sys->read(near, array[1] of byte, 1); far = nil; }' >>silent.b
+refuses 1 'thread 1 is reading a connection' timeout 60 dis run silent.b
+
 program daemon.b 'tick() { for(;;) sys->sleep(70); } idle() { <-chan of int; }' \
     <<<'	spawn idle(); spawn tick();'
 succeeds timeout 60 dis run --until init daemon.b

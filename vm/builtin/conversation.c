@@ -23,10 +23,24 @@ typedef struct DatagramHeader {
 
 enum { MAPPED_PREFIX = 12, WORDS_MAX = 3 };
 
+/* A reader that wakes may close its end, so this is the last use of either. */
+static void leave_peer(Conversation *conversation)
+{
+    Conversation *peer = conversation->peer;
+    if (!peer)
+        return;
+    conversation->peer = peer->peer = NULL;
+    Waiting woken = TAILQ_HEAD_INITIALIZER(woken);
+    waiting_move(&woken, &conversation->readers);
+    waiting_move(&woken, &peer->readers);
+    waiting_wake_all(&woken);
+}
+
 void conversation_close(Conversation *conversation)
 {
     if (conversation->socket >= 0)
         close(conversation->socket);
+    leave_peer(conversation);
     lookup_end(conversation->local);
     lookup_end(conversation->remote);
     conversation->socket = -1;
@@ -168,6 +182,7 @@ static int64_t obey(Request *request, Conversation *conversation, char *const wo
         /* The socket stays open, since other threads may be polling it. This wakes them. */
         shutdown(conversation->socket, SHUT_RDWR);
         conversation->state = CONVERSATION_HUNG_UP;
+        leave_peer(conversation);
     } else if (strcmp(verb, "connect") == 0 || strcmp(verb, "announce") == 0 ||
                strcmp(verb, "bind") == 0) {
         return conversation->state == CONVERSATION_CONNECTING
@@ -226,6 +241,26 @@ static SocketAddress end_of(int socket, bool is_remote)
     return address;
 }
 
+uint16_t conversation_port(const Conversation *conversation, bool is_remote)
+{
+    return ntohs(end_of(conversation->socket, is_remote).v4.sin_port);
+}
+
+static bool leads_to(const Conversation *from, const Conversation *to)
+{
+    SocketAddress remote = end_of(from->socket, true), local = end_of(to->socket, false);
+    return remote.v4.sin_port != 0 &&
+           memcmp(&remote.v6, &local.v6, sizeof(struct sockaddr_in6)) == 0;
+}
+
+void conversation_pair(Conversation *one, Conversation *other)
+{
+    if (other->state != CONVERSATION_HUNG_UP && leads_to(one, other) && leads_to(other, one)) {
+        one->peer = other;
+        other->peer = one;
+    }
+}
+
 void conversation_describe_end(const Conversation *conversation, bool is_remote, Buffer *text)
 {
     SocketAddress address = end_of(conversation->socket, is_remote);
@@ -275,17 +310,21 @@ static int64_t wait_or_fail(Request *request, const Conversation *conversation, 
                                              : fail_errno(request, errno);
 }
 
-int64_t conversation_read(Request *request, const Conversation *conversation)
+int64_t conversation_read(Request *request, Conversation *conversation)
 {
     int64_t header = check_transfer(request, conversation);
     if (header < 0)
         return IO_FAILED;
+    if (conversation->peer && conversation->peer->sent == conversation->received &&
+        request->count > 0)
+        return request_wait(request, &conversation->readers, "reading a connection");
     SocketAddress from = {0};
     ssize_t moved =
         recvfrom(conversation->socket, request->bytes + header, request->count - (size_t)header, 0,
                  &from.any, &(socklen_t){sizeof from});
     if (moved < 0)
         return wait_or_fail(request, conversation, POLLIN);
+    conversation->received += (uint64_t)moved;
     if (header > 0) {
         SocketAddress own = end_of(conversation->socket, false);
         DatagramHeader ends = {mapped(&from), mapped(&own), mapped(&own), from.v4.sin_port,
@@ -295,7 +334,7 @@ int64_t conversation_read(Request *request, const Conversation *conversation)
     return header + moved;
 }
 
-int64_t conversation_write(Request *request, const Conversation *conversation)
+int64_t conversation_write(Request *request, Conversation *conversation)
 {
     int64_t header = check_transfer(request, conversation);
     if (header < 0)
@@ -305,5 +344,10 @@ int64_t conversation_write(Request *request, const Conversation *conversation)
     ssize_t moved =
         sendto(conversation->socket, request->bytes + header, request->count - (size_t)header,
                MSG_NOSIGNAL, header > 0 ? &to.any : NULL, header > 0 ? sizeof to : 0);
-    return moved < 0 ? wait_or_fail(request, conversation, POLLOUT) : header + moved;
+    if (moved < 0)
+        return wait_or_fail(request, conversation, POLLOUT);
+    conversation->sent += (uint64_t)moved;
+    if (conversation->peer)
+        waiting_wake_all(&conversation->peer->readers);
+    return header + moved;
 }

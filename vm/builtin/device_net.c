@@ -1,6 +1,7 @@
 /* #I, which is bound on /net: cs, and for tcp and udp a clone file and a folder for each
  * conversation. */
 #include "base/file.h"
+#include "base/map.h"
 #include "builtin/conversation.h"
 
 #include <ctype.h>
@@ -30,6 +31,7 @@ typedef struct Protocol {
     int socket_type;
     VEC(Conversation *) conversations; /* NULL where the number is free */
     VEC(uint32_t) free_numbers;
+    Map callers; /* from a local port to the number of the last conversation that dialled from it */
 } Protocol;
 
 typedef struct Network {
@@ -50,6 +52,7 @@ static void network_close(DeviceState *state, Vm *vm)
     for (size_t i = 0; i < COUNT_OF(network->protocols); i++) {
         VEC_FREE(&network->protocols[i].conversations);
         VEC_FREE(&network->protocols[i].free_numbers);
+        map_free(&network->protocols[i].callers);
     }
     free(network);
 }
@@ -151,6 +154,12 @@ static Conversation *conversation_new(Protocol *protocol, int socket)
                        .socket_type = protocol->socket_type,
                        .socket = socket,
                        .state = socket >= 0 ? CONVERSATION_ESTABLISHED : CONVERSATION_CLOSED};
+    TAILQ_INIT(&conversation->readers);
+    uint32_t caller = socket >= 0
+                          ? map_get(&protocol->callers, conversation_port(conversation, true))
+                          : MAP_ABSENT;
+    if (caller != MAP_ABSENT && protocol->conversations.at[caller])
+        conversation_pair(conversation, protocol->conversations.at[caller]);
     return protocol->conversations.at[conversation->number] = conversation;
 }
 
@@ -234,8 +243,14 @@ static int64_t net_write(Request *request)
     const File *file = request->file;
     if (file->net.entry == ENTRY_TRANSLATOR)
         return translate(request);
-    return file->net.entry == ENTRY_DATA ? conversation_write(request, file->net.conversation)
-                                         : conversation_control(request, file->net.conversation);
+    Conversation *conversation = file->net.conversation;
+    if (file->net.entry == ENTRY_DATA)
+        return conversation_write(request, conversation);
+    int64_t result = conversation_control(request, conversation);
+    if (conversation->remote && conversation->socket >= 0)
+        map_put(&find(request->vm->system, &file->node).protocol->callers,
+                conversation_port(conversation, false), conversation->number);
+    return result;
 }
 
 static void net_close(System *system, File *file)

@@ -24,7 +24,7 @@ struct Session {
     Transfer reading, writing;
     Buffer input, output;
     size_t sent, message_end; /* in `output` */
-    int descriptor;           /* to poll, or -1 */
+    int descriptor;           /* to poll; -1 if another thread will wake the transfers */
     bool is_pumping, is_due;
 };
 
@@ -116,6 +116,7 @@ Session *session_of(Process *process, File *connection)
     session->process.system = process->system;
     Transfer transfer = {.request = {.vm = process->system->vm, .file = connection},
                          .process = &session->process};
+    transfer.poll_descriptor = -1;
     session->reading = session->writing = transfer;
     session->reading.wake = pump_for_reading;
     session->writing.wake = pump_for_writing;
@@ -175,9 +176,7 @@ static size_t move(Session *session, Transfer *transfer, char *bytes, size_t cou
     transfer->poll_descriptor = -1;
     int64_t moved = transfer == &session->reading ? file_system->read(&transfer->request)
                                                   : file_system->write(&transfer->request);
-    if (moved == IO_BLOCKED)
-        session->descriptor = transfer->poll_descriptor;
-    else if (moved <= 0)
+    if (moved <= 0 && moved != IO_BLOCKED)
         fail(session, moved == 0 || transfer->pipe_closed ? ERROR_HUNG_UP
                                                           : process_error(&session->process));
     return moved > 0 ? (size_t)moved : 0;
@@ -300,6 +299,17 @@ static void receive_input(Session *session)
     }
 }
 
+/* If a descriptor has to be polled from now on, those who wait must begin to do that. */
+static void choose_descriptor(Session *session)
+{
+    bool was_polled = session->descriptor >= 0;
+    int reading = session->reading.poll_descriptor;
+    session->descriptor = reading >= 0 ? reading : session->writing.poll_descriptor;
+    for (size_t i = 0; !was_polled && session->descriptor >= 0 && i < TAG_BUCKETS; i++)
+        for (Rpc *rpc = LIST_FIRST(&session->in_flight[i]); rpc; rpc = LIST_NEXT(rpc, in_flight))
+            waiting_wake_all(&rpc->waiting);
+}
+
 /* A reply can end a fid, whose clunk comes back here. */
 void session_pump(Session *session)
 {
@@ -313,6 +323,7 @@ void session_pump(Session *session)
         send_output(session);
         receive_input(session);
     }
+    choose_descriptor(session);
     session->is_pumping = false;
     file_release(session->process.system, connection);
 }

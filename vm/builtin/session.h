@@ -1,7 +1,7 @@
 /*
  * The client's side of a 9P connection, with any number of requests in flight. It has no thread of
- * its own. On a pipe, the server's write delivers the reply, and so wakes the client as a channel
- * would. On a descriptor of the host, the waiting clients poll, and whichever runs first delivers.
+ * its own. A server in this machine delivers its reply as it writes, and so wakes the client as a
+ * channel would. Otherwise the waiting clients poll, and whichever runs first delivers.
  */
 #pragma once
 

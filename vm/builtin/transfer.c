@@ -175,14 +175,20 @@ int64_t request_closed_pipe(Request *request)
     return request_fail(request, ERROR_CLOSED_PIPE);
 }
 
+void waiting_move(Waiting *to, Waiting *from)
+{
+    Transfer *transfer;
+    TAILQ_FOREACH (transfer, from, in_waiting)
+        transfer->waiting_in = to;
+    TAILQ_CONCAT(to, from, in_waiting);
+}
+
 void waiting_wake_all(Waiting *waiting)
 {
     /* One without a thread acts at once, and may wait here again. */
     Waiting woken = TAILQ_HEAD_INITIALIZER(woken);
-    TAILQ_CONCAT(&woken, waiting, in_waiting);
+    waiting_move(&woken, waiting);
     Transfer *transfer;
-    TAILQ_FOREACH (transfer, &woken, in_waiting)
-        transfer->waiting_in = &woken;
     while ((transfer = TAILQ_FIRST(&woken))) {
         transfer_stop_waiting(transfer);
         if (transfer->wake)

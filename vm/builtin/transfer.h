@@ -61,6 +61,7 @@ void transfer_abandon(Transfer *transfer);
 int64_t request_poll(Request *request, int descriptor, short events);
 int64_t request_wait(Request *request, Waiting *waiting, const char *waiting_for);
 int64_t request_closed_pipe(Request *request);
+void waiting_move(Waiting *to, Waiting *from);
 void waiting_wake_all(Waiting *waiting);
 
 /* Any file of the host, in place of the request's own. */
