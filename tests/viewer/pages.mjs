@@ -115,6 +115,7 @@ await test('Back returns to a line far down a function, and the keys go on from 
   await browser.open('many.html#view=lines&search=%2B+250%3B');
   await browser.click('.window a', `many.b:${number}`);
   assert.deepEqual((await instructions()).map(code => code.split(' ')[0]), ['the', 'mulw', 'addw']);
+  assert.match((await instructions())[1], /^mulw \$5, x, /);
   await browser.press('ArrowDown');
   await openTab('Lines');
   await browser.history(-1);
@@ -274,7 +275,7 @@ await test('a released profile opens, with its histograms', async () => {
   await browser.press('n');
   assert.equal(await text('#current-row .number'), '11');
   await browser.press('Enter');
-  assert.equal((await instructions())[1], 'blew');
+  assert.equal((await instructions())[1].trim(), 'blew');
   assert.equal((await browser.texts('.instruction:not(.whole) .histogram i')).length, 2);
   await browser.press('Escape');
   assert.equal(await text('.instruction'), '');

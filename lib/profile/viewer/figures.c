@@ -1,6 +1,7 @@
 #include "profile/viewer/figures.h"
 
 #include "profile/format/label.h"
+#include "profile/format/tables.h"
 
 static void add_share(Sheet *sheet, const char *key, const View *view, double ns)
 {
@@ -60,6 +61,7 @@ static void add_times(Sheet *sheet, const View *view, const Row *row)
             sheet_figure(sheet, time_figure_names[figure], ns,
                          label_time(&view->profile->method, &row->times, row->count, figure));
     }
+    sheet_text(sheet, "cause", label_cause(&row->times).text);
 }
 
 void figures_add_row(Sheet *sheet, const View *view, const Row *row)
@@ -78,8 +80,11 @@ void figures_add_row(Sheet *sheet, const View *view, const Row *row)
         return;
     if (row->kind == ROW_FUNCTION || row->kind == ROW_MODULE)
         sheet_count(sheet, "executed", totals->executed);
-    if (row->kind == ROW_FUNCTION && row->count > 0 && total_ns > 0)
-        sheet_time(sheet, "per_call", total_ns / (double)row->count);
+    if (row->kind == ROW_FUNCTION && row->count > 0 && total_ns > 0) {
+        double ns = total_ns / (double)row->count;
+        double error = row->times.mean_ns > 0 ? row->times.mean_error_ns / row->times.mean_ns : 0;
+        sheet_figure(sheet, "per_call", ns, units_time_within(ns, ns * error));
+    }
     add_times(sheet, view, row);
 }
 
@@ -115,7 +120,12 @@ void figures_add_outside(Sheet *sheet, const View *view, size_t rank)
         add_outside_row(sheet, view, LABEL_COLLECTOR, rank++,
                         (Spent){.collector_ns = profile->collector.ns});
     if (spent_ns(profile->machine) > 0 || profile->unplaced_memory.allocations > 0) {
-        add_outside_row(sheet, view, LABEL_MACHINE, rank, profile->machine);
+        add_outside_row(sheet, view, LABEL_MACHINE, rank++, profile->machine);
         figures_add_memory(sheet, view, &profile->unplaced_memory);
+    }
+    /* This time is no part of the whole, so it has no share. */
+    if (tables_shows_host(profile) && !view->options->native) {
+        add_outside_row(sheet, view, LABEL_HOST, rank, (Spent){0});
+        sheet_time(sheet, "self_time", profile->descheduled_ns);
     }
 }

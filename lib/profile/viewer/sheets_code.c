@@ -59,6 +59,14 @@ static void add_buffer(Sheet *sheet, const char *key, Buffer *text)
     buffer_free(text);
 }
 
+static void add_code(Sheet *sheet, const Profile *profile, uint32_t instruction)
+{
+    Buffer code = {0};
+    buffer_printf(&code, "%s ", profile_op_name(profile, &profile->instructions.at[instruction]));
+    label_operands(&code, profile, instruction);
+    add_buffer(sheet, "code", &code);
+}
+
 void sheets_add_extras(Sheet *functions, const ExtraFunctions *extras)
 {
     VEC_EACH (extra, &extras->list) {
@@ -136,7 +144,6 @@ static void add_code_without_lines(const View *view, const uint32_t *ranks, cons
 {
     const Profile *profile = view->profile;
     uint32_t last_module = NO_INDEX;
-    Buffer code = {0};
     for (uint32_t i = 0; i < profile->instructions.count; i++) {
         const ProfileInstruction *instruction = &profile->instructions.at[i];
         uint32_t module = profile->functions.at[instruction->function].module;
@@ -154,8 +161,7 @@ static void add_code_without_lines(const View *view, const uint32_t *ranks, cons
         sheet_index(lines, "rank", ranks[sheet_row(lines)]);
         sheet_index(lines, "file", files->length - 1);
         sheet_value(lines, "number", instruction->pc);
-        label_code(&code, profile, instruction);
-        add_buffer(lines, "code", &code);
+        add_code(lines, profile, i);
         add_line(lines, view, &row, i);
         figures_add_waited(lines, waits[lines->length - 1]);
     }
@@ -226,11 +232,8 @@ static void add_detail(Sheet *sheet, const View *view, uint32_t line, RowKind ki
     figures_add_row(sheet, view, &row);
     figures_add_histogram(sheet, &row.times);
     if (kind == ROW_INSTRUCTION) {
-        const ProfileInstruction *instruction = &view->profile->instructions.at[index];
-        Buffer code = {0};
-        label_code(&code, view->profile, instruction);
-        add_buffer(sheet, "code", &code);
-        sheet_value(sheet, "pc", instruction->pc);
+        add_code(sheet, view->profile, index);
+        sheet_value(sheet, "pc", view->profile->instructions.at[index].pc);
     }
 }
 

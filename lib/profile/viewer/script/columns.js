@@ -21,7 +21,7 @@ const MEANINGS = {
   mean: ['mean', 'The mean time of one execution'],
   min: ['min', 'The shortest execution'],
   max: ['max', 'The longest execution'],
-  cause: ['why', 'What made the longest execution long'],
+  cause: ['why', 'What made the longest execution long, or the size of its work'],
   stddev: ['stddev', 'The standard deviation of executions'],
   p50: ['p50', 'Half of the executions took no longer'],
   p99: ['p99', '99% of the executions took no longer'],
@@ -106,9 +106,10 @@ export function drawHeading({title, hint}) {
 export function drawFigure(sheet, key, row) {
   const text = sheet.text(key, row);
   const cell = make('span', {class: 'figure'}, text);
-  if (/^([<?]|-$|0$|noise$)/.test(text)) cell.classList.add('muted');
+  if (/^([<?(]|[-.0]$|noise$)/.test(text)) cell.classList.add('muted');
   else if (/_change$|^growth$/.test(key)) cell.classList.add(changeClass(sheet.value(key, row)));
   else if (key === 'leaked') cell.classList.add('more');
+  if (text === '.') cell.title = 'Too small for the clock';
   if (/^~?[\d.]+%$/.test(text) && key !== 'gc' && key !== 'wait') {
     cell.classList.add('share');
     cell.style.setProperty('--share', text.replace('~', ''));

@@ -6,9 +6,9 @@ import {drawLine} from './names.js';
 import {NONE} from './sheet.js';
 import {formatCount, formatShare} from './units.js';
 
-const PANEL_FIGURES = 'self total self_time count:calls executed per_call min max bytes blocked ' +
-  'status executed_change growth allocated_change moved_change count_change:calls time_change ' +
-  'old_executed new_executed old_self new_self';
+const PANEL_FIGURES = 'self total self_time count:calls executed per_call min max cause ' +
+  'bytes blocked status executed_change growth allocated_change moved_change ' +
+  'count_change:calls time_change old_executed new_executed old_self new_self';
 const ROWS_AT_FIRST = 10;
 
 /**

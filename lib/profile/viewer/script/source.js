@@ -17,7 +17,7 @@ import {counted, formatShare} from './units.js';
  * @type {Record<string, string>}
  */
 const SOURCE_FIGURES = {
-  time: 'self total count mean max',
+  time: 'self total count mean max cause',
   bytes: 'bytes bytes_share allocations live',
   blocked: 'blocked waits blocked_max',
 };
@@ -276,7 +276,8 @@ export class Source {
   /** @param {number} file */
   #drawHeading(file) {
     const {lines} = this.page.profile;
-    this.#columns = columnsOf(lines, SOURCE_FIGURES[this.metric.key]);
+    this.#columns = columnsOf(lines, SOURCE_FIGURES[this.metric.key])
+      .filter(({key}, i) => i === 0 || this.byFile[file].some(line => lines.text(key, line)));
     const digits = Math.max(4, `${this.#text.at(-1)?.number}`.length);
     const {style} = this.list.element;
     const widths = (/** @type {number} */ count) =>

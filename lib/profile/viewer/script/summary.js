@@ -37,7 +37,8 @@ export class Summary {
         make('td', {}, ...name.draw(row, pattern)),
         ...columns.map(({key}) => make('td', {}, drawFigure(sheet, key, row)))));
       const view = plan.key === 'phases' ? 'symbols' : plan.key;
-      const all = `All ${counted(found.length, pattern ? `matching ${plan.noun}` : plan.noun)}`;
+      const count = found.length - sheet.sum('outside', found);
+      const all = `All ${counted(count, pattern ? `matching ${plan.noun}` : plan.noun)}`;
       return make('section', {},
         make('table', {}, make('thead', {}, make('tr', {}, ...heads)), make('tbody', {}, ...body)),
         found.length > SUMMARY_ROWS ? this.page.address.link({view, by: plan.key}, all) : null);

@@ -2,7 +2,7 @@
 import {columnsOf, drawFigure, widthsOf} from './columns.js';
 import {keyHints, make} from './dom.js';
 import {List, clamp} from './list.js';
-import {referred} from './names.js';
+import {ITSELF, referred} from './names.js';
 import {patternOf} from './search.js';
 import {NONE} from './sheet.js';
 import {counted, formatCount} from './units.js';
@@ -54,7 +54,8 @@ export class Table {
       .filter(({key}, i) => i === 0 || this.sheet.has(key));
     this.figures = columnsOf(this.sheet, plan.figures)
       .filter(({key}) => this.listed.some(row => this.sheet.text(key, row)));
-    const asked = page.profile.about.text('sort', 0);
+    const asked = page.profile.about.text('sort', 0)
+      .replace('instructions', 'executed').replace('source', ITSELF);
     this.usualSort = this.#sortOf(asked) ?? this.#sortOf(plan.sort ?? '') ?? '';
     this.list = new List(plan.title, this);
     this.status = make('span', {role: 'status'});
@@ -187,8 +188,10 @@ export class Table {
       else heading.setAttribute('aria-sort', rises ? 'ascending' : 'descending');
     }
     const {noun, sum} = this.plan;
-    const all = counted(order.length, noun);
-    const count = pattern ? `${formatCount(this.#rows.length)} of ${all} match` : all;
+    const [found, listed] = [this.#rows, order]
+      .map(rows => rows.length - this.sheet.sum('outside', rows));
+    const all = counted(listed, noun);
+    const count = pattern ? `${formatCount(found)} of ${all} match` : all;
     const added = sum && this.#rows.length > 0
       ? `: ${sum.say(this.sheet.sum(sum.key, this.#rows), this.page)}`
       : '';

@@ -20,7 +20,7 @@ const TIMES = 'mean min max cause stddev';
 export const FUNCTIONS = {
   key: 'functions', title: 'Functions', sheet: 'functions', noun: 'function', function: ITSELF,
   names: [functionColumn(ITSELF, 'function')],
-  figures: 'self total self_time gc wait count:calls executed per_call max',
+  figures: 'self total self_time gc wait count:calls executed per_call max cause',
   sort: 'self', sum: SUM_OF_TIME,
 };
 
