@@ -361,6 +361,8 @@ static void check_tables(Loader *loader)
     enter(loader, NULL, 0);
     if (profile->runs == 0)
         refuse(loader, "runs", "is out of range");
+    if (profile->batches == 0 || profile->batches > profile->runs)
+        refuse(loader, "batches", "is out of range");
     if (sum_ns > greatest_number)
         refuse(loader, "instructions", "add up to more than 1e18 ns");
     if (profile->frames.count > 0 && fabs(sum_ns - stacks_ns) > 1 + sum_ns * 1e-3)

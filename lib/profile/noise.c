@@ -34,15 +34,22 @@ double noise_spread(const NoisyTime *time)
     return sqrt(time->run_scatter / (time->profile->runs - 1)) / mean_of(time);
 }
 
-/*
- * A few runs may agree by luck, but not more closely than sampling allows. The clock gives the
- * whole, so samples only divide it, and the greater a share, the less they can change it.
- */
 static double variance_of_a_run(const NoisyTime *time)
 {
-    double runs = time->profile->runs;
-    double least = sampling_variance(time) * fmax(1 - share_of(time), 0) / runs;
-    return noise_has_repeats(time->profile) ? fmax(time->run_scatter / (runs - 1), least) : least;
+    return square(noise_spread(time) * mean_of(time));
+}
+
+/*
+ * The error of sampling shrinks with every run. The rest of a run's variance is the host's doing,
+ * and runs that follow each other find it in much the same state, so that shrinks only with every
+ * batch.
+ */
+static double variance_of_the_mean(const NoisyTime *time, double of_a_run)
+{
+    const Profile *profile = time->profile;
+    /* The clock gives the whole, so the greater a share, the less the samples can change it. */
+    double sampling = sampling_variance(time) * fmax(1 - share_of(time), 0) / profile->runs;
+    return sampling / profile->runs + fmax(of_a_run - sampling, 0) / profile->batches;
 }
 
 /* Welch's test. A side without repeats is taken to vary as much as the other, for its size. */
@@ -50,17 +57,15 @@ double noise_chance_by_runs(const NoisyTime *old, const NoisyTime *new)
 {
     if (!noise_has_repeats(old->profile))
         return noise_chance_by_runs(new, old);
-    double old_runs = old->profile->runs, new_runs = new->profile->runs;
-    double old_variance = variance_of_a_run(old) / old_runs;
-    double new_variance = variance_of_a_run(new) / new_runs;
-    double freedom = old_runs - 1;
-    if (noise_has_repeats(new->profile)) {
-        freedom = square(old_variance + new_variance) /
-                  (square(old_variance) / freedom + square(new_variance) / (new_runs - 1));
-    } else {
-        double borrowed = fmax(variance_of_a_run(old), square(noise_spread(old) * mean_of(new)));
-        new_variance = fmax(new_variance, borrowed / new_runs);
-    }
+    bool both = noise_has_repeats(new->profile);
+    double borrowed = square(noise_spread(old) * fmax(mean_of(old), mean_of(new)));
+    double old_variance = variance_of_the_mean(old, variance_of_a_run(old));
+    double new_variance = variance_of_the_mean(new, both ? variance_of_a_run(new) : borrowed);
+    double freedom = old->profile->runs - 1;
+    if (both)
+        freedom =
+            square(old_variance + new_variance) /
+            (square(old_variance) / freedom + square(new_variance) / (new->profile->runs - 1));
     double error = sqrt(old_variance + new_variance);
     return error > 0 ? stats_student_p((mean_of(new) - mean_of(old)) / error, freedom) : 1;
 }

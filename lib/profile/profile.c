@@ -7,7 +7,7 @@
 Profile *profile_new(void)
 {
     Profile *profile = NEW(Profile);
-    profile->runs = 1;
+    profile->runs = profile->batches = 1;
     profile->method = (Method){.command = "", .title = "", .host = "", .clock = "", .gc = ""};
     return profile;
 }

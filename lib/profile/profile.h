@@ -214,6 +214,7 @@ typedef struct Profile {
     const char *partial;     /* why the run was cut short ("interrupted by SIGINT"), or NULL */
     VEC(const char *) notes; /* what else the reader should know, a sentence each */
     uint32_t runs;           /* 1, or how many were merged */
+    uint32_t batches;        /* of runs that followed each other in one process */
     /* The sum over the runs of the squared distance of a run's time from their mean; 0 if unknown.
      */
     double run_scatter;
@@ -251,7 +252,7 @@ typedef struct Profile {
     Memory unplaced_memory; /* derived: what no instruction allocated */
 } Profile;
 
-/* Empty, with `runs` at 1 and the method's strings "". */
+/* Empty, with `runs` and `batches` at 1 and the method's strings "". */
 Profile *profile_new(void);
 void profile_free(Profile *profile);
 

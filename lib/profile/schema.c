@@ -472,6 +472,7 @@ const SchemaField schema_whole[] = {
     ROW("notes", notes, FIELD_NOTES, REQUIRED),
     FIELD("timed_means", method.timed_means, GREATEST),
     FIELD("runs", runs, REQUIRED, SUM),
+    FIELD("batches", batches, SUM),
     ROW("run_scatter", run_scatter, FIELD_SQUARE, SUM),
     FIELD("samples", samples, REQUIRED, SUM),
     FIELD("elapsed_ns", elapsed_ns, SUM),

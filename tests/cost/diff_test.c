@@ -170,6 +170,20 @@ TEST(repeats_give_the_noise)
     assert_in_range(changes_found(3, 3, 1.05, 0.1), 0, 10);
 }
 
+/* A host that drifts moves all the runs of a process alike. */
+TEST(only_separate_processes_average_out_the_host)
+{
+    for (uint32_t batches = 1; batches <= 50; batches += 49) {
+        Random random = {3};
+        Profile *old = repeated(&random, 50, 100, 0.01), *new = repeated(&random, 50, 101.5, 0.01);
+        assert_int_equal(old->batches, 50);
+        old->batches = new->batches = batches;
+        char *text = describe(old, new, write_diff_text);
+        assert_int_equal(has_line(text, "^Time.*within noise"), batches == 1);
+        free(text);
+    }
+}
+
 TEST(student_agrees_with_the_tables)
 {
     static const double rows[][3] = {{12.706, 1, 0.05},
@@ -272,6 +286,7 @@ int main(void)
         cmocka_unit_test(one_run_a_side_cannot_tell_a_change_of_time_alone),
         cmocka_unit_test(more_work_bears_out_more_time),
         cmocka_unit_test(repeats_give_the_noise),
+        cmocka_unit_test(only_separate_processes_average_out_the_host),
         cmocka_unit_test(student_agrees_with_the_tables),
         cmocka_unit_test(the_gate_judges_each_kind_of_work_and_names_its_lines),
         cmocka_unit_test(the_gate_fails_where_more_threads_die),
