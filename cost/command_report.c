@@ -66,12 +66,6 @@ static void warn_if_changed(const char *command, const ProfileFile *file)
     buffer_free(&now);
 }
 
-/* A saved profile has no timeline. */
-static FormatSet formats_from_saved(void)
-{
-    return formats_offered() & ~FORMAT_BIT(FORMAT_TRACE);
-}
-
 int command_report_files(const char *command, const ReportOptions *options, const Cli *cli)
 {
     Error error;
@@ -106,7 +100,12 @@ int command_report(int argc, char **argv)
         report_option(&options, &cli);
     if (cli.operand_count == 0)
         cli_usage_error(command, "name a profile that cost -o saved");
-    bool ready = report_options_finish(&options, command, formats_from_saved());
+    bool ready = report_options_finish(&options, command, formats_offered());
+    VEC_EACH (output, &options.outputs)
+        if (output->format == FORMAT_TRACE)
+            cli_usage_error(command,
+                            "a saved profile has no timeline: give -o %s to the run itself",
+                            output->path);
     int status = ready ? command_report_files(command, &options, &cli) : STATUS_FAILED;
     report_options_free(&options);
     return cli_finish(command, status);

@@ -195,6 +195,8 @@ int command_run(int argc, char **argv)
     run.measuring.memory = run.report.view.memory;
 
     bool ready = report_options_finish(&run.report, command, formats_offered());
+    VEC_EACH (output, &run.report.outputs)
+        run.measuring.timeline |= output->format == FORMAT_TRACE;
     int status = ready ? measure(&run, &cli) : STATUS_FAILED;
     VEC_EACH (word, &run.words)
         free(*word);

@@ -476,6 +476,7 @@ const SchemaField schema_whole[] = {
     ROW("run_scatter", run_scatter, FIELD_SQUARE, SUM),
     FIELD("samples", samples, REQUIRED, SUM),
     FIELD("elapsed_ns", elapsed_ns, SUM),
+    FIELD("blocking_span_ns", threading.span_ns, SUM),
     FIELD("descheduled_ns", descheduled_ns, SUM),
     COMPUTED("total_ns", spent, sum_of),
     SPENT(spent, UNMERGED),

@@ -77,7 +77,7 @@ typedef struct ProfileDeadThreads {
 } ProfileDeadThreads;
 
 typedef enum MomentKind {
-    MOMENT_START,     /* `thread` is ready to begin at `place`; `other` spawned it, or is 0 */
+    MOMENT_START,     /* `thread` is ready to begin; `other` spawned it at `place`, or is 0 */
     MOMENT_RUN,       /* it has the machine from now on */
     MOMENT_BLOCK,     /* it waits at `place` */
     MOMENT_WAKE,      /* it is ready again, thanks to `other` at `place`, or to the host if 0 */
@@ -95,7 +95,7 @@ typedef struct Moment {
 
 /* The latest stretch of a run. It is recorded only on request, and is not saved. */
 typedef struct Timeline {
-    VEC(Moment) moments; /* in order of time */
+    VEC(Moment) moments; /* each at least 2 ns after the last */
     uint64_t forgotten;  /* earlier moments */
     double end_ns;
 } Timeline;
@@ -109,6 +109,7 @@ typedef struct ProfileThreading {
     VEC(ProfileLiveThreads) live;
     VEC(ProfileDeadThreads) dead;
     Timeline timeline;
+    double span_ns; /* the length of the run, by the clock that timed the waits */
 } ProfileThreading;
 
 /* Sorts the waits, the longest first, and their wakers. */

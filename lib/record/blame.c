@@ -22,18 +22,31 @@ static bool is_on_grid(const Blame *blame, const BlameLink *link)
     return on_grid(blame, link->from) < link->to;
 }
 
-static size_t count_on_grid(const Blame *blame)
+/* By 1 + a link's index: whether some thread's trail leads through it. */
+static bool *find_needed(const Blame *blame)
+{
+    bool *needed = NEW_ARRAY(bool, blame->links.count + 1);
+    for (uint32_t thread = 0; thread < blame->trails.count; thread++)
+        needed[link_of(blame, thread)] = true;
+    for (size_t i = blame->links.count; i > 0; i--)
+        if (needed[i])
+            needed[blame->links.at[i - 1].earlier] = needed[blame->links.at[i - 1].waker] = true;
+    return needed;
+}
+
+static size_t count_kept(const Blame *blame, const bool *needed)
 {
     size_t count = 0;
-    VEC_EACH (link, &blame->links)
-        count += is_on_grid(blame, link);
+    for (size_t i = 0; i < blame->links.count; i++)
+        count += needed[i + 1] && is_on_grid(blame, &blame->links.at[i]);
     return count;
 }
 
-/* Makes the grid coarser, and drops the links that fall between its instants. */
+/* Drops the links that are not needed. If that is too few, a coarser grid lets more go. */
 static void thin(Blame *blame)
 {
-    while (count_on_grid(blame) > blame->links.count / 2 &&
+    bool *needed = find_needed(blame);
+    while (count_kept(blame, needed) > blame->links.count / 2 &&
            blame->grain < blame->idle - blame->settled)
         blame->grain = 2 * blame->grain + 1;
     uint32_t *moved = NEW_ARRAY(uint32_t, blame->links.count + 1);
@@ -42,13 +55,15 @@ static void thin(Blame *blame)
         BlameLink link = blame->links.at[i];
         link.earlier = moved[link.earlier];
         link.waker = moved[link.waker];
-        if (is_on_grid(blame, &link))
+        bool is_kept = needed[i + 1] && is_on_grid(blame, &link);
+        if (is_kept)
             blame->links.at[kept++] = link;
-        moved[i + 1] = is_on_grid(blame, &link) ? kept : link.earlier;
+        moved[i + 1] = is_kept ? kept : link.earlier;
     }
     for (uint32_t thread = 0; thread < blame->trails.count; thread++)
         blame->trails.at[thread] = blame->base + moved[link_of(blame, thread)];
-    blame->links.count = kept;
+    blame->links.count = blame->thinned_count = kept;
+    free(needed);
     free(moved);
 }
 
@@ -57,25 +72,26 @@ static void add_link(Blame *blame, uint32_t thread, BlameLink link)
     link.from = link.from > blame->settled ? link.from : blame->settled;
     link.to = blame->idle;
     link.earlier = link_of(blame, thread);
-    BlameLink *last = link.earlier ? &blame->links.at[link.earlier - 1] : NULL;
-    if (last && link.cause != BLAME_NO_CAUSE && last->cause == link.cause &&
-        last->to == link.from) {
-        last->to = link.to;
-    } else if (is_on_grid(blame, &link)) {
+    /* A waker that itself waited for a thread all along is passed over, or chains would grow. */
+    while (link.waker && blame->links.at[link.waker - 1].cause == BLAME_NO_CAUSE &&
+           blame->links.at[link.waker - 1].from <= link.from)
+        link.waker = blame->links.at[link.waker - 1].waker;
+    while (link.earlier && blame->links.at[link.earlier - 1].from >= link.from)
+        link.earlier = blame->links.at[link.earlier - 1].earlier;
+    if (is_on_grid(blame, &link)) {
         VEC_PUSH(&blame->links, link);
         blame->trails.at[thread] = blame->base + blame->links.count;
     }
     size_t most = (blame->most_links ? blame->most_links : USUAL_LINKS) +
                   LINKS_PER_THREAD * blame->trails.count;
-    if (blame->links.count > most)
+    if (blame->links.count > most && blame->links.count > 2 * blame->thinned_count)
         thin(blame);
 }
 
-void blame_host_wait(Blame *blame, uint32_t thread, uint64_t from, uint32_t cause)
+void blame_host_wait(Blame *blame, uint32_t thread, uint64_t from, uint32_t cause,
+                     uint64_t execution)
 {
-    while (blame->charged.count <= cause)
-        VEC_PUSH(&blame->charged, 0);
-    add_link(blame, thread, (BlameLink){.from = from, .cause = cause});
+    add_link(blame, thread, (BlameLink){.from = from, .cause = cause, .execution = execution});
 }
 
 void blame_thread_wait(Blame *blame, uint32_t thread, uint64_t from, uint32_t waker)
@@ -89,7 +105,7 @@ void blame_settle(Blame *blame, uint32_t thread)
     /* Each is a stretch of time, and in `earlier` the trail that answers for it. */
     VEC(BlameLink) open = {0};
     BlameLink stretch = {blame->settled, blame->idle, .earlier = link_of(blame, thread)};
-    blame->unexplained += blame->idle - blame->settled;
+    uint64_t unexplained = blame->idle - blame->settled;
     for (;;) {
         if (!stretch.earlier || stretch.from >= stretch.to) {
             if (open.count == 0)
@@ -104,22 +120,23 @@ void blame_settle(Blame *blame, uint32_t thread)
         if (from < to && link->cause == BLAME_NO_CAUSE) {
             VEC_PUSH(&open, (BlameLink){from, to, .earlier = link->waker});
         } else if (from < to) {
-            blame->charged.at[link->cause] += to - from;
-            blame->unexplained -= to - from;
+            blame->charge(blame, link, to - from);
+            unexplained -= to - from;
         }
         stretch.to = LEAST(from, stretch.to);
         stretch.earlier = link->earlier;
     }
     VEC_FREE(&open);
+    if (unexplained > 0)
+        blame->charge(blame, NULL, unexplained);
     blame->settled = blame->idle;
     blame->base += blame->links.count;
-    blame->links.count = blame->grain = 0;
+    blame->links.count = blame->thinned_count = blame->grain = 0;
 }
 
 void blame_free(Blame *blame)
 {
     VEC_FREE(&blame->trails);
-    VEC_FREE(&blame->charged);
     VEC_FREE(&blame->links);
     *blame = (Blame){0};
 }

@@ -8,6 +8,15 @@ enum { THREADS = 6, CAUSES = 5, INSTANTS = 30000 };
 /* For each thread and instant, the cause that a plain copy at every wake gives. */
 static uint8_t answers[THREADS][INSTANTS];
 
+static uint64_t charged[CAUSES];
+
+static void charge(Blame *blame, const BlameLink *wait, uint64_t time)
+{
+    (void)blame;
+    assert_non_null(wait);
+    charged[wait->cause] += time;
+}
+
 typedef struct World {
     Blame blame;
     uint64_t blocked_at[THREADS];
@@ -17,7 +26,7 @@ static void wake_by_host(World *world, uint32_t thread, uint32_t cause)
 {
     uint64_t from = world->blocked_at[thread];
     memset(answers[thread] + from, (int)cause, world->blame.idle - from);
-    blame_host_wait(&world->blame, thread, from, cause);
+    blame_host_wait(&world->blame, thread, from, cause, 0);
     world->blocked_at[thread] = world->blame.idle;
 }
 
@@ -33,7 +42,8 @@ static void wake_by_thread(World *world, uint32_t thread, uint32_t waker)
 static void check_run(uint64_t seed, uint32_t patience, size_t most_links)
 {
     Random random = {seed};
-    World world = {.blame.most_links = most_links};
+    World world = {.blame = {charge, .most_links = most_links}};
+    memset(charged, 0, sizeof charged);
     for (int i = 0; i < THREADS; i++)
         VEC_PUSH(&world.blame.trails, 0);
     uint64_t cell = 1;
@@ -44,6 +54,10 @@ static void check_run(uint64_t seed, uint32_t patience, size_t most_links)
         wake_by_host(&world, running, random_below(&random, running));
         while (random_below(&random, 2)) {
             uint32_t next = 1 + random_below(&random, THREADS - 1);
+            /* Some waits take the place of earlier ones. */
+            if (next == 1 && random_below(&random, 4) == 0 &&
+                world.blocked_at[next] > world.blame.settled)
+                world.blocked_at[next] -= LEAST(world.blocked_at[next] - world.blame.settled, 50);
             wake_by_thread(&world, next, running);
             running = next;
         }
@@ -58,9 +72,8 @@ static void check_run(uint64_t seed, uint32_t patience, size_t most_links)
     uint64_t counts[CAUSES] = {0};
     for (uint64_t i = 0; i < INSTANTS; i++)
         counts[answers[0][i - i % cell]]++;
-    assert_int_equal(world.blame.unexplained, 0);
     for (int cause = 0; cause < CAUSES; cause++)
-        assert_int_equal(world.blame.charged.at[cause], counts[cause]);
+        assert_int_equal(charged[cause], counts[cause]);
     blame_free(&world.blame);
 }
 
@@ -78,17 +91,18 @@ TEST(too_many_waits_are_sampled_in_bounded_room)
 
 TEST(a_new_thread_answers_for_the_waits_of_its_parent)
 {
-    Blame blame = {.idle = 70};
+    Blame blame = {charge, .idle = 70};
+    memset(charged, 0, sizeof charged);
     VEC_PUSH(&blame.trails, 0);
     VEC_PUSH(&blame.trails, 0);
-    blame_host_wait(&blame, 1, 0, 0);
+    blame_host_wait(&blame, 1, 0, 0, 0);
     VEC_PUSH(&blame.trails, blame.trails.at[1]);
     blame.idle = 100;
-    blame_host_wait(&blame, 2, 70, 1);
+    blame_host_wait(&blame, 2, 70, 1, 0);
     blame_thread_wait(&blame, 0, 0, 2);
     blame_settle(&blame, 0);
-    assert_int_equal(blame.charged.at[0], 70);
-    assert_int_equal(blame.charged.at[1], 30);
+    assert_int_equal(charged[0], 70);
+    assert_int_equal(charged[1], 30);
     blame_free(&blame);
 }
 

@@ -37,12 +37,6 @@ struct Waiter {
     bool sending;
 };
 
-/* How often a send, a recv or an alt has blocked. They take no jump, so that counter is free. */
-static inline int64_t *channel_blocks_at(const Slot *slot)
-{
-    return &slot_note(slot)->taken;
-}
-
 /* NIL when the heap is full. */
 Ptr channel_new(Vm *vm, TypeId element, uint32_t capacity);
 /* Each copies the value and returns true if that needs no waiting. Neither allocates. */

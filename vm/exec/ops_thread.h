@@ -40,14 +40,6 @@ MEANING(newcmp)
     return put_new(r, d, channel_new(VM(r), HERE(r)->type, UNSIGNED(m)));
 }
 
-INLINE Outcome go_on_or_wait(Registers *r, Outcome outcome)
-{
-    if (outcome != BLOCKED)
-        return outcome;
-    ++*channel_blocks_at(HERE(r));
-    return switch_thread(r);
-}
-
 // clang-format off
 MEANING(newcb) { return do_newcmp(r, s, m, d); }
 MEANING(newcw) { return do_newcmp(r, s, m, d); }
@@ -56,8 +48,8 @@ MEANING(newcf) { return do_newcmp(r, s, m, d); }
 MEANING(newcp) { return do_newcmp(r, s, m, d); }
 MEANING(newcm) { return do_newcmp(r, s, m, d); }
 
-MEANING(send) { show_progress(r); return go_on_or_wait(r, channel_send(VM(r), PTR(d), s)); }
-MEANING(recv) { show_progress(r); return go_on_or_wait(r, channel_receive(VM(r), PTR(s), d)); }
-MEANING(alt) { show_progress(r); return go_on_or_wait(r, alt_choose(VM(r), s, d, true)); }
+MEANING(send) { show_progress(r); return go_on_or_switch(r, channel_send(VM(r), PTR(d), s)); }
+MEANING(recv) { show_progress(r); return go_on_or_switch(r, channel_receive(VM(r), PTR(s), d)); }
+MEANING(alt) { show_progress(r); return go_on_or_switch(r, alt_choose(VM(r), s, d, true)); }
 MEANING(nbalt) { show_progress(r); return alt_choose(VM(r), s, d, false); }
 // clang-format on

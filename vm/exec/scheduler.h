@@ -19,6 +19,7 @@ static inline Outcome scheduler_block(Vm *vm, ThreadState state)
 {
     vm->current->state = state;
     vm->current->blocked_at = vm->probe.stamp;
+    slot_note(vm->probe.ip)->blocks++;
     probe_event(&vm->probe, EVENT_BLOCK, vm->current->id, state);
     return BLOCKED;
 }
@@ -26,10 +27,9 @@ static inline Outcome scheduler_block(Vm *vm, ThreadState state)
 static inline void scheduler_wake(Vm *vm, Thread *thread)
 {
     if (UNLIKELY(thread->blocked_at != vm->probe.stamp))
-        probe_event(&vm->probe, EVENT_LATE_WAKE, thread->id, thread->index);
+        probe_event(&vm->probe, EVENT_WAKE, thread->id, thread->index);
     thread->state = THREAD_READY;
     scheduler_enqueue(vm, thread);
-    probe_event(&vm->probe, EVENT_WAKE, thread->id, 0);
 }
 
 /* The first ready thread becomes the running one. */

@@ -123,6 +123,7 @@ typedef enum SlotMark {
 struct SlotNote {
     _Alignas(32) int64_t taken; /* a jump's or a call's counter */
     int64_t entries;            /* arrivals, less departures, that no other counter holds */
+    uint64_t blocks;            /* how often a thread has blocked in it */
     uint16_t variant, step_variant;
     uint8_t group_length;
     uint8_t marks; /* SlotMarks */

@@ -77,6 +77,7 @@ void thread_end(Vm *vm, const char *exception)
     Thread *thread = vm->current;
     vm->host->thread_ended(vm->host, thread, exception);
     counts_abandon(vm, thread, NULL);
+    thread->ended_by = exception;
     probe_event(&vm->probe, EVENT_THREAD_END, thread->id, 0);
     if (thread == vm->first_thread) {
         vm->first_thread = NULL;

@@ -45,6 +45,7 @@ struct Thread {
     int poll_fd;
     short poll_events;
 
+    const char *ended_by; /* in EVENT_THREAD_END: as for VmHost.thread_ended */
     bool killed;
     const Slot *interrupted_at;
     char *interruption;      /* an exception to raise before it runs again */

@@ -66,3 +66,11 @@ static inline bool visited_add(Visited visited, Ptr object)
     visited.bits[object / 64] |= (uint8_t)(1U << (object / 8 % 8));
     return is_new;
 }
+
+/* Says whether it was there. */
+static inline bool visited_remove(Visited visited, Ptr object)
+{
+    bool was_there = visited_has(visited, object);
+    visited.bits[object / 64] &= (uint8_t) ~(1U << (object / 8 % 8));
+    return was_there;
+}

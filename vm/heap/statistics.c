@@ -6,6 +6,7 @@
 
 void heap_track_peak(Heap *heap)
 {
+    heap->live_bytes = heap->peak_live_bytes = heap_statistics(heap).live_bytes;
     heap->counts_live = true;
     pools_choose_path(heap);
 }

@@ -86,6 +86,17 @@ static void add_slow_step(Pass *pass, uint32_t instruction, double ns)
     recorder_add_slow_step(recorder, pass->burst->position.thread, instruction, &span);
 }
 
+double burst_step_ns(const Instrument *instrument, size_t index)
+{
+    const Stepper *stepper = &instrument->stepper;
+    const Stamp *stamp = &stepper->stamps[index];
+    const StepSpans *spans = &stepper->spans[index];
+    double ns = (double)clock_elapsed(stamp->began, stamp[1].ticks) *
+                instrument->recorder.sampler.ns_per_tick;
+    double probes_ns = stepper->floor.mean + spans->probe_ns + spans->unmeasured * stepper->span_ns;
+    return instrument->recorder.options.raw ? ns : ns - probes_ns;
+}
+
 static void add_step(Pass *pass, size_t index, uint32_t instruction)
 {
     Instrument *instrument = pass->instrument;
@@ -95,9 +106,7 @@ static void add_step(Pass *pass, size_t index, uint32_t instruction)
     const StepSpans *spans = &stepper->spans[index];
     SiteSteps *site = &stepper->sites.at[instruction];
     double weight = site->is_warm ? pass->burst->weight : 1;
-    double ns = (double)clock_elapsed(stamp->began, stamp[1].ticks) * recorder->sampler.ns_per_tick;
-    if (!recorder->options.raw)
-        ns -= stepper->floor.mean + spans->unmeasured * stepper->span_ns;
+    double ns = burst_step_ns(instrument, index);
     site->steps += site->steps < UINT32_MAX;
     stepper->clock_ns += spans->measured_ns;
     bool met_tick = recorder->sampler.last_tick - stamp->began <= stamp[1].ticks - stamp->began;

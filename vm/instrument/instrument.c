@@ -75,7 +75,9 @@ static void begin_measuring(Instrument *instrument)
         stepper_set_traps(instrument, *code, true);
     probe_listen(&vm->probe, &instrument->spans.listener);
     stepper_begin(instrument);
+    threads_drop_counts(instrument);
     recorder_start(&instrument->recorder);
+    threads_begin(instrument);
 }
 
 static void end_measuring(Instrument *instrument)
@@ -84,7 +86,7 @@ static void end_measuring(Instrument *instrument)
     recorder_stop(&instrument->recorder);
     instrument->measuring = instrument->allocations.counting = false;
     probe_unlisten(&vm->probe, &instrument->spans.listener);
-    spans_settle(instrument);
+    threads_end(instrument);
     counts_end(&instrument->code_map, vm);
     if (instrument->options.only_counts)
         return;
@@ -96,7 +98,9 @@ static void clear(Instrument *instrument)
 {
     recorder_clear(&instrument->recorder);
     counts_clear(&instrument->code_map);
-    owners_free(&instrument->allocations.owners);
+    allocations_clear(&instrument->allocations);
+    census_clear(&instrument->censuses);
+    threads_clear(instrument);
     VEC_EACH (site, &instrument->stepper.sites)
         *site = (SiteSteps){0};
     instrument->stepper.cost_ns = instrument->stepper.draw.cost_ns = 0;
@@ -194,6 +198,7 @@ static void attach(Instrument *instrument, Vm *vm)
         vm->timer = &instrument->timer;
     }
     probe_listen(&vm->probe, &instrument->listener);
+    threads_attach(instrument);
     if (instrument->options.memory)
         allocations_attach(instrument);
 }
@@ -252,12 +257,12 @@ static void detach(Instrument *instrument)
     Vm *vm = instrument->vm;
     instrument_pause(instrument);
     probe_unlisten(&vm->probe, &instrument->listener);
-    probe_unlisten(&vm->probe, &instrument->allocations.listener);
+    threads_detach(instrument);
+    allocations_detach(instrument);
     if (vm->timer == &instrument->timer) {
         vm->driver = NULL;
         vm->timer = NULL;
     }
-    owners_free(&instrument->allocations.owners);
     stacks_close(&instrument->stacks);
     instrument->vm = NULL;
 }
@@ -265,6 +270,10 @@ static void detach(Instrument *instrument)
 void instrument_detach(Instrument *instrument)
 {
     describe_code(instrument);
+    instrument_pause(instrument);
+    threads_end_run(instrument);
+    if (instrument->options.memory)
+        census_end_run(instrument);
     detach(instrument);
 }
 
@@ -273,6 +282,9 @@ Profile *instrument_profile(Instrument *instrument)
     Profile *profile = instrument->recorder.profile;
     if (instrument->vm)
         describe_code(instrument);
+    threads_fill(instrument);
+    if (instrument->options.memory)
+        census_fill(instrument);
     instrument->is_stale = true;
     finish(instrument);
     profile->notes.count = 0;
@@ -295,6 +307,9 @@ void instrument_close(Instrument *instrument)
     if (instrument->vm)
         detach(instrument);
     VEC_FREE(&instrument->stepper.sites);
+    threads_close(instrument);
+    allocations_clear(&instrument->allocations);
+    census_clear(&instrument->censuses);
     code_map_free(&instrument->code_map);
     recorder_close(&instrument->recorder);
     free(instrument);

@@ -11,7 +11,7 @@
 
 typedef struct InstrumentOptions {
     RecorderOptions recorder;
-    bool memory;
+    bool memory, timeline;
     bool only_counts; /* for a tool that takes its own times */
 } InstrumentOptions;
 

@@ -23,6 +23,27 @@ static inline uint32_t *owners_at(Owners *owners, uint32_t object)
     return &(*page)[(object & ((1 << OWNERS_PAGE_BITS) - 1)) >> OWNERS_GRAIN_BITS];
 }
 
+/* Of an object that has a number. */
+static inline uint32_t owners_get(const Owners *owners, uint32_t object)
+{
+    return owners->pages[object >> OWNERS_PAGE_BITS]
+                        [(object & ((1 << OWNERS_PAGE_BITS) - 1)) >> OWNERS_GRAIN_BITS];
+}
+
+/* Moves on to the first object, from this one on, whose number is not 0. False if there is none. */
+static inline bool owners_next(const Owners *owners, uint64_t *object)
+{
+    while (owners->pages && *object >> OWNERS_PAGE_BITS < OWNERS_PAGES) {
+        if (!owners->pages[*object >> OWNERS_PAGE_BITS])
+            *object = ((*object >> OWNERS_PAGE_BITS) + 1) << OWNERS_PAGE_BITS;
+        else if (owners_get(owners, (uint32_t)*object) == 0)
+            *object += 1 << OWNERS_GRAIN_BITS;
+        else
+            return true;
+    }
+    return false;
+}
+
 static inline void owners_free(Owners *owners)
 {
     for (size_t i = 0; owners->pages && i < OWNERS_PAGES; i++)

@@ -4,11 +4,15 @@
 #include "exec/run.h"
 #include "exec/timer.h"
 #include "instrument/allocations.h"
+#include "instrument/census.h"
 #include "instrument/code_map.h"
+#include "instrument/flight_recorder.h"
+#include "instrument/idleness.h"
 #include "instrument/instrument.h"
 #include "instrument/spans.h"
 #include "instrument/stacks.h"
 #include "instrument/stepper.h"
+#include "instrument/threads.h"
 
 struct Instrument {
     Vm *vm; /* NULL while detached */
@@ -23,7 +27,11 @@ struct Instrument {
     Stacks stacks;
     Spans spans;
     Stepper stepper;
+    Threads threads;
+    Idleness idleness;
+    FlightRecorder flight_recorder;
     Allocations allocations;
+    Censuses censuses;
 
     bool measuring;
     volatile sig_atomic_t in_loop; /* not in the scheduler */

@@ -3,12 +3,6 @@
 #include "exec/position.h"
 #include "heap/gc.h"
 
-/* A builtin may block and go on many times, and all of that is one execution. */
-static uint64_t call_of(const Thread *thread)
-{
-    return map_pair(thread->id, thread->call.serial);
-}
-
 static void note_owner(Instrument *instrument, bool is_machines)
 {
     const Vm *vm = instrument->vm;
@@ -20,7 +14,7 @@ static void note_owner(Instrument *instrument, bool is_machines)
         return;
     spans->thread = vm->current->id;
     if (instrument->code_map.sites.at[spans->instruction].op == OP_MCALL)
-        spans->execution = call_of(vm->current);
+        spans->execution = spans_call_of(vm->current);
     else if (instrument->stepper.in_burst)
         spans->execution = ~(vm->executed + stepper_running_step(instrument));
     else
@@ -80,34 +74,6 @@ static void end(Instrument *instrument, uint64_t size)
         stepper_note_span(instrument, measured ? spent_ns(span.spent) : 0);
 }
 
-static void blame_idle(Instrument *instrument, const Thread *thread)
-{
-    Recorder *recorder = &instrument->recorder;
-    Spans *spans = &instrument->spans;
-    Span span = {.spent.waiting_ns = spans->unblamed_ns, .cause = SLOW_BLOCKED};
-    Position position = thread ? stacks_position(instrument, thread, spans->frames) : (Position){0};
-    spans->unblamed_ns = 0;
-    if (position.depth == 0 || !thread) {
-        recorder_add_span(recorder, NULL, NO_NODE, &span);
-        return;
-    }
-    position.execution = call_of(thread);
-    recorder_add_span(recorder, &position, recorder_enter_stack(recorder, &position), &span);
-}
-
-/* An idle machine was waiting for whichever thread it wakes first. */
-static void end_idle(Instrument *instrument)
-{
-    Recorder *recorder = &instrument->recorder;
-    const Thread *woken = instrument->vm->ready.first;
-    instrument->spans.unblamed_ns += recorder_end_idle(recorder);
-    if (!woken)
-        return;
-    Blindness blindness = sampler_go_blind(&recorder->sampler);
-    blame_idle(instrument, woken);
-    sampler_see_again(&recorder->sampler, blindness);
-}
-
 static void notice(Listener *listener, const Event *event)
 {
     static const SlowCause causes[] = {[WORK_SIZED] = SLOW_SIZE,
@@ -128,12 +94,6 @@ static void notice(Listener *listener, const Event *event)
     case EVENT_GC_BEGIN:
         begin(instrument, SLOW_GC, (GcCause)event->subject == GC_BY_QUANTUM);
         break;
-    case EVENT_IDLE_BEGIN:
-        recorder_begin_idle(&instrument->recorder);
-        break;
-    case EVENT_IDLE_END:
-        end_idle(instrument);
-        break;
     default:
         end(instrument, event->amount);
     }
@@ -145,24 +105,6 @@ void spans_open(Instrument *instrument)
         (Listener){.wanted = EVENT_BIT(EVENT_WORK_BEGIN) | EVENT_BIT(EVENT_WORK_END) |
                              EVENT_BIT(EVENT_CASCADE_BEGIN) | EVENT_BIT(EVENT_CASCADE_END) |
                              EVENT_BIT(EVENT_LOAD_BEGIN) | EVENT_BIT(EVENT_LOAD_END) |
-                             EVENT_BIT(EVENT_GC_BEGIN) | EVENT_BIT(EVENT_GC_END) |
-                             EVENT_BIT(EVENT_IDLE_BEGIN) | EVENT_BIT(EVENT_IDLE_END),
+                             EVENT_BIT(EVENT_GC_BEGIN) | EVENT_BIT(EVENT_GC_END),
                    .notice = notice};
-}
-
-/* One that waits for the host: the first thread, if that does. */
-static const Thread *waiting_thread(const Vm *vm)
-{
-    const Thread *first = vm->first_thread;
-    if (first && (first->state == THREAD_SLEEPING || first->state == THREAD_POLLING))
-        return first;
-    if (vm->sleepers.count > 0)
-        return vm->sleepers.at[0];
-    return vm->pollers.count > 0 ? vm->pollers.at[0] : NULL;
-}
-
-void spans_settle(Instrument *instrument)
-{
-    if (instrument->spans.unblamed_ns > 0)
-        blame_idle(instrument, waiting_thread(instrument->vm));
 }

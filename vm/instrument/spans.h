@@ -1,7 +1,7 @@
 /* Listens for what may hold an instruction up, and has the recorder time it. */
 #pragma once
 
-#include "probe/probe.h"
+#include "exec/thread.h"
 #include "record/recorder.h"
 
 typedef struct Instrument Instrument;
@@ -14,10 +14,13 @@ typedef struct Spans {
     uint64_t execution;
     volatile bool in_builtin;
 
-    double unblamed_ns; /* idle time that no wait has ended yet */
     uint32_t frames[STACK_DEPTH];
 } Spans;
 
 void spans_open(Instrument *instrument);
-/* Charges what is pending. Call it when the recorder has stopped. */
-void spans_settle(Instrument *instrument);
+
+/* A builtin may block and go on many times, and all of that is one execution. */
+static inline uint64_t spans_call_of(const Thread *thread)
+{
+    return map_pair(thread->id, thread->call.serial);
+}

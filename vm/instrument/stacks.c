@@ -22,8 +22,9 @@ static void translate(const Instrument *instrument, const Thread *thread, size_t
 
 static void find_position(Sampler *sampler, const ucontext_t *context, Position *position)
 {
-    const Instrument *instrument = CONTAINER_OF(sampler, Instrument, recorder.sampler);
+    Instrument *instrument = CONTAINER_OF(sampler, Instrument, recorder.sampler);
     const Vm *vm = instrument->vm;
+    threads_tick(instrument, position_thread(vm, context));
     if (!instrument_is_at_instruction(instrument))
         return;
     translate(instrument, position_thread(vm, context),

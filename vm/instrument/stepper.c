@@ -194,6 +194,25 @@ void stepper_note_span(Instrument *instrument, double measured_ns)
     spans->unmeasured += measured_ns == 0;
 }
 
+double stepper_now_ns(const Instrument *instrument)
+{
+    const Stepper *stepper = &instrument->stepper;
+    double ns = stepper->sampled_ns + instrument->recorder.sampler.accounted_ns;
+    for (size_t i = stepper_running_step(instrument); i-- > 0;) {
+        double step_ns = burst_step_ns(instrument, i);
+        ns += stepper->spans[i].measured_ns == 0 && step_ns < SLOW_NS ? step_ns : 0;
+    }
+    return ns;
+}
+
+void stepper_note_probe(Instrument *instrument, uint64_t start)
+{
+    Stepper *stepper = &instrument->stepper;
+    double ticks = (double)clock_elapsed(start, clock_ticks(&instrument->clock));
+    stepper->spans[stepper_running_step(instrument)].probe_ns +=
+        (float)(ticks * instrument->recorder.sampler.ns_per_tick + stepper->floor.mean);
+}
+
 static RunStop run_one_burst(Instrument *instrument, size_t most, double weight, size_t *count)
 {
     Stepper *stepper = &instrument->stepper;
@@ -246,6 +265,7 @@ RunStop stepper_run(Instrument *instrument)
     double excluded_ns = sampler->excluded_ns;
     Blindness blindness = sampler_go_blind(sampler);
     stepper->clock_ns = blindness.start_ns;
+    stepper->sampled_ns = blindness.start_ns - blindness.accounted_ns;
     begin_draw_if_due(stepper, run_executed(instrument->vm));
     bool draws = stepper->draw.left > 0;
     probe_listen(&instrument->vm->probe, &stepper->listener);

@@ -33,6 +33,7 @@ typedef struct SiteSteps {
 typedef struct StepSpans {
     float measured_ns;
     uint32_t unmeasured;
+    float probe_ns; /* in listeners, which is not the step's own */
 } StepSpans;
 
 typedef struct Stepper {
@@ -40,8 +41,9 @@ typedef struct Stepper {
     VEC(SiteSteps) sites;
     bool in_burst;
     uint64_t bursts;
-    double clock_ns; /* the program's clock, at the step that is being recorded */
-    double cost_ns;  /* of all the stays in the timed loop */
+    double clock_ns;   /* the program's clock, at the step that is being recorded */
+    double sampled_ns; /* the part of that clock which nothing accounts for, and so stands still */
+    double cost_ns;    /* of all the stays in the timed loop */
 
     /* What the timed loop reads round nothing, and what a span adds. */
     Stats floor;
@@ -77,6 +79,10 @@ RunStop stepper_run(Instrument *instrument);
 /* In a burst: the number of the step that is running, and a span that has ended in it. */
 size_t stepper_running_step(const Instrument *instrument);
 void stepper_note_span(Instrument *instrument, double measured_ns);
+/* The program's clock, which does not have the burst's steps until they are recorded. */
+double stepper_now_ns(const Instrument *instrument);
+/* A listener that is ending, and began when the clock read `start`. */
+void stepper_note_probe(Instrument *instrument, uint64_t start);
 
 /* burst.c */
 
@@ -88,5 +94,7 @@ typedef struct Burst {
     CodeAddress next; /* where the thread goes on, or 0 */
 } Burst;
 
+/* A step's reading, less the probes in it. */
+double burst_step_ns(const Instrument *instrument, size_t index);
 /* Gives the recorder the steps that the stepper's stamps hold. */
 void burst_record(Instrument *instrument, const Burst *burst);

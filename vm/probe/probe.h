@@ -50,8 +50,7 @@ typedef enum EventKind {
     EVENT_THREAD_END,    /* its id */
     EVENT_SWITCH,        /* the id of the thread that runs from now on */
     EVENT_BLOCK,         /* the running thread's id; the ThreadState that it goes into */
-    EVENT_WAKE,          /* the id of a thread that is ready again */
-    EVENT_LATE_WAKE,     /* likewise, if Probe.stamp changed while it was blocked; its index */
+    EVENT_WAKE,          /* a thread's id, if Probe.stamp changed while it was blocked; its index */
     EVENT_QUANTUM,       /* the id of the thread that used it up */
     EVENT_IDLE_BEGIN,    /* the machine is about to wait for the host */
     EVENT_IDLE_END,

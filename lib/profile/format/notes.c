@@ -29,10 +29,11 @@ char *notes_whole(const View *view)
 char *notes_memory(const View *view)
 {
     const Memory *whole = &view->profile->memory;
-    return xsprintf("%s allocation%s, %s bytes: %s live at the peak, %s at the end",
+    return xsprintf("%s allocation%s, %s bytes: %s live at the peak, %s at the end%s",
                     units_count(whole->allocations).text, units_plural(whole->allocations),
                     units_count(whole->bytes).text, units_bytes((double)whole->peak_bytes).text,
-                    units_bytes((double)whole->live_bytes).text);
+                    units_bytes((double)whole->live_bytes).text,
+                    view->profile->runs > 1 ? "s of all runs together" : "");
 }
 
 /* "a, b, c and 2 more". */

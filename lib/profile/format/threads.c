@@ -5,6 +5,7 @@
 #include "profile/format/text.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { WAKERS_SHOWN = 3, GROUPS_NAMED = 3 };
 
@@ -20,7 +21,7 @@ static bool is_chosen(const View *view, uint32_t instruction)
 
 static double threads_on_average(const Profile *profile, double ns)
 {
-    return profile->elapsed_ns > 0 ? ns / profile->elapsed_ns : 0;
+    return profile->threading.span_ns > 0 ? ns / profile->threading.span_ns : 0;
 }
 
 static void add_waited_columns(Table *table)
@@ -89,7 +90,7 @@ static void write_waits(const View *view, const Terminal *terminal, size_t most)
         }
     ranking_sort(&ranking);
     char *whole = xsprintf("Threads were blocked for %s in all, during %s", units_time(ns).text,
-                           units_time(profile->elapsed_ns).text);
+                           units_time(profile->threading.span_ns).text);
     text_styled(terminal, STYLE_BOLD, ranking.count > 0 ? whole : "No waits were recorded");
     free(whole);
     Table table = {0};
@@ -108,6 +109,17 @@ static void write_waits(const View *view, const Terminal *terminal, size_t most)
     ranking_write(&ranking, most, &table, terminal);
 }
 
+/* One line may make several, so the variable that it fills goes first, if that has a name. */
+static void add_channel_name(Table *table, const View *view, uint32_t instruction)
+{
+    const char *names =
+        instruction == NO_INDEX ? NULL : view->profile->instructions.at[instruction].names;
+    const char *last = names ? strrchr(names, ' ') : NULL;
+    char *before = last && !strchr(last, '(') ? xsprintf("%s at ", last + 1) : xstrdup("");
+    add_place(table, view, before, instruction);
+    free(before);
+}
+
 static void write_channels(const View *view, const Terminal *terminal, size_t most)
 {
     const Profile *profile = view->profile;
@@ -122,7 +134,7 @@ static void write_channels(const View *view, const Terminal *terminal, size_t mo
     add_waited_columns(&table);
     table_column(&table, "made", ALIGN_RIGHT);
     table_column(&table, "buffer: mean, most", ALIGN_RIGHT);
-    table_column(&table, "channels made at", ALIGN_LEFT_CUT);
+    table_column(&table, "channels, by where they were made", ALIGN_LEFT_CUT);
     for (size_t i = 0; i < ranking.count && i < most; i++) {
         const ProfileChannel *channel = &profile->threading.channels.at[ranking.at[i].index];
         add_waited(&table, profile, channel->waited);
@@ -133,7 +145,7 @@ static void write_channels(const View *view, const Terminal *terminal, size_t mo
             table_printf(&table, "%.1f, %u of %u",
                          (double)channel->held_after / fmax((double)channel->buffered, 1),
                          channel->most_held, channel->capacity);
-        add_place(&table, view, "", channel->instruction);
+        add_channel_name(&table, view, channel->instruction);
     }
     ranking_write(&ranking, most, &table, terminal);
 }
@@ -314,6 +326,8 @@ void threads_name_bottleneck(const View *view, Sentences *notes)
 static void add_group(Buffer *text, const Profile *profile, uint64_t threads, const char *verb,
                       uint32_t instruction, ThreadOrigin origin)
 {
+    if (profile->runs > 1)
+        buffer_printf(text, "In %u runs, ", profile->runs);
     buffer_printf(text, "%s thread%s %s at ", units_count(threads).text, units_plural(threads),
                   verb);
     label_location(text, profile, instruction);

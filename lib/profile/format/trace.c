@@ -12,6 +12,7 @@ typedef struct Track {
     Phase phase;
     uint32_t place; /* where it is blocked */
     double since_ns;
+    uint64_t arrow; /* that ends where it next runs, or 0 */
 } Track;
 
 typedef struct Trace {
@@ -77,7 +78,7 @@ static void change_phase(Trace *trace, Track *track, Phase phase, double ns)
             buffer_add_text(&trace->name, " at ");
             label_location(&trace->name, trace->profile, track->place);
         }
-        write_slice(trace, names[track->phase], track->thread, track->since_ns, ns);
+        write_slice(trace, "thread", track->thread, track->since_ns, ns);
     }
     if (phase == PHASE_RUNNING || trace->running == track->thread)
         trace->running = phase == PHASE_RUNNING ? track->thread : 0;
@@ -85,20 +86,27 @@ static void change_phase(Trace *trace, Track *track, Phase phase, double ns)
     track->since_ns = ns;
 }
 
-/* It leaves the slice that the waker is in, and goes to the next slice of the woken. */
-static void write_arrow(Trace *trace, const Moment *moment)
+static void write_arrow_end(Trace *trace, const char *phase, uint32_t track, double ns, uint64_t id)
+{
+    buffer_add_text(&trace->name, "wake");
+    begin_event(trace, phase, "thread", track, ns);
+    fprintf(trace->out, ",\"id\":%llu}", (unsigned long long)id);
+}
+
+/*
+ * Readers differ in what they tie an arrow to. All agree on a slice of its category that begins at
+ * the same instant: here one made for the purpose, and the next run of the woken thread.
+ */
+static void begin_arrow(Trace *trace, Track *woken, const Moment *moment)
 {
     if (moment->other == 0 || moment->other != trace->running)
         return;
-    trace->arrows++;
-    for (int end = 0; end < 2; end++) {
-        buffer_add_text(&trace->name, moment->kind == MOMENT_START ? "spawn" : "wake at ");
-        if (moment->kind == MOMENT_WAKE)
-            label_location(&trace->name, trace->profile, moment->place);
-        begin_event(trace, end ? "f" : "s", "wake", end ? moment->thread : moment->other,
-                    moment->ns);
-        fprintf(trace->out, ",\"id\":%llu}", (unsigned long long)trace->arrows);
-    }
+    buffer_printf(&trace->name, "%s %u at ", moment->kind == MOMENT_START ? "spawns" : "wakes",
+                  moment->thread);
+    label_location(&trace->name, trace->profile, moment->place);
+    write_slice(trace, "thread", moment->other, moment->ns, moment->ns + 1);
+    woken->arrow = ++trace->arrows;
+    write_arrow_end(trace, "s", moment->other, moment->ns, woken->arrow);
 }
 
 static void write_thread_moment(Trace *trace, const Moment *moment)
@@ -116,8 +124,11 @@ static void write_thread_moment(Trace *trace, const Moment *moment)
     Track *track = track_of(trace, moment);
     change_phase(trace, track, phases[moment->kind], moment->ns);
     track->place = moment->place;
+    if (track->arrow && track->phase == PHASE_RUNNING)
+        write_arrow_end(trace, "f", track->thread, moment->ns, track->arrow);
+    track->arrow = 0;
     if (track->phase == PHASE_READY)
-        write_arrow(trace, moment);
+        begin_arrow(trace, track, moment);
 }
 
 void write_trace(const View *view, FILE *out)
