@@ -92,7 +92,7 @@ program sleepers.b 'nap(ms: int, c: chan of int) { sys->sleep(ms); c <-= ms; } s
 		sys->print("%d\n", <-c);
 END
 for gc in default idle=yield idle=hold; do
-    succeeds dis run --gc "$gc" sleepers.b
+    succeeds dis run --until init --gc "$gc" sleepers.b
     expect_output < <(printf '%s\n' 1 300 600 900)
 done
 
