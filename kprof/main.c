@@ -54,7 +54,8 @@ bool kprof_write_outputs(Profile *profile, const Kpdata *dump, const KprofOption
 {
     profile->method.command = options->command;
     profile->method.title = options->title;
-    profile->method.host = profile_keep(profile, document_host());
+    if (!*profile->method.host)
+        profile->method.host = profile_keep(profile, document_host());
     profile_derive(profile);
     bool written = true;
     VEC_EACH (output, &options->dumps) {

@@ -1,7 +1,5 @@
-/* The machine's own native code, which plays the part of the kernel's text, and its registers. */
+/* Native addresses and registers of this process. */
 #pragma once
-
-#include "base/error.h"
 
 #include <stdint.h>
 #include <ucontext.h>
@@ -9,12 +7,9 @@
 #define OWN_EXECUTABLE "/proc/self/exe"
 #define OWN_MAP "/proc/self/maps"
 
-/* In this process's addresses, from KTZERO to the end of the executable's last section of code. */
 typedef struct NativeText {
     uintptr_t start, end;
 } NativeText;
-
-bool native_text_find(NativeText *text, Error *error);
 
 typedef struct NativeRegisters {
     uint64_t pc, sp, fp, link;

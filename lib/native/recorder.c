@@ -10,8 +10,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { NATIVE_DEPTH = 128, MOST_NODES = 1 << 18 };
-/* In the tree a root's owner is a phase. Positions follow it, and then symbols with this bit. */
+enum { NATIVE_DEPTH = 128, CAUSES = 256, MOST_NODES = 1 << 18 };
+/* A root's owner is a phase and a cause. Positions follow it, and then symbols with this bit. */
 #define SYMBOL_BIT UINT32_C(0x80000000)
 #define NOTABLE_SHARE 0.02
 /* How long one sample from inside a C call stands for, where Linux has 250 ticks a second. */
@@ -25,12 +25,6 @@ typedef struct NativeStack {
     size_t depth;
 } NativeStack;
 
-typedef struct Trigger {
-    uint32_t position;
-    uint8_t phase, cause;
-    Sampled self;
-} Trigger;
-
 struct NativeRecorder {
     NativeMachine machine;
     Process process;
@@ -39,9 +33,8 @@ struct NativeRecorder {
     Kpdata kpdata;
     StackTree tree;
     NativeParts symbols, phases;
-    VEC(Trigger) triggers;
     VEC(NativeStack) inside_calls; /* the last that was seen while ticks were held, by position */
-    Map symbol_by_name, trigger_by_place, inside_by_position;
+    Map symbol_by_name, inside_by_position;
     uint32_t waiting_phase;
     double outside_ns, absent_ns, collector_absent_ns;
 };
@@ -65,10 +58,8 @@ void native_recorder_free(NativeRecorder *recorder)
     stack_tree_free(&recorder->tree);
     VEC_FREE(&recorder->symbols);
     VEC_FREE(&recorder->phases);
-    VEC_FREE(&recorder->triggers);
     VEC_FREE(&recorder->inside_calls);
     map_free(&recorder->symbol_by_name);
-    map_free(&recorder->trigger_by_place);
     map_free(&recorder->inside_by_position);
     free(recorder);
 }
@@ -97,11 +88,11 @@ static uint64_t ktzero_of(const NativeRecorder *recorder)
     return kpdata_ktzero(recorder->kernel->image.start);
 }
 
-/* Returns the node of the sample's innermost position, under the root of a phase. */
-static NodeId enter_bytecode(StackTree *tree, const NativeSample *sample, uint32_t phase)
+/* Returns the node of the sample's innermost position, under the root of `owner`. */
+static NodeId enter_bytecode(StackTree *tree, const NativeSample *sample, uint32_t owner)
 {
     const uint32_t *positions = sample_positions(sample);
-    NodeId node = stack_tree_root(tree, phase);
+    NodeId node = stack_tree_root(tree, owner);
     if (sample->depth == SAMPLE_POSITIONS_MAX)
         node = stack_tree_child(tree, node, 0);
     for (size_t i = sample->depth; i-- > 1;)
@@ -113,7 +104,8 @@ static void add_time(NativeRecorder *recorder, const NativeSample *sample, const
                      Sampled time)
 {
     uint32_t phase = stack->phase;
-    NodeId node = enter_bytecode(&recorder->tree, sample, phase);
+    uint32_t cause = recorder->phases.at[phase].kind == PHASE_KIND_COLLECTOR ? sample->cause : 0;
+    NodeId node = enter_bytecode(&recorder->tree, sample, phase * CAUSES + cause);
     for (size_t i = stack->depth; i-- > 0;)
         node = stack_tree_child(&recorder->tree, node, stack->symbols[i] | SYMBOL_BIT);
     recorder->tree.nodes.at[node].time.sampled += time.ns;
@@ -124,18 +116,6 @@ static void add_time(NativeRecorder *recorder, const NativeSample *sample, const
     kpdata_add(&recorder->kpdata, offset, (uint64_t)time.ns);
     if (offset >= recorder->kernel->image.end - ktzero_of(recorder))
         recorder->outside_ns += time.ns;
-    if (recorder->phases.at[phase].kind != PHASE_KIND_COLLECTOR)
-        return;
-    Trigger trigger = {sample->depth ? sample_positions(sample)[0] : 0, sample->phase,
-                       sample->cause, time};
-    uint64_t key = map_pair(trigger.position, trigger.phase << 8 | trigger.cause);
-    uint32_t index = map_get(&recorder->trigger_by_place, key);
-    if (index != MAP_ABSENT) {
-        sampled_add(&recorder->triggers.at[index].self, time);
-    } else {
-        map_put(&recorder->trigger_by_place, key, (uint32_t)recorder->triggers.count);
-        VEC_PUSH(&recorder->triggers, trigger);
-    }
 }
 
 static void unwind(NativeRecorder *recorder, const NativeSample *sample, NativeStack *stack)
@@ -246,6 +226,7 @@ typedef struct Filling {
     const uint32_t *instructions;
     size_t position_count;
     Map frames, native_frames; /* by parent and instruction; those of phases by frame and phase */
+    Map triggers;              /* by line or function, and owner */
 } Filling;
 
 static uint32_t instruction_at(const Filling *filling, uint32_t position)
@@ -294,6 +275,36 @@ static void charge_bytecode(Profile *profile, const ProfileNativeFrame *native)
     }
 }
 
+static void add_trigger(Filling *filling, const ProfileNativeFrame *frame, uint32_t owner)
+{
+    Profile *profile = filling->profile;
+    ProfileNative *native = &profile->native;
+    uint32_t index =
+        frame->frame == NO_INDEX ? NO_INDEX : profile->frames.at[frame->frame].instruction;
+    const ProfileInstruction *at = index == NO_INDEX ? NULL : &profile->instructions.at[index];
+    const ProfileLine *line = at && at->line != NO_INDEX ? &profile->lines.at[at->line] : NULL;
+    uint32_t place = at ? at->function : NO_INDEX;
+    uint64_t key = map_pair(line ? at->line : place, 2 * owner + !line);
+    if (map_get(&filling->triggers, key) == MAP_ABSENT) {
+        const char *const *causes = filling->recorder->machine.causes;
+        ProfileTrigger row = {native->phases.at[frame->phase].name,
+                              causes ? causes[owner % CAUSES] : "",
+                              "",
+                              "",
+                              line ? line->number : 0,
+                              {0}};
+        if (at) {
+            row.function = profile_keep(profile, label_qualified(profile, at->function));
+            row.file = line ? profile->files.at[line->file].name
+                            : profile->modules.at[profile->functions.at[at->function].module].path;
+        }
+        map_put(&filling->triggers, key, (uint32_t)native->triggers.count);
+        VEC_PUSH(&native->triggers, row);
+    }
+    sampled_add(&native->triggers.at[map_get(&filling->triggers, key)].self,
+                (Sampled){frame->samples, frame->ns, frame->ns * native->tick_ns});
+}
+
 static void fill_frames(Filling *filling)
 {
     const StackTree *tree = &filling->recorder->tree;
@@ -311,52 +322,18 @@ static void fill_frames(Filling *filling)
                 bytecode_frame(filling, below[i].frame, instruction_at(filling, node->address));
             continue;
         }
-        uint32_t parent = below[i].parent != NO_INDEX
-                              ? below[i].parent
-                              : phase_frame(filling, below[i].frame, node->owner);
+        uint32_t phase = node->owner / CAUSES;
+        uint32_t parent = below[i].parent != NO_INDEX ? below[i].parent
+                                                      : phase_frame(filling, below[i].frame, phase);
         below[i].parent = (uint32_t)native->frames.count;
         VEC_PUSH(&native->frames,
-                 (ProfileNativeFrame){below[i].frame, parent, node->owner,
-                                      node->address & ~SYMBOL_BIT, (uint64_t)node->time.visits,
-                                      node->time.sampled});
+                 (ProfileNativeFrame){below[i].frame, parent, phase, node->address & ~SYMBOL_BIT,
+                                      (uint64_t)node->time.visits, node->time.sampled});
         charge_bytecode(filling->profile, &VEC_LAST(&native->frames));
+        if (native->phases.at[phase].kind == PHASE_KIND_COLLECTOR && node->time.sampled > 0)
+            add_trigger(filling, &VEC_LAST(&native->frames), node->owner);
     }
     free(below);
-}
-
-/* The instructions of one line become one row. */
-static void fill_triggers(const Filling *filling)
-{
-    const NativeRecorder *recorder = filling->recorder;
-    Profile *profile = filling->profile;
-    Map rows = {0};
-    namesakes_label(profile);
-    VEC_EACH (trigger, &recorder->triggers) {
-        const char *const *causes = recorder->machine.causes;
-        ProfileTrigger row = {recorder->phases.at[trigger->phase].name,
-                              causes ? causes[trigger->cause] : "",
-                              "",
-                              "",
-                              0,
-                              {0}};
-        uint32_t index = instruction_at(filling, trigger->position), place = NO_INDEX;
-        if (index != NO_INDEX) {
-            const ProfileInstruction *at = &profile->instructions.at[index];
-            const ProfileLine *line = at->line == NO_INDEX ? NULL : &profile->lines.at[at->line];
-            row.function = profile_keep(profile, label_qualified(profile, at->function));
-            row.file = line ? profile->files.at[line->file].name
-                            : profile->modules.at[profile->functions.at[at->function].module].path;
-            row.line = line ? line->number : 0;
-            place = at->function;
-        }
-        uint64_t key = map_pair(place, row.line << 8 | trigger->phase << 3 | trigger->cause);
-        if (map_get(&rows, key) == MAP_ABSENT) {
-            map_put(&rows, key, (uint32_t)profile->native.triggers.count);
-            VEC_PUSH(&profile->native.triggers, row);
-        }
-        sampled_add(&profile->native.triggers.at[map_get(&rows, key)].self, trigger->self);
-    }
-    map_free(&rows);
 }
 
 static void add_notes(const NativeRecorder *recorder, Profile *profile)
@@ -394,10 +371,11 @@ void native_recorder_fill(NativeRecorder *recorder, Profile *profile, const uint
         profile->samples += phase->self.samples;
         profile->elapsed_ns += phase->self.ns;
     }
-    Filling filling = {recorder, profile, instructions, position_count, {0}, {0}};
+    Filling filling = {recorder, profile, instructions, position_count, {0}, {0}, {0}};
+    namesakes_label(profile);
     fill_frames(&filling);
-    fill_triggers(&filling);
     add_notes(recorder, profile);
     map_free(&filling.frames);
+    map_free(&filling.triggers);
     map_free(&filling.native_frames);
 }

@@ -34,16 +34,10 @@ TEST(addresses_of_this_process_get_names)
     assert_non_null(strstr(process_file_at(&process, shared)->path, "libcmocka"));
     assert_null(process_file_at(&process, 1));
 
-    const LoadedFile *own = process_file_at(&process, getauxval(AT_ENTRY));
     /* Reading the files has mapped them again, often right beside the loader's copies. */
     char *later = process_own_map();
     assert_string_equal(later, map);
     free(later);
-    NativeText text;
-    Error error;
-    assert_true(native_text_find(&text, &error));
-    assert_int_equal(text.start, own->bias + kpdata_ktzero(own->image.start));
-    assert_int_equal(text.end, own->bias + own->image.end);
     process_close(&process);
     free(map);
 }

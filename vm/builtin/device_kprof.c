@@ -14,16 +14,24 @@ typedef struct KprofState {
     DeviceState base;
     Ticker ticker;
     uint64_t last_cpu_ns;
-    NativeText text;
     Kpdata data;
 } KprofState;
+
+/* The executable plays the kernel. One of the first two begins its text, as the linker chooses. */
+extern const char text_init[] __asm__("_init"), text_entry[] __asm__("_start");
+extern const char text_end[] __asm__("etext");
+
+static uintptr_t own_ktzero(void)
+{
+    return kpdata_ktzero(LEAST((uintptr_t)text_init, (uintptr_t)text_entry));
+}
 
 static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elapsed_ns)
 {
     KprofState *state = CONTAINER_OF(ticker, KprofState, ticker);
     uint64_t absent_ns =
         host_absence(&state->last_cpu_ns, host_cpu_ns(), elapsed_ns, ticker->mean_period_ns);
-    kpdata_add(&state->data, native_pc(context) - state->text.start, elapsed_ns - absent_ns);
+    kpdata_add(&state->data, native_pc(context) - own_ktzero(), elapsed_ns - absent_ns);
     kpdata_add(&state->data, OUTSIDE_THE_TEXT, absent_ns);
 }
 
@@ -51,13 +59,12 @@ static KprofState *state_of(Request *request)
         return CONTAINER_OF(*place, KprofState, base);
     KprofState *state = NEW(KprofState);
     Error error;
-    if (!native_text_find(&state->text, &error) ||
-        !ticker_open(&state->ticker, 1000000 / TICK_US, take_sample, &error)) {
+    if (!ticker_open(&state->ticker, 1000000 / TICK_US, take_sample, &error)) {
         request_fail(request, "%s", error.text);
         free(state);
         return NULL;
     }
-    state->data = kpdata_new(state->text.end - state->text.start, TICK_US);
+    state->data = kpdata_new((uintptr_t)text_end - own_ktzero(), TICK_US);
     state->base.close = close_state;
     *place = &state->base;
     return state;
