@@ -32,20 +32,21 @@ TEST(the_summary_has_parts_that_add_up)
 {
     CHECK(fixture_demo(), &(ViewOptions){.top = 2}, FORMAT_TEXT,
           "^3,303 instructions in 1.00 s: 70.0% running, 10.0% gc, 20.0% waiting$",
-          "^50.0% +50.0% +500.00 ms +1,000 +500.00 us +fib$",
-          "^20.0% +20.0% +70.0% +200.00 ms +1 +700.00 ms +init$",
+          "^50.0% +50.0% +500.00 ms +1,000 +2,999 +500.0 us +fib$",
+          "^20.0% +20.0% +70.0% +200.00 ms +1 +4 +700.0 ms +init$",
           "^23.0% .*\\(2 more functions\\)$", "^ 6.0% .*\\(collector between quanta\\)$",
           "^ 1.0% .*\\(scheduler and idle\\)$", "^30.0% .* demo.b:11 +if\\(n < 2\\)$",
-          "^30.0% .*1,000 +<10 ns +<10 ns +~20 ns +<10 ns +blew$",
-          "1,000 samples at 1000 Hz \\(\\+/-3.1 points", "No .sbl file for lib.dis", "!unused");
+          "^30.0% .*1,000 +2.5 ns +\\. +~20 ns +\\. +blew$", "1,000 samples \\(\\+/-3.1 points",
+          "No .sbl file for lib.dis", "!unused");
 }
 
 TEST(the_listing_has_the_shape_of_the_papers)
 {
     CHECK(fixture_demo(), &(ViewOptions){.listing = true}, FORMAT_TEXT, "^-- demo.b$",
-          "^  11 +30.0% +#+ +if\\(n < 2\\)\n *- blew +1000 +<10 ns +<10 ns +~20 ns +<10 ns$",
-          "^   6 +20.0% +20.0% .*sleep.*\n *- mcall +1 +200.00 ms +200.00 ms +200.00 ms +0 ns$",
-          "^ *- consp +100 +~400.15 us +~100 ns +40.00 ms +~3.98 ms$",
+          "^  11 +30.0% +#+ +if\\(n < 2\\)\n *- blew +1000 +2.5 ns +\\. +~20 ns +\\.$",
+          "^   6 +20.0% +20.0% .*sleep.*\n *- mcall +1 +200.0 ms +200.0 ms +200.0 ms +\\. "
+          ".*Sys.sleep$",
+          "^ *- consp +100 +400.2 us +~100 ns +40.00 ms +3.98 ms$",
           "^   5 +0.0% +50.0% +fib\\(20\\);$", "^  21 +exit;\n  22 ",
           "^ 8.0% .* Lib \\(lib.dis\\)$");
 }
@@ -105,7 +106,7 @@ TEST(a_stale_source_is_not_shown)
     CHECK(profile, &(ViewOptions){.listing = true}, FORMAT_TEXT,
           "^Warning: Changed since it was compiled: demo.b",
           "^Warning: This profile is partial: interrupted.$", "^  11 +30.0% +#+ *\n *- blew",
-          "!sleep");
+          "!sys->sleep");
 }
 
 TEST(a_short_run_says_so_and_marks_its_totals)
@@ -134,6 +135,7 @@ TEST(wild_calls_get_the_command_that_explains_them)
     CHECK(demo_with_slow_put(2 * MS), NULL, FORMAT_TEXT, "!bench explain");
     Profile *busy = demo_with_slow_put(50 * MS);
     busy->descheduled_ns = 255 * MS;
+    busy->method.raw = true;
     CHECK(busy, NULL, FORMAT_TEXT, "!bench explain", "something else for 25.0% of the run");
 }
 

@@ -3,12 +3,13 @@
 # shellcheck source=tests/cost/lib.sh
 . "${top_srcdir:?}/tests/cost/lib.sh"
 
-time='[~<]?[0-9.]+ (ns|us|ms|s)'
+# A time, with its cause if it has one; or the mark of one that is too small or unknown.
+time='(~?[0-9.]+ (ns|us|ms|s)( +\([^)]+\))?|[-.])'
 for name in bench.src bench.b; do
     succeeds cost -f "$name" -s bench
     expect_out '^BASE:summary:Sample:n:Time:us 1000 '
     expect_out '^-- bench.src$'
-    expect_out "^ *- cvtcl +2000( +$time){4}$"
+    expect_out "^ *- cvtcl +2000( +$time){4} "
     expect_out '^ +[0-9]+ +<?[0-9.]+% .*sys->read'
     expect_out '% .* Samples \('
 done
@@ -24,7 +25,7 @@ succeeds cost --hz 1 work.b 10
 expect_out 'too short to sample'
 succeeds cost --exact --raw -s work.b 10
 expect_out 'Times include'
-refute_out '^ *- .*~'
+refute_out '^ *- [a-z]+ +[0-9]{2,} +~?[0-9.]+ .s .*~'
 
 succeeds cost --callers --threads --top 20 work.b 10
 expect_out 'recursive +176 +called by fib at work.b:34 pc [0-9]+$'
@@ -38,7 +39,7 @@ succeeds cost --coverage work.b 10
 expect_out '^never +work.b:41 '
 refute_out 'work.b:34'
 succeeds cost -s --percentiles --function fib work.b 10
-expect_out "^ *- call +176( +$time){6}$"
+expect_out "^ *- call +176( +$time){6} .*-> fib$"
 refute_out 'spawn worker'
 succeeds cost --percentiles --top 99 work.b 10
 expect_out "( +$time){6} +call$"
