@@ -118,7 +118,7 @@ bool caller_open(LimboCaller *caller, const char *command, const LaunchOptions *
                  char *program, const char *function, Error *error)
 {
     uint64_t start = host_cpu_ns();
-    *caller = (LimboCaller){.caller = {call},
+    *caller = (LimboCaller){.caller.call = call,
                             .watcher = {notice_end},
                             .command = command,
                             .launch = launch_open(command, options)};
