@@ -122,7 +122,6 @@ static bool run_once(Run *run, const Cli *cli)
     const Code *program = launch_start(run->launch, cli->operands, cli->operand_count);
     if (!program)
         return false;
-    launch_precompile(run->launch, program);
     signals_catch();
     run->snapshot_taker.take = take_snapshot;
     launch_take_snapshots(run->launch, &run->snapshot_taker);

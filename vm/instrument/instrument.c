@@ -48,6 +48,13 @@ static void notice(Listener *listener, const Event *event)
 {
     Instrument *instrument = CONTAINER_OF(listener, Instrument, listener);
     Sampler *sampler = &instrument->recorder.sampler;
+    if (event->kind == EVENT_ASIDE_BEGIN || event->kind == EVENT_ASIDE_END) {
+        if (instrument->recorder.running && event->kind == EVENT_ASIDE_BEGIN)
+            instrument->aside = sampler_go_blind(sampler);
+        else if (instrument->recorder.running)
+            sampler_see_again(sampler, instrument->aside);
+        return;
+    }
     if (event->kind == EVENT_NEW_CODE && instrument->recorder.running) {
         Blindness blindness = sampler_go_blind(sampler);
         add_code(instrument, instrument->vm->codes.at[event->subject]);
@@ -220,7 +227,8 @@ Instrument *instrument_open(Vm *vm, const InstrumentOptions *options, Error *err
     instrument->timer = (DisTimer){.command = take_command, .times = times_of};
     instrument->listener =
         (Listener){.wanted = EVENT_BIT(EVENT_NEW_CODE) | EVENT_BIT(EVENT_THREAD_START) |
-                             EVENT_BIT(EVENT_CALLEE),
+                             EVENT_BIT(EVENT_CALLEE) | EVENT_BIT(EVENT_ASIDE_BEGIN) |
+                             EVENT_BIT(EVENT_ASIDE_END),
                    .notice = notice};
     stacks_open(instrument);
     spans_open(instrument);

@@ -33,6 +33,7 @@ struct Instrument {
     Allocations allocations;
     Censuses censuses;
 
+    Blindness aside; /* between EVENT_ASIDE_BEGIN and its end */
     bool measuring;
     volatile sig_atomic_t in_loop; /* not in the scheduler */
     bool is_stale;                 /* the profile lacks some of what was measured */

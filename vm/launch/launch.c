@@ -217,13 +217,6 @@ Code *launch_start_module(Launch *launch, Module *module, char *const *arguments
     return start(launch, code, arguments, count, &error);
 }
 
-void launch_precompile(Launch *launch, const Code *program)
-{
-    Activity outer = probe_enter(&launch->vm->probe, ACTIVITY_LOADING);
-    loader_precompile(&launch->loader, program->module);
-    probe_enter(&launch->vm->probe, outer);
-}
-
 void launch_watch_ends(Launch *launch, EndWatcher *watcher)
 {
     launch->end_watcher = watcher;

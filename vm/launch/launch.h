@@ -30,12 +30,6 @@ Code *launch_start(Launch *launch, char *const *arguments, int count);
 /* The same for a module that the caller made, which the machine then owns. */
 Code *launch_start_module(Launch *launch, Module *module, char *const *arguments, int count);
 
-/*
- * Compiles the bundled modules that `program` names now, so that a profile of its `load` lines
- * shows the loading and not the compiling.
- */
-void launch_precompile(Launch *launch, const Code *program);
-
 /* Reports on the run so far, while the program stands still. Embed it in a struct of your own. */
 typedef struct SnapshotTaker SnapshotTaker;
 struct SnapshotTaker {

@@ -60,28 +60,12 @@ static Code *load_contents(Loader *loader, const SearchPath *search, const char 
     error->text[0] = '\0';
     Module *module = is_source ? search_compile(search, loader->options->no_folding, path, contents)
                                : read_object(loader, path, contents, error);
-    Module *rebuilt = module ? tree_take(&loader->tree, loader->options, module) : NULL;
+    probe_event(&loader->vm->probe, EVENT_ASIDE_BEGIN, 0, 0);
+    Module *rebuilt = module ? tree_compile(&loader->tree, loader->options, module) : NULL;
+    probe_event(&loader->vm->probe, EVENT_ASIDE_END, 0, 0);
     if (rebuilt)
         module_free(module);
     return add_module(loader, rebuilt ? rebuilt : module, path, error);
-}
-
-static Precompiled *find_precompiled(const Loader *loader, const BundledFile *bundled)
-{
-    VEC_EACH (ready, &loader->precompiled)
-        if (ready->bundled == bundled)
-            return ready;
-    return NULL;
-}
-
-static Module *take_bundled(Loader *loader, const BundledFile *bundled)
-{
-    Precompiled *ready = find_precompiled(loader, bundled);
-    if (!ready)
-        return search_compile_bundled(loader->options->no_folding, bundled);
-    Module *module = ready->module;
-    ready->module = NULL;
-    return module;
 }
 
 Code *loader_load_bundled(Loader *loader, const BundledFile *bundled, Error *error)
@@ -91,7 +75,10 @@ Code *loader_load_bundled(Loader *loader, const BundledFile *bundled, Error *err
     if (known)
         return code_of(known, error);
     error->text[0] = '\0';
-    file.code = add_module(loader, take_bundled(loader, bundled), bundled->name, error);
+    probe_event(&loader->vm->probe, EVENT_ASIDE_BEGIN, 0, 0);
+    Module *module = search_compile_bundled(loader->options->no_folding, bundled);
+    probe_event(&loader->vm->probe, EVENT_ASIDE_END, 0, 0);
+    file.code = add_module(loader, module, bundled->name, error);
     return remember(loader, file, error);
 }
 
@@ -346,40 +333,6 @@ Code *loader_load_module(Loader *loader, const char *path, bool *is_missing, Err
     return code;
 }
 
-/* Returns the module if it was not compiled before. */
-static const Module *precompile_path(Loader *loader, const char *path)
-{
-    if (strcmp(path_ending(path), ".dis") != 0 || find_substitute(loader, path, NULL))
-        return NULL;
-    char *host_path = loader->options->search.root ? first_host_path(loader, path) : NULL;
-    Module *prebuilt = host_path ? peek_at_object(host_path) : NULL;
-    free(host_path);
-    if (prebuilt) {
-        const Module *compiled = tree_prepare(&loader->tree, loader->options, prebuilt);
-        module_free(prebuilt);
-        return compiled;
-    }
-    const BundledFile *bundled = bundled_module(path);
-    if (!bundled || find_precompiled(loader, bundled))
-        return NULL;
-    Module *compiled = search_compile_bundled(loader->options->no_folding, bundled);
-    VEC_PUSH(&loader->precompiled, (Precompiled){bundled, compiled});
-    return compiled;
-}
-
-void loader_precompile(Loader *loader, const Module *module)
-{
-    for (const DataItem *item = module->data; item < module->data + module->data_count; item++) {
-        if (item->kind != DATA_STRING)
-            continue;
-        char *path = xstrndup((const char *)item->bytes, item->count);
-        const Module *compiled = precompile_path(loader, path);
-        free(path);
-        if (compiled)
-            loader_precompile(loader, compiled);
-    }
-}
-
 void loader_report(const Loader *loader)
 {
     tree_report(&loader->tree, loader->command);
@@ -394,9 +347,6 @@ void loader_free(Loader *loader)
     VEC_EACH (file, &loader->files)
         free(file->failure);
     VEC_FREE(&loader->files);
-    VEC_EACH (ready, &loader->precompiled)
-        module_free(ready->module);
-    VEC_FREE(&loader->precompiled);
     VEC_EACH (pair, &loader->pairs)
         free(pair->path);
     VEC_FREE(&loader->pairs);

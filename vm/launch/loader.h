@@ -13,11 +13,6 @@ typedef struct LoadedFile {
     char *failure; /* why there is no code */
 } LoadedFile;
 
-typedef struct Precompiled {
-    const BundledFile *bundled;
-    Module *module; /* NULL once the machine has it */
-} Precompiled;
-
 /* What was found out about an object file that has a source beside it. */
 typedef struct Pair {
     char *path;
@@ -30,7 +25,6 @@ typedef struct Loader {
     const LaunchOptions *options;
     Vm *vm;
     VEC(LoadedFile) files;
-    VEC(Precompiled) precompiled;
     VEC(Pair) pairs;
     VEC(const Substitute *) used_substitutes;
     Tree tree;
@@ -41,9 +35,6 @@ Code *loader_load_program(Loader *loader, const char *name, Error *error);
 /* Through the name space of the running thread. The error is what %r should say. */
 Code *loader_load_module(Loader *loader, const char *path, bool *is_missing, Error *error);
 Code *loader_load_bundled(Loader *loader, const BundledFile *bundled, Error *error);
-/* Compiles the bundled modules, and those of the tree, whose paths `module` holds, and those that
- * they name in turn. */
-void loader_precompile(Loader *loader, const Module *module);
 /* Says on standard error what was loaded from elsewhere than was asked for, or was not. */
 void loader_report(const Loader *loader);
 void loader_free(Loader *loader);

@@ -55,41 +55,23 @@ static TreeSource *source_of(Tree *tree, const LaunchOptions *options, const Mod
     return &VEC_LAST(&tree->sources);
 }
 
-static void compile(TreeSource *source, const LaunchOptions *options)
-{
-    if (source->ready || source->is_unfit)
-        return;
-    source->ready = search_compile_in_tree(&options->search, options->no_folding, source->path);
-    source->is_unfit = !source->ready;
-}
-
-const Module *tree_prepare(Tree *tree, const LaunchOptions *options, const Module *prebuilt)
+Module *tree_compile(Tree *tree, const LaunchOptions *options, const Module *prebuilt)
 {
     TreeSource *source = source_of(tree, options, prebuilt);
-    if (!source || source->ready || source->is_loaded)
+    if (!source || source->is_unfit)
         return NULL;
-    compile(source, options);
-    return source->ready;
-}
-
-Module *tree_take(Tree *tree, const LaunchOptions *options, const Module *prebuilt)
-{
-    TreeSource *source = source_of(tree, options, prebuilt);
-    if (!source)
-        return NULL;
-    compile(source, options);
-    source->is_loaded = true;
-    source->is_unfit = !source->ready || !can_stand_in(source->ready, prebuilt);
-    Module *module = source->is_unfit ? NULL : source->ready;
-    if (module)
-        source->ready = NULL;
-    return module;
+    Module *module = search_compile_in_tree(&options->search, options->no_folding, source->path);
+    source->is_unfit = !module || !can_stand_in(module, prebuilt);
+    if (!source->is_unfit)
+        return module;
+    module_free(module);
+    return NULL;
 }
 
 static void list_sources(const Tree *tree, bool are_unfit, Buffer *text)
 {
     VEC_EACH (source, &tree->sources)
-        if (source->is_loaded && source->is_unfit == are_unfit)
+        if (source->is_unfit == are_unfit)
             buffer_printf(text, " %s", are_unfit ? source->path : path_base(source->path));
 }
 
@@ -112,9 +94,7 @@ void tree_report(const Tree *tree, const char *command)
 
 void tree_free(Tree *tree)
 {
-    VEC_EACH (source, &tree->sources) {
+    VEC_EACH (source, &tree->sources)
         free(source->path);
-        module_free(source->ready);
-    }
     VEC_FREE(&tree->sources);
 }

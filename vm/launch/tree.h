@@ -5,9 +5,7 @@
 
 typedef struct TreeSource {
     char *path;
-    Module *ready; /* compiled ahead, and not yet loaded; or NULL */
     bool is_unfit; /* it does not compile, or not to what the prebuilt module offers */
-    bool is_loaded;
 } TreeSource;
 
 typedef struct Tree {
@@ -16,10 +14,8 @@ typedef struct Tree {
 
 /* Where the source of a module lies under --root, or NULL. The caller frees it. */
 char *tree_source_path(const SearchPath *search, const Module *module);
-/* Compiles the source now, for a later tree_take. NULL if there is nothing new to compile. */
-const Module *tree_prepare(Tree *tree, const LaunchOptions *options, const Module *prebuilt);
 /* A module to load in place of `prebuilt`, or NULL. */
-Module *tree_take(Tree *tree, const LaunchOptions *options, const Module *prebuilt);
+Module *tree_compile(Tree *tree, const LaunchOptions *options, const Module *prebuilt);
 /* Says on standard error which modules were compiled, and which could not be. */
 void tree_report(const Tree *tree, const char *command);
 void tree_free(Tree *tree);

@@ -58,6 +58,8 @@ typedef enum EventKind {
     EVENT_BUILTIN_END,   /* the thread's id; a NativeStatus */
     EVENT_LOAD_BEGIN,
     EVENT_LOAD_END,
+    EVENT_ASIDE_BEGIN, /* the machine does what the program would not, such as compile a library */
+    EVENT_ASIDE_END,
     EVENT_NEW_CODE,  /* its index in vm->codes; none of it has run yet */
     EVENT_UNWIND,    /* the thread's id; how many calls an exception or its end abandons */
     EVENT_TIMESTAMP, /* the program read $Bench's clock or /dev/busec */
