@@ -195,7 +195,8 @@ int command_run(int argc, char **argv)
 
     bool ready = report_options_finish(&run.report, command, formats_offered());
     VEC_EACH (output, &run.report.outputs)
-        run.measuring.timeline |= output->format == FORMAT_TRACE;
+        run.measuring.timeline |= output->format == FORMAT_TRACE ||
+                                  (output->format == FORMAT_HTML && run.report.view.threads);
     int status = ready ? measure(&run, &cli) : STATUS_FAILED;
     VEC_EACH (word, &run.words)
         free(*word);

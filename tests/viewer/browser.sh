@@ -21,6 +21,12 @@ succeeds kprof run --gc inferno --hz 5000 -o native.html -o native.folded -o nat
 succeeds kprof report -o symbols.html "$top_srcdir/tests/formats/kprof-1.json"
 succeeds kprof diff -o native-diff.html native.json native.json
 
+succeeds cost --threads -o pool.html -o pool.json "$top_srcdir/tests/threads/pool.b"
+succeeds cost --memory -o holders.html -o holders.json "$top_srcdir/tests/threads/holders.b"
+sed 's/i < 20000/i < 10000/' "$top_srcdir/tests/threads/holders.b" >holders.b
+succeeds cost --memory -o fewer.json holders.b
+succeeds cost diff -o growth.html fewer.json holders.json
+
 succeeds cost report -o released.html "$top_srcdir/tests/formats/cost-1.json"
 
 program '<b>.b' <<'END'

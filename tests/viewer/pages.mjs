@@ -247,7 +247,7 @@ await test('Tab goes through the page, and Enter sorts', async () => {
 });
 
 await test('narrow windows show names, and never scroll sideways', async () => {
-  for (const [page, width] of [['many.html', 640], ['many.html', 375], ['diff.html', 375]]) {
+  for (const [page, width] of [['many.html', 640], ['pool.html', 375], ['diff.html', 375]]) {
     await browser.open(`${page}#function=init`, {width, height: 700, scheme: 'dark'});
     for (const tab of await browser.texts('nav a')) {
       await openTab(tab);
@@ -292,6 +292,62 @@ await test('markup stays text', async () => {
   assert.match(await text('h1'), /<b>\.b/);
   await browser.open('markup.svg', {ready: 'svg'});
   assert.match(await text('.caption'), /<b>\.b/);
+});
+
+await test('a threaded run shows who waits for whom, and who leaked', async () => {
+  await browser.open('pool.html#view=blocking');
+  assert.match(await text('header .note'), /^40 threads leaked/);
+  const [lock] = await rows();
+  assert.match(lock['waits at'], /# queues$/);
+  assert.match(lock['mostly ended by'], /# frees$/);
+  assert.equal(lock.waits, `${JSON.parse(readFileSync('pool.json', 'utf8')).blocking[0].count}`);
+  await openTab('Source');
+  await browser.click('.choice button', 'Blocked time');
+  await browser.press('n');
+  assert.match(await text('#current-row code'), /# queues$/);
+  await openTab('Flame graph');
+  const frames = (await browser.labels()).map(label => label.text);
+  assert.deepEqual([frames[1], frames.find(name => name.startsWith('ended'))],
+    ['worker', `ended by ${lock['mostly ended by'].split(' ')[0]}`]);
+  await openTab('Threads');
+  await browser.click('.choice button', 'Left and leaked');
+  const [leak] = await rows();
+  assert.deepEqual([leak.leaked, leak['began in']], ['40', 'timer']);
+  assert.match(leak['spawned at'], /# spawns$/);
+});
+
+await test('the timeline zooms, and a wait in it leads to its line', async () => {
+  await browser.open('pool.html#view=threads');
+  await search('worker');
+  assert.equal((await browser.texts('.window .name mark')).length, 4);
+  await browser.press('Enter');
+  for (let i = 0; i < 50 && !/blocked at pool.b:14 /.test(await status()); i++) {
+    await browser.press('ArrowRight');
+  }
+  assert.match(await status(), /worker; blocked at pool.b:14 .*ended by thread \d+ at pool.b:16$/);
+  const whole = await text('.ticks');
+  await browser.mouse('mousePressed', {x: 600, y: 260});
+  await browser.mouse('mouseReleased', {x: 700, y: 260});
+  assert.match(await address(), /range=\d+\.\d+/);
+  assert.notEqual(await text('.ticks'), whole);
+  await browser.press('Escape');
+  assert.equal(await text('.ticks'), whole);
+  await browser.press('s');
+  assert.match(await text('#current-row code'), /# queues$/);
+});
+
+await test('the holders of memory, cycles, and growth', async () => {
+  await browser.open('holders.html#view=memory&by=holders');
+  assert.deepEqual((await rows()).slice(0, 3).map(row => row.holder),
+    ['global cache', 'threads in hold', 'global recent']);
+  await browser.click('.choice button', 'Cycles');
+  assert.ok((await rows()).some(row => /# cycle$/.test(row['allocated at'])));
+  await browser.open('holders.html#view=flame&metric=bytes&inverted=yes');
+  assert.equal((await browser.labels())[1].text, 'newbuffer');
+  await browser.open('growth.html#view=memory');
+  const [grown] = await rows();
+  assert.deepEqual([grown.holder, grown.type, grown.objects],
+    ['global cache', 'array of byte', '+1,000']);
 });
 
 await test('a partial run says so on every tab', async () => {

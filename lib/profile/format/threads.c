@@ -109,13 +109,18 @@ static void write_waits(const View *view, const Terminal *terminal, size_t most)
     ranking_write(&ranking, most, &table, terminal);
 }
 
-/* One line may make several, so the variable that it fills goes first, if that has a name. */
-static void add_channel_name(Table *table, const View *view, uint32_t instruction)
+const char *threads_channel_name(const Profile *profile, uint32_t instruction)
 {
     const char *names =
-        instruction == NO_INDEX ? NULL : view->profile->instructions.at[instruction].names;
+        instruction == NO_INDEX ? NULL : profile->instructions.at[instruction].names;
     const char *last = names ? strrchr(names, ' ') : NULL;
-    char *before = last && !strchr(last, '(') ? xsprintf("%s at ", last + 1) : xstrdup("");
+    return last && !strchr(last, '(') ? last + 1 : NULL;
+}
+
+static void add_channel_name(Table *table, const View *view, uint32_t instruction)
+{
+    const char *name = threads_channel_name(view->profile, instruction);
+    char *before = name ? xsprintf("%s at ", name) : xstrdup("");
     add_place(table, view, before, instruction);
     free(before);
 }

@@ -10,6 +10,9 @@ void text_blocking(const View *view, const Terminal *terminal, size_t most);
 /* For --threads: their lives by origin, those that are left, and those that died. */
 void text_thread_groups(const View *view, const Terminal *terminal, size_t most);
 
+/* The variable that an instruction put its new channel in, or NULL. A line may make several. */
+const char *threads_channel_name(const Profile *profile, uint32_t instruction);
+
 /* A sentence for the wait that takes most of the run, and for the place where most threads queue.
  */
 void threads_name_bottleneck(const View *view, Sentences *notes);

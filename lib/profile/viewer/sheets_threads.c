@@ -1,4 +1,5 @@
 /* The sheets of threads and of what they wait for. */
+#include "profile/format/threads.h"
 #include "profile/viewer/figures.h"
 #include "profile/viewer/sheets.h"
 
@@ -33,7 +34,7 @@ static void add_waits(const Numbering *numbering, Buffer *part)
     VEC_EACH (wait, &profile->threading.waits) {
         sheets_add_place(&waits, numbering, wait->instruction);
         figures_add_waited(&waits, wait->waited);
-        double queue = wait->waited.ns / fmax(profile->elapsed_ns, 1);
+        double queue = wait->waited.ns / fmax(profile->threading.span_ns, 1);
         Figure figure;
         snprintf(figure.text, sizeof figure.text, "%.2f", queue);
         sheet_figure(&waits, "queue", queue, figure);
@@ -57,6 +58,8 @@ static void add_channels(const Numbering *numbering, Buffer *part)
     VEC_EACH (channel, &numbering->view->profile->threading.channels) {
         sheets_add_place(&sheet, numbering, channel->instruction);
         figures_add_waited(&sheet, channel->waited);
+        sheet_text(&sheet, "channel",
+                   threads_channel_name(numbering->view->profile, channel->instruction));
         sheet_count(&sheet, "made", channel->made);
         sheet_count(&sheet, "capacity", channel->capacity);
         if (channel->buffered > 0) {

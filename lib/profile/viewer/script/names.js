@@ -75,7 +75,7 @@ export function lineColumn(key, title) {
     const lineAt = (/** @type {number} */ row) => (key === ITSELF ? row : sheet.index(key, row));
     return {
       key, title,
-      width: 'minmax(min(44ch, 52vw), 4fr)',
+      width: 'minmax(min(36ch, 52vw), 4fr)',
       text: row => (lineAt(row) === NONE
         ? sheet.text(key, row)
         : `${profile.lines.text('name', lineAt(row))}  ${profile.lineText(lineAt(row)).trim()}`),

@@ -19,7 +19,9 @@ export class Summary {
     this.tables = plans.map(plan => {
       const sheet = page.profile.sheet(plan.sheet);
       const costOf = (/** @type {number} */ row) => sheet.value(plan.sort ?? '', row);
-      const rows = listedRows(sheet, plan).sort((a, b) => costOf(b) - costOf(a));
+      const rows = listedRows(sheet, plan)
+        .filter(row => costOf(row) || !sheet.value('outside', row))
+        .sort((a, b) => costOf(b) - costOf(a));
       return {plan, sheet, rows, name: plan.names[0](page, sheet)};
     }).filter(({rows}) => rows.length > 0);
   }

@@ -153,7 +153,7 @@ export const BLOCKING = [
     key: 'channels', title: 'By channel', sheet: 'channels', noun: 'place',
     ...AT_LINE, ...BY_BLOCKED,
     names: [lineColumn('line', 'made at')],
-    figures: `${WAITS} made capacity mean_held most_held`,
+    figures: `channel ${WAITS} made capacity mean_held most_held`,
   },
 ];
 

@@ -60,6 +60,7 @@ export function tabsOf(page, summary) {
     [FUNCTIONS, LINES, ...NATIVE].map(plan => (profile.isComparison ? changesOf(plan) : plan));
   const source = only(() => (profile.isComparison ? new SideBySide(page) : new Source(page)));
   const timeline = {key: 'timeline', title: 'Timeline', create: () => new Timeline(page)};
+  const hasTimeline = profile.sheet('moments').length > 0;
   const hasCode = profile.files.length > 0;
   /** @type {[string, ViewMaker[]][]} */
   const tabs = [
@@ -72,10 +73,15 @@ export function tabsOf(page, summary) {
     ['Calls', tables(CALLS)],
     ['Memory', tables(...MEMORY)],
     ['Blocking', tables(...BLOCKING)],
-    ['Threads', [...profile.sheet('moments').length > 0 ? [timeline] : [], ...tables(...THREADS)]],
+    ['Threads', [...hasTimeline ? [timeline] : [], ...tables(...THREADS)]],
     ['Opcodes', tables(OPCODES)],
     ['Modules', tables(MODULES)],
   ];
-  return tabs.filter(([, makers]) => makers.length > 0)
+  const kept = tabs.filter(([, makers]) => makers.length > 0)
     .map(([title, makers]) => new Tab(page, title, makers));
+  if (!hasTimeline) {
+    const hint = make('span', {class: 'muted'}, 'For a timeline, run cost --threads -o FILE.html.');
+    kept.find(({key}) => key === 'threads')?.tools?.append(hint);
+  }
+  return kept;
 }
