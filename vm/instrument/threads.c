@@ -60,12 +60,20 @@ static void advance(Instrument *instrument, double program_ns, uint32_t runner)
     probe->stamp = stamp;
 }
 
+/* When every step is timed, the program's clock is a sum of noise. So the probes are left in. */
+static double clock_at(const Instrument *instrument, double program_ns)
+{
+    const Recorder *recorder = &instrument->recorder;
+    return program_ns + (recorder->options.exact ? recorder->sampler.excluded_ns : 0);
+}
+
 static void read_clock(Instrument *instrument, uint32_t runner)
 {
-    if (instrument->stepper.in_burst)
+    const Recorder *recorder = &instrument->recorder;
+    if (recorder->options.exact || recorder->sampler.state != SAMPLER_BLIND)
+        advance(instrument, clock_at(instrument, sampler_now(&recorder->sampler).ns), runner);
+    else if (instrument->stepper.in_burst)
         advance(instrument, stepper_now_ns(instrument), runner);
-    else if (instrument->recorder.sampler.state != SAMPLER_BLIND)
-        advance(instrument, sampler_now(&instrument->recorder.sampler).ns, runner);
 }
 
 void threads_tick(Instrument *instrument, const Thread *running)
@@ -343,7 +351,8 @@ void threads_begin(Instrument *instrument)
     Vm *vm = instrument->vm;
     Threads *threads = &instrument->threads;
     SamplerState state = sampler_enter_light_probe(&instrument->recorder.sampler);
-    threads->origin_ns = (double)vm->probe.stamp - sampler_now(&instrument->recorder.sampler).ns;
+    threads->origin_ns = (double)vm->probe.stamp -
+                         clock_at(instrument, sampler_now(&instrument->recorder.sampler).ns);
     threads->between.wanted =
         EVENT_BIT(EVENT_QUANTUM) | EVENT_BIT(EVENT_IDLE_BEGIN) | EVENT_BIT(EVENT_IDLE_END);
     if (instrument->options.timeline)
@@ -358,7 +367,7 @@ void threads_begin(Instrument *instrument)
 void threads_end(Instrument *instrument)
 {
     Threads *threads = &instrument->threads;
-    advance(instrument, instrument->recorder.stopped.start_ns,
+    advance(instrument, clock_at(instrument, instrument->recorder.stopped.start_ns),
             lives_of(threads, instrument->vm->current));
     stop_timing(instrument);
     probe_unlisten(&instrument->vm->probe, &threads->between);

@@ -89,8 +89,9 @@ static void write_waits(const View *view, const Terminal *terminal, size_t most)
             ns += VEC_LAST(&ranking).weight;
         }
     ranking_sort(&ranking);
-    char *whole = xsprintf("Threads were blocked for %s in all, during %s", units_time(ns).text,
-                           units_time(profile->threading.span_ns).text);
+    char *whole = xsprintf("Threads were blocked for %s in all, during %s%s", units_time(ns).text,
+                           units_time(profile->threading.span_ns).text,
+                           profile->method.exact ? ", with the probes of --exact" : "");
     text_styled(terminal, STYLE_BOLD, ranking.count > 0 ? whole : "No waits were recorded");
     free(whole);
     Table table = {0};
@@ -111,9 +112,9 @@ static void write_waits(const View *view, const Terminal *terminal, size_t most)
 
 const char *threads_channel_name(const Profile *profile, uint32_t instruction)
 {
-    const char *names =
-        instruction == NO_INDEX ? NULL : profile->instructions.at[instruction].names;
-    const char *last = names ? strrchr(names, ' ') : NULL;
+    const ProfileInstruction *maker =
+        instruction == NO_INDEX ? NULL : &profile->instructions.at[instruction];
+    const char *last = maker && maker->names && !maker->builtin ? strrchr(maker->names, ' ') : NULL;
     return last && !strchr(last, '(') ? last + 1 : NULL;
 }
 
