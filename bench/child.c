@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/signals.h"
+#include "launch/launch.h"
 #include "report/units.h"
 
 #include <errno.h>
@@ -24,6 +25,7 @@ typedef struct Shared {
 
 static void redirect(int messages)
 {
+    launch_send_dumps_to(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
     int null = open("/dev/null", O_RDWR);
     if (lseek(STDIN_FILENO, 0, SEEK_SET) < 0 || isatty(STDIN_FILENO))
         dup2(null, STDIN_FILENO);
@@ -43,8 +45,9 @@ static void stop_child(SignalListener *listener, SignalRequest request)
 {
     ChildStopper *stopper = CONTAINER_OF(listener, ChildStopper, listener);
     stopper->is_late |= request == SIGNAL_ALARM;
-    if (request != SIGNAL_SNAPSHOT)
-        kill(stopper->process, SIGKILL);
+    /* Only the child can show its threads. If it does not end, the stop becomes overdue. */
+    bool is_quit = request == SIGNAL_STOP && signals_stop() == SIGQUIT;
+    kill(stopper->process, request == SIGNAL_SNAPSHOT ? SIGUSR1 : is_quit ? SIGQUIT : SIGKILL);
 }
 
 static void add_messages(int messages, Buffer *said)
@@ -86,6 +89,7 @@ bool child_run(Child *child, size_t size, uint64_t limit_ns, Buffer *said)
     pid_t process = messages < 0 ? -1 : fork();
     if (process == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        signals_catch_quit();
         redirect(messages);
         child->run(child);
         memcpy(shared->bytes, child, size);

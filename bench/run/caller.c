@@ -93,7 +93,7 @@ static bool call(Caller *base, CallCost *cost, Error *error)
     CallCost before = costs_so_far(vm);
     long waits = waits_so_far();
     uint64_t real_start = clock_monotonic_ns(), own_start = host_cpu_ns();
-    VmOutcome outcome = vm_run(vm);
+    VmOutcome outcome = launch_run_again(caller->launch);
     uint64_t own_ns = host_cpu_ns() - own_start, real_ns = clock_monotonic_ns() - real_start;
     foreign_guard_end_fork(0);
     bool waited = waits_so_far() != waits;

@@ -38,6 +38,23 @@ for command in 'dis run' cost 'kprof run' 'bench explain --function ticker'; do
         grep -c 'Case.relay (hang.b:17)\|spawned at hang.b:26')" 4
 done
 
+# These run the program in a child, whose other messages are held back.
+sed 's/init: fn/bench_hang: fn(n: int); &/' hang.b >timed.b
+echo 'bench_hang(nil: int) { sys->create("ready", 0, 8r666); for(;;) sys->sleep(10); }' >>timed.b
+sed -i 's/<-out;.*//; s/in <-= 1;//; s/spawn ticker();//' timed.b
+program swept.b 'step() { sys->sleep(10); }' <<<'sys->create("ready", 0, 8r666); for(;;) step();'
+for command in 'bench run timed.b' 'bench sweep --function step swept.b'; do
+    read -ra words <<<"$command"
+    rm -f ready
+    start "${words[@]}"
+    for _ in $(seq 1500); do [ -e ready ] || sleep 0.02; done
+    kill -USR1 "$pid"
+    await 'threads at SIGUSR1'
+    quit
+    expect_err 'threads at SIGQUIT'
+    expect_err 'at (Case.bench_hang|Main.init)'
+done
+
 # The others need not sleep.
 program spin.b 'spin() { for(;;) ; }' <<<'	spawn spin(); <-chan of int;'
 start dis run spin.b

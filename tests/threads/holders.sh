@@ -70,6 +70,23 @@ succeeds cost diff -o - -o d.json p.json more.json
 expect_out '^\+.* \+100 +global chain: list of \(int, ref Shape\)'
 expect_equal "$(jq -c '.holdings[0] | [.holder, .new.objects - .old.objects]' d.json)" '["chain",100]'
 
+# In a random graph, a variable holds just what goes when it is set to nil.
+program graph.b 'N: adt { a, b: cyclic ref N; text: array of byte; }; g0, g1, g2, g3, g4: ref N;
+seed := 1; draw(n: int): int { seed = (seed * 1103515245 + 12345) & 16r7fffffff; return (seed >> 8) % n; }' <<'END'
+	all := array[3000] of ref N;
+	for(i := 0; i < len all; i++) all[i] = ref N(nil, nil, array[draw(200)] of byte);
+	for(i = 5; i < len all; i++) if(draw(2)) all[i / 2].a = all[i]; else all[i / 2].b = all[i];
+	for(i = 5; i < len all; i++) if(all[i / 2].a == nil) all[i / 2].a = all[draw(len all)];
+	(g0, g1, g2, g3, g4) = (all[3], all[4], all[5], all[10], all[11]);
+	case int hd tl argv { 0 => g0 = nil; 1 => g1 = nil; 2 => g2 = nil; 3 => g3 = nil; 4 => g4 = nil; }
+END
+succeeds cost --memory -o p.json graph.b 9
+holds '[.holders[] | select(.kind == "global")] | length >= 2'
+for n in 0 1 2 3 4; do
+    succeeds cost --memory -o without.json graph.b $n
+    holds "([.holders[] | select(.name == \"g$n\").bytes] | add // 0) == .live_bytes - $(jq .live_bytes without.json)"
+done
+
 # Without symbols, the places are offsets.
 succeeds dis compile holders.b
 rm holders.b holders.sbl

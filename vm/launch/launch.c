@@ -15,6 +15,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { GROUPS_SHOWN = 20 };
 
@@ -263,6 +264,25 @@ static void run_until_interrupted(Launch *launch)
     foreign_guard_enter_home();
 }
 
+static int dump_descriptor = STDERR_FILENO;
+
+void launch_send_dumps_to(int descriptor)
+{
+    dump_descriptor = descriptor;
+}
+
+static void dump_threads(const Launch *launch, const char *heading)
+{
+    int usual = dump_descriptor == STDERR_FILENO ? -1 : dup(STDERR_FILENO);
+    if (usual >= 0)
+        dup2(dump_descriptor, STDERR_FILENO);
+    report_threads(launch, heading, SIZE_MAX);
+    if (usual >= 0) {
+        dup2(usual, STDERR_FILENO);
+        close(usual);
+    }
+}
+
 /* Says whether the program goes on. */
 static bool take_snapshot(Launch *launch)
 {
@@ -271,7 +291,7 @@ static bool take_snapshot(Launch *launch)
         return false;
     launch->wants_snapshot = false;
     launch->is_in_snapshot = true;
-    report_threads(launch, "the threads at SIGUSR1", SIZE_MAX);
+    dump_threads(launch, "the threads at SIGUSR1");
     if (launch->snapshot_taker && !foreign_guard_is_fork())
         launch->snapshot_taker->take(launch->snapshot_taker);
     launch->is_in_snapshot = false;
@@ -306,9 +326,21 @@ VmOutcome launch_run(Launch *launch)
     hang_watch_end(&launch->hang_watch);
     signals_listen(NULL);
     if (signals_stop() == SIGQUIT && !had_stopped && launch->outcome == VM_STOPPED)
-        report_threads(launch, "the threads at SIGQUIT", SIZE_MAX);
+        dump_threads(launch, "the threads at SIGQUIT");
     foreign_guard_end_fork(launch_status(launch));
     write_gc_log(launch);
+    return launch->outcome;
+}
+
+VmOutcome launch_run_again(Launch *launch)
+{
+    signals_listen(&launch->listener);
+    do {
+        launch->outcome = signals_stop() ? VM_STOPPED : vm_run(launch->vm);
+    } while (take_snapshot(launch));
+    signals_listen(NULL);
+    if (signals_stop() == SIGQUIT && launch->outcome == VM_STOPPED)
+        dump_threads(launch, "the threads at SIGQUIT");
     return launch->outcome;
 }
 

@@ -50,6 +50,10 @@ void launch_take_snapshots(Launch *launch, SnapshotTaker *taker);
  * also does when a C function has not returned (builtin/foreign_guard.h), and then the run is over.
  */
 VmOutcome launch_run(Launch *launch);
+/* After that, for a caller who times the machine: it obeys signals, and makes no system call. */
+VmOutcome launch_run_again(Launch *launch);
+/* Where this process shows threads on SIGQUIT and SIGUSR1, if nobody sees its standard error. */
+void launch_send_dumps_to(int descriptor);
 
 /* Why the program did not run to its end, such as "uncaught exception: zero divide"; or NULL. */
 const char *launch_failure(const Launch *launch);
