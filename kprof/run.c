@@ -75,20 +75,34 @@ static bool locate(NativeSampler *sampler, const ucontext_t *context, NativeSamp
     return phase == ACTIVITY_WAITING;
 }
 
+/* An address may pass to other code, so the recorder gets each instruction's index plus one. */
+static void number_positions(SampledRun *run)
+{
+    size_t count = 0;
+    const uint32_t *instructions = instrument_instructions(run->counts, &count);
+    for (size_t at = 0; at < run->sampler.length;) {
+        const NativeSample *sample = (const NativeSample *)(run->sampler.bytes + at);
+        uint32_t *positions = (uint32_t *)sample_positions(sample);
+        for (uint32_t i = 0; i < sample->depth; i++)
+            positions[i] = positions[i] < count ? instructions[positions[i]] + 1 : 0;
+        at += sample_bytes(sample);
+    }
+}
+
 /* With the sampler paused. */
 static void drain(SampledRun *run)
 {
+    number_positions(run);
     char *map = process_own_map();
     native_recorder_add(run->recorder, map, run->sampler.bytes, run->sampler.length);
     run->sampler.length = 0;
     free(map);
 }
 
-static void drain_if_full(Listener *listener, const Event *event)
+static void drain_if_due(Listener *listener, const Event *event)
 {
-    (void)event;
     SampledRun *run = CONTAINER_OF(listener, SampledRun, listener);
-    if (LIKELY(run->sampler.length < DRAIN_BYTES))
+    if (LIKELY(run->sampler.length < (event->kind == EVENT_UNLOAD ? 1 : DRAIN_BYTES)))
         return;
     native_sampler_pause(&run->sampler);
     drain(run);
@@ -98,8 +112,10 @@ static void drain_if_full(Listener *listener, const Event *event)
 static void add_samples(SampledRun *run, Profile *profile)
 {
     Vm *vm = run->vm;
-    size_t count = 0;
-    const uint32_t *instructions = instrument_instructions(run->counts, &count);
+    size_t count = profile->instructions.count + 1;
+    uint32_t *instructions = NEW_ARRAY(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        instructions[i] = i - 1;
     clock_calibrate(&vm->clock);
     HeapStatistics heap = heap_statistics(&vm->heap);
     profile->collector.steps = heap.steps;
@@ -107,6 +123,7 @@ static void add_samples(SampledRun *run, Profile *profile)
     profile->native.collector_ns = heap.collector_ns;
     drain(run);
     native_recorder_fill(run->recorder, profile, instructions, count);
+    free(instructions);
     if (run->sampler.lost_ns > 0)
         PROFILE_NOTE(profile, "memory ran out, and %.0f ms of samples are left out.",
                      (double)run->sampler.lost_ns / 1e6);
@@ -154,8 +171,9 @@ int kprof_run(const KprofOptions *options, const Cli *cli)
     SampledRun run = {.options = options,
                       .launch = launch_open(COMMAND, &options->launch),
                       .sampler = {.locate = locate, .interpreter = handlers},
-                      .listener = {.wanted = EVENT_BIT(EVENT_QUANTUM) | EVENT_BIT(EVENT_IDLE_BEGIN),
-                                   .notice = drain_if_full},
+                      .listener = {.wanted = EVENT_BIT(EVENT_QUANTUM) |
+                                             EVENT_BIT(EVENT_IDLE_BEGIN) | EVENT_BIT(EVENT_UNLOAD),
+                                   .notice = drain_if_due},
                       .snapshot_taker = {take_snapshot}};
     if (!run.launch)
         return STATUS_FAILED;

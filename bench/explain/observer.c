@@ -32,7 +32,8 @@ static bool is_meant(const Observer *observer, const Code *code, const char *nam
     if (is_qualified(wanted, module, ".", name) || is_qualified(wanted, module, "->", name))
         return true;
     return strcmp(wanted, name) == 0 &&
-           (observer->targets.count == 0 || observer->targets.at[0].code->index > 0);
+           (observer->targets.count == 0 ||
+            observer->targets.at[0].code != vm_of(observer)->codes.at[0]);
 }
 
 static void change_traps(const TrappedFunction *target, bool wanted)
@@ -215,7 +216,7 @@ static void notice(Listener *listener, const Event *event)
     Observer *observer = CONTAINER_OF(listener, Observer, listener);
     Vm *vm = vm_of(observer);
     if (event->kind == EVENT_NEW_CODE) {
-        search_code(observer, vm->codes.at[event->subject]);
+        search_code(observer, vm->codes_by_id.at[event->subject]);
         return;
     }
     Watch *watch = tracer_find(observer->tracer, event->subject);

@@ -192,7 +192,7 @@ static void notice_rare(Listener *listener, const Event *event)
 {
     Tracer *tracer = CONTAINER_OF(listener, Tracer, rare);
     if (event->kind == EVENT_NEW_CODE)
-        index_lines(tracer, tracer->vm->codes.at[event->subject]);
+        index_lines(tracer, tracer->vm->codes_by_id.at[event->subject]);
     if (tracer->attribution.open_count == 0)
         return;
     log_event(tracer, event);
@@ -212,6 +212,7 @@ Tracer *tracer_open(Vm *vm, bool try_perf)
     explicit_bzero(tracer, sizeof *tracer);
     Clock *clock = &vm->clock;
     tracer->vm = vm;
+    vm->unloading.is_forbidden = true;
     store_init(&tracer->store, STORE_LIMITS, clock_resolution_ns(clock));
     tracer->attribution.ns_per_tick = clock_ns_per_tick(clock);
     tracer->ticks_per_credit = clock_from_ns(clock, NS_PER_CREDIT) + 1;

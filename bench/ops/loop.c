@@ -34,7 +34,7 @@ static void ignore_start(VmHost *host, Thread *thread, Thread *parent)
 
 Vm *loop_open_machine(bool no_fusion, Error *error)
 {
-    static const VmHost host = {load_self, ignore_text, ignore_start, ignore_text, NULL};
+    static const VmHost host = {load_self, ignore_text, ignore_start, ignore_text, NULL, NULL};
     return vm_open(&(VmConfig){.gc = gc_default_settings(), .no_fusion = no_fusion},
                    (VmHost *)&host, error);
 }

@@ -28,7 +28,7 @@ static void notice(Listener *listener, const Event *event)
         trial->schedule =
             trial->schedule * 1000003 + event->subject * 31ULL + run_executed(trial->vm);
     } else if (trial->way == BY_CHANCE) {
-        Code *code = trial->vm->codes.at[event->subject];
+        Code *code = trial->vm->codes_by_id.at[event->subject];
         uint32_t pcs[16];
         for (size_t i = 0; i < COUNT_OF(pcs); i++)
             pcs[i] = random_below(&trial->random, code->module->code_count);

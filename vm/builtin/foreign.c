@@ -23,7 +23,6 @@ typedef struct ForeignFunction {
 struct ForeignModule {
     NativeModule native;
     char *path;
-    const ImportTable *imports;
     NativeFunction *functions;
     ForeignFunction *targets;
 };
@@ -158,6 +157,8 @@ static bool bind_function(void *library, const Import *import, ForeignFunction *
 
 void foreign_free(ForeignModule *module)
 {
+    for (size_t i = 0; i < module->native.count; i++)
+        free((char *)module->functions[i].name);
     free(module->functions);
     free(module->targets);
     free(module->path);
@@ -170,7 +171,6 @@ static ForeignModule *bind_module(void *library, const char *path, const ImportT
     uint32_t count = imports ? imports->count : 0;
     ForeignModule *module = NEW(ForeignModule);
     module->path = xstrdup(path);
-    module->imports = imports;
     module->functions = NEW_ARRAY(NativeFunction, count);
     module->targets = NEW_ARRAY(ForeignFunction, count);
     module->native = (NativeModule){module->path, module->functions, count};
@@ -181,17 +181,27 @@ static ForeignModule *bind_module(void *library, const char *path, const ImportT
             foreign_free(module);
             return NULL;
         }
-        module->functions[i] =
-            (NativeFunction){import->name, import->signature, target->letters, call_foreign, false};
+        module->functions[i] = (NativeFunction){xstrdup(import->name), import->signature,
+                                                target->letters, call_foreign, false};
     }
     return module;
+}
+
+/* The importer may be unloaded, so a module is known by what it offers. */
+static bool offers(const NativeModule *module, const ImportTable *imports)
+{
+    bool alike = module->count == (imports ? imports->count : 0);
+    for (size_t i = 0; alike && i < module->count; i++)
+        alike = module->functions[i].signature == imports->functions[i].signature &&
+                strcmp(module->functions[i].name, imports->functions[i].name) == 0;
+    return alike;
 }
 
 const NativeModule *foreign_load(System *system, const char *path, const ImportTable *imports,
                                  Error *error)
 {
     VEC_EACH (known, &system->foreign_modules)
-        if ((*known)->imports == imports && strcmp((*known)->path, path) == 0)
+        if (strcmp((*known)->path, path) == 0 && offers(&(*known)->native, imports))
             return &(*known)->native;
     /* It stays loaded to the end, so that a profiler can still name its addresses. */
     void *library = foreign_guard_open(path + strlen(FOREIGN_PREFIX));

@@ -18,7 +18,8 @@ typedef struct Channel {
 
 /* Counts for all channels that one instruction made. An event for each would cost too much. */
 struct ChannelSite {
-    CodeAddress address;
+    CodeAddress address; /* 0 once its code is unloaded */
+    uint32_t label;      /* for an instrument, to know it by from then on */
     uint32_t capacity, most_held;
     uint64_t made, waits_ended;
     uint64_t buffered, held_after; /* values put in a buffer; the sum of what it then held */

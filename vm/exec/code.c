@@ -3,6 +3,7 @@
 #include "exec/decode.h"
 #include "exec/instance.h"
 #include "exec/stack.h"
+#include "exec/unload.h"
 #include "exec/variant.h"
 #include "module/symbols.h"
 
@@ -69,10 +70,11 @@ static bool translate(Vm *vm, Code *code, Error *error)
     uint32_t count = code->module->code_count;
     if (!module_verify(code->module, &code->verified, error))
         return false;
-    if (count >= CODE_LIMIT - vm->code_end)
+    if (count >= CODE_LIMIT - code->first)
         return error_set(error, "the loaded modules have more than %d instructions", CODE_LIMIT);
     code->slots = slot_at(vm, code->first);
     code->notes = slot_note(code->slots);
+    memset(code->slots, 0, (count + 1) * sizeof *code->slots);
     memset(code->notes, 0, (count + 1) * sizeof *code->notes);
     if (!define_types(&vm->heap, code, error) || !decode_module(vm, code, error))
         return false;
@@ -82,22 +84,62 @@ static bool translate(Vm *vm, Code *code, Error *error)
     return true;
 }
 
+/*
+ * Sets the code's address to the first gap that fits, and returns its place in vm->codes. Each code
+ * has one slot more, for the ip of a thread that has stopped at the last instruction.
+ */
+static size_t find_room(const Vm *vm, Code *code)
+{
+    size_t place = 0;
+    for (code->first = IDLE_SLOTS; place < vm->codes.count; place++) {
+        const Code *next = vm->codes.at[place];
+        if (next->first - code->first > code->module->code_count)
+            break;
+        code->first = next->first + next->module->code_count + 1;
+    }
+    return place;
+}
+
+static void enlist(Vm *vm, Code *code, size_t place)
+{
+    for (code->id = 1; code->id < vm->codes_by_id.count && vm->codes_by_id.at[code->id];)
+        code->id++;
+    if (code->id == vm->codes_by_id.count)
+        VEC_PUSH(&vm->codes_by_id, NULL);
+    vm->codes_by_id.at[code->id] = code;
+    VEC_PUSH(&vm->codes, NULL);
+    for (size_t i = vm->codes.count - 1; i > place; i--)
+        vm->codes.at[i] = vm->codes.at[i - 1];
+    vm->codes.at[place] = code;
+    if (vm->code_end <= code->first + code->module->code_count)
+        vm->code_end = code->first + code->module->code_count + 1;
+}
+
+void vm_remove_code(Vm *vm, Code *code)
+{
+    size_t kept = 0;
+    VEC_EACH (each, &vm->codes)
+        if (*each != code)
+            vm->codes.at[kept++] = *each;
+    vm->codes.count = kept;
+    vm->codes_by_id.at[code->id] = NULL;
+    module_free(code->module);
+}
+
 Code *vm_add_module(Vm *vm, Module *module, const char *path, Error *error)
 {
     Code *code = ARENA_NEW(&module->arena, Code);
     code->module = module;
     code->path = arena_strdup(&module->arena, path);
-    code->index = (uint32_t)vm->codes.count;
-    code->first = vm->code_end;
+    size_t place = find_room(vm, code);
     if (!translate(vm, code, error)) {
         error_set(error, "%s: %s", path, error->text);
         module_free(module);
         return NULL;
     }
-    /* One slot more, for the ip of a thread that has stopped at the last instruction. */
-    vm->code_end += module->code_count + 1;
-    VEC_PUSH(&vm->codes, code);
-    probe_event(&vm->probe, EVENT_NEW_CODE, code->index, 0);
+    enlist(vm, code, place);
+    unload_note_new(vm, code);
+    probe_event(&vm->probe, EVENT_NEW_CODE, code->id, 0);
     return code;
 }
 

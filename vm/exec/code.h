@@ -1,4 +1,4 @@
-/* A module as the machine holds it. It is never unloaded, so its counts outlive its instances. */
+/* A module as the machine holds it. exec/unload.h says for how long. */
 #pragma once
 
 #include "exec/vm.h"
@@ -9,7 +9,7 @@ typedef struct SlotNote SlotNote;
 struct Code {
     Module *module;
     char *path;
-    uint32_t index;    /* in vm->codes */
+    uint32_t id;       /* in vm->codes_by_id */
     CodeAddress first; /* of pc 0; the others follow */
     Verified verified;
 
@@ -18,8 +18,16 @@ struct Code {
     TypeId *types; /* by the module's own numbers */
     struct Link *exports;
     Ptr shared_data; /* if all its instances have the same */
+    RootId shared_root;
+
+    uint32_t instances;
+    uint64_t last_load; /* orders codes by when they were last loaded */
+    bool may_unload;    /* the host sets these two */
+    bool is_outdated;   /* its file has changed, so it is unlikely to be loaded again */
 };
 
+/* Frees it, and its id and addresses for other code. */
+void vm_remove_code(Vm *vm, Code *code);
 /* NULL if there is none. */
 Code *vm_code_at(const Vm *vm, CodeAddress address);
 const FunctionExtent *code_function_at(const Code *code, uint32_t pc);

@@ -1,24 +1,38 @@
 #include "exec/instance.h"
 
 #include "exec/stack.h"
+#include "exec/unload.h"
 #include "heap/array.h"
 #include "heap/gc.h"
 #include "heap/text.h"
 
 #include <string.h>
 
+static Code *code_of(const Vm *vm, const Instance *instance)
+{
+    return instance->code_id < vm->codes_by_id.count ? vm->codes_by_id.at[instance->code_id] : NULL;
+}
+
+static void finalise(Heap *heap, Ptr object)
+{
+    const Vm *vm = vm_of_heap(heap);
+    Code *code = code_of(vm, instance_at(vm, object));
+    if (code)
+        code->instances--;
+}
+
 void instance_define_types(Vm *vm)
 {
     static const uint8_t first_word[] = {0x80};
-    static const ObjectClass distinct = {0};
-    vm->instance_type = heap_type(&vm->heap, sizeof(Instance), first_word, 1, &distinct);
+    static const ObjectClass counted = {.finalise = finalise};
+    vm->instance_type = heap_type(&vm->heap, sizeof(Instance), first_word, 1, &counted);
 }
 
 const Link *instance_export(const Vm *vm, const Instance *instance, int32_t index)
 {
-    if (index >= 0 || instance->data == NIL || instance->code_index >= vm->codes.count)
+    const Code *code = code_of(vm, instance);
+    if (index >= 0 || instance->data == NIL || !code)
         return NULL;
-    const Code *code = vm->codes.at[instance->code_index];
     uint32_t number = ~(uint32_t)index;
     bool callable = number < code->module->export_count && code->module->exports[number].pc >= 0;
     return callable ? &code->exports[number] : NULL;
@@ -78,17 +92,22 @@ Ptr instance_new_data(Vm *vm, Code *code)
 
     if (data != NIL && module->flags & MODULE_SHARED_DATA) {
         code->shared_data = data;
-        heap_add_root(heap, heap_retain(heap, data));
+        code->shared_root = heap_add_root(heap, heap_retain(heap, data));
     }
     return data;
 }
 
-static Ptr instance_new(Vm *vm, const Code *code, uint32_t link_count)
+static Ptr instance_new(Vm *vm, Code *code, uint32_t link_count)
 {
     uint32_t size = sizeof(Instance) + link_count * sizeof(Link);
     Ptr instance = heap_new_sized(&vm->heap, vm->instance_type, size);
-    if (instance != NIL)
-        *instance_at(vm, instance) = (Instance){NIL, code ? code->index : 0, link_count};
+    if (instance == NIL)
+        return NIL;
+    *instance_at(vm, instance) = (Instance){NIL, code ? code->id : 0, link_count};
+    if (code) {
+        code->instances++;
+        code->last_load = ++vm->unloading.loads;
+    }
     return instance;
 }
 
@@ -184,10 +203,10 @@ Outcome instance_load(Vm *vm, Code *code, Ptr path, const ImportTable *imports, 
     buffer_free(&text);
     probe_event(&vm->probe, EVENT_LOAD_END, 0, 0);
     probe_enter(&vm->probe, outer);
-    return outcome;
+    return outcome == GO_ON && unload_is_due(vm) ? LEFT_FOR_SCHEDULER : outcome;
 }
 
-Outcome instance_self(Vm *vm, const Code *code, Ptr *place)
+Outcome instance_self(Vm *vm, Code *code, Ptr *place)
 {
     Ptr instance = instance_new(vm, code, 0);
     if (instance == NIL)

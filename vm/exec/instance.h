@@ -9,8 +9,8 @@ typedef struct Link {
 } Link;
 
 typedef struct Instance {
-    Ptr data;            /* nil for a builtin module */
-    uint32_t code_index; /* in vm->codes */
+    Ptr data;         /* nil for a builtin module */
+    uint32_t code_id; /* likewise 0 */
     uint32_t link_count;
     Link links[];
 } Instance;
@@ -27,6 +27,7 @@ const Link *instance_export(const Vm *vm, const Instance *instance, int32_t inde
 
 /* The module's data as a program first sees it, or NIL when the heap is full. */
 Ptr instance_new_data(Vm *vm, Code *code);
-/* `load` and `self`, for the running thread, which is in `code`. */
+/* `load` and `self`, for the running thread, which is in `code`. The first may be done, and yet
+ * give LEFT_FOR_SCHEDULER. */
 Outcome instance_load(Vm *vm, Code *code, Ptr path, const ImportTable *imports, Ptr *place);
-Outcome instance_self(Vm *vm, const Code *code, Ptr *place);
+Outcome instance_self(Vm *vm, Code *code, Ptr *place);

@@ -254,6 +254,8 @@ MEANING(load)
     Outcome outcome =
         instance_load(VM(r), code, PTR(s), &code->module->imports[HERE(r)->m.value], (Ptr *)d);
     r->word = PTR(d);
+    if (UNLIKELY(outcome == LEFT_FOR_SCHEDULER))
+        move_ip(r, HERE(r) + 1);
     return go_on_or_switch(r, outcome);
 }
 

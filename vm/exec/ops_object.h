@@ -96,7 +96,7 @@ MEANING(mnewz)
     const Instance *instance = instance_at(VM(r), PTR(s));
     if (instance->data == NIL)
         return FAULT_NO_MODULE;
-    const Code *code = VM(r)->codes.at[instance->code_index];
+    const Code *code = VM(r)->codes_by_id.at[instance->code_id];
     if (UNSIGNED(m) >= code->module->type_count)
         return FAULT_TYPE;
     show_position(r);

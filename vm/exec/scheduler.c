@@ -2,6 +2,7 @@
 
 #include "exec/idle.h"
 #include "exec/run.h"
+#include "exec/unload.h"
 #include "exec/waits.h"
 #include "heap/gc.h"
 
@@ -127,6 +128,8 @@ VmOutcome vm_run(Vm *vm)
             vm->interrupted = false;
             return VM_STOPPED;
         }
+        if (unload_is_due(vm))
+            unload_unused(vm);
         if (vm->quantum_over || (!vm->current && vm->quantum_left <= 0))
             end_quantum(vm);
         else if (vm->current && vm->current->has_errand)

@@ -32,6 +32,7 @@ Vm *vm_open(const VmConfig *config, VmHost *host, Error *error)
     vm->quantum_left = config->gc.quantum;
     clock_open(&vm->clock);
     heap_attach(heap, &vm->probe, &vm->clock);
+    VEC_PUSH(&vm->codes_by_id, NULL);
     stack_define_types(vm);
     channel_define_types(vm);
     instance_define_types(vm);
@@ -64,6 +65,7 @@ void vm_close(Vm *vm)
     VEC_FREE(&vm->threads);
     map_free(&vm->thread_indices);
     VEC_FREE(&vm->codes);
+    VEC_FREE(&vm->codes_by_id);
     VEC_FREE(&vm->natives);
     VEC_FREE(&vm->sleepers);
     VEC_FREE(&vm->pollers);
@@ -111,6 +113,7 @@ bool vm_start(Vm *vm, Code *code, const char *const *arguments, size_t count, Er
 {
     Heap *heap = &vm->heap;
     Export entry = entry_of(code->module);
+    code->may_unload = false;
     if (entry.pc < 0 || entry.type < 0)
         return error_set(error, "%s: module %s has no function init, so it is not a program",
                          code->path, code->module->name);

@@ -30,7 +30,7 @@ typedef struct VmConfig {
     bool until_init;     /* the run ends with the first thread, and does not wait for the others */
 } VmConfig;
 
-/* What `load` found: one or the other. It must last as long as the machine. */
+/* What `load` found: one or the other. A native module must last as long as the machine. */
 typedef struct Loaded {
     Code *code;
     const NativeModule *native;
@@ -53,6 +53,8 @@ struct VmHost {
     void (*thread_ended)(VmHost *host, Thread *thread, const char *exception);
     /* Called once, if the machine has waited a second for the host since the first thread ended. */
     void (*lingers)(VmHost *host);
+    /* Code that the host marked with may_unload is about to go. */
+    void (*unloads)(VmHost *host, Code *code);
 };
 
 typedef enum VmOutcome {
@@ -66,6 +68,14 @@ typedef struct ThreadQueue {
     Thread *first, *last;
 } ThreadQueue;
 
+/* See exec/unload.c. The amounts are weights of code. */
+typedef struct Unloading {
+    uint64_t added, search_cost; /* since the last search for unused code; of that search */
+    uint64_t instantiated;       /* after the last collection for its sake */
+    uint64_t loads;
+    bool is_forbidden; /* set by an instrument that keeps addresses, and cannot hear EVENT_UNLOAD */
+} Unloading;
+
 /* The translated code lies below a Vm in memory, and the region above it. */
 struct Vm {
     VmConfig config;
@@ -76,8 +86,10 @@ struct Vm {
     Clock clock;
     Buffer scratch; /* for a builtin's use until it returns or blocks */
 
-    VEC(Code *) codes; /* in order of loading, and so of address */
-    CodeAddress code_end;
+    VEC(Code *) codes;       /* in order of address; the program is the first */
+    VEC(Code *) codes_by_id; /* NULL for 0, and for any id that is free */
+    CodeAddress code_end;    /* no code has ever lain beyond it */
+    Unloading unloading;
     VEC(const NativeFunction *) natives;
 
     VEC(Thread *) threads; /* the living, in no order */

@@ -48,6 +48,8 @@ void code_map_free(CodeMap *map);
 void counts_begin(CodeMap *map, Vm *vm);
 void counts_add_code(const CodeMap *map, const Vm *vm, const Code *code);
 void counts_end(CodeMap *map, Vm *vm);
+/* The code is about to be unloaded. */
+void counts_take_code(CodeMap *map, const Vm *vm, const Code *code);
 /* An mcall is about to change its callee. */
 void counts_take_calls(CodeMap *map, const Vm *vm, CodeAddress address);
 /* `instruction` is NO_INDEX for a thread that the machine began. */

@@ -109,6 +109,18 @@ void counts_begin(CodeMap *map, Vm *vm)
     }
 }
 
+/* An mcall knows its callee by address, and that is about to be another's. */
+void counts_take_code(CodeMap *map, const Vm *vm, const Code *code)
+{
+    add_counts(map, vm, code, 1);
+    VEC_EACH (caller, &vm->codes)
+        for (uint32_t pc = 0; map->work && pc < (*caller)->module->code_count; pc++) {
+            const Slot *slot = &(*caller)->slots[pc];
+            if (slot->form == OP_MCALL && slot_note(slot)->taken > 0)
+                counts_take_calls(map, vm, (*caller)->first + pc);
+        }
+}
+
 void counts_end(CodeMap *map, Vm *vm)
 {
     VEC_EACH (code, &vm->codes)

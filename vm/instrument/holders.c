@@ -116,7 +116,7 @@ static void claim_all(Walk *walk, Root root)
         Ptr object = VEC_POP(&walk->pending);
         if (is_instance(vm, object)) {
             const Instance *instance = instance_at(vm, object);
-            roots_add_data(&walk->roots, instance->data, vm->codes.at[instance->code_index]);
+            roots_add_data(&walk->roots, instance->data, vm->codes_by_id.at[instance->code_id]);
             continue;
         }
         Pointers pointers = pointers_in_object(&vm->heap, object);

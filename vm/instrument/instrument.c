@@ -44,6 +44,22 @@ static void add_thread(Instrument *instrument, uint32_t id, CodeAddress entry)
     }
 }
 
+/* The profile takes all that it will need of the code. */
+static void notice_unload(Listener *listener, const Event *event)
+{
+    Instrument *instrument = CONTAINER_OF(listener, Instrument, unload_listener);
+    Sampler *sampler = &instrument->recorder.sampler;
+    const Code *code = instrument->vm->codes_by_id.at[event->subject];
+    Blindness blindness = instrument->recorder.running ? sampler_go_blind(sampler) : (Blindness){0};
+    if (instrument->measuring)
+        counts_take_code(&instrument->code_map, instrument->vm, code);
+    threads_take_code(instrument);
+    instrument->allocations.levels.count = 0;
+    code_map_describe(&instrument->code_map, code);
+    if (instrument->recorder.running)
+        sampler_see_again(sampler, blindness);
+}
+
 static void notice(Listener *listener, const Event *event)
 {
     Instrument *instrument = CONTAINER_OF(listener, Instrument, listener);
@@ -57,13 +73,13 @@ static void notice(Listener *listener, const Event *event)
     }
     if (event->kind == EVENT_NEW_CODE && instrument->recorder.running) {
         Blindness blindness = sampler_go_blind(sampler);
-        add_code(instrument, instrument->vm->codes.at[event->subject]);
+        add_code(instrument, instrument->vm->codes_by_id.at[event->subject]);
         sampler_see_again(sampler, blindness);
         return;
     }
     SamplerState state = sampler_enter_light_probe(sampler);
     if (event->kind == EVENT_NEW_CODE)
-        add_code(instrument, instrument->vm->codes.at[event->subject]);
+        add_code(instrument, instrument->vm->codes_by_id.at[event->subject]);
     else if (event->kind == EVENT_THREAD_START)
         add_thread(instrument, event->subject, (CodeAddress)event->amount);
     else if (instrument->code_map.work)
@@ -164,6 +180,7 @@ static bool take_command(DisTimer *timer, Vm *vm, TimerCommand command, Error *e
                                 : command == TIMER_START && !instrument->bounded;
     instrument->has_started |= instrument->wanted;
     instrument->bounded = true;
+    vm->unloading.is_forbidden = true; /* Its reports go through the machine's code. */
     instrument->starts_stopped |= instrument->clearing;
     run_request_pause(vm);
     return true;
@@ -205,6 +222,7 @@ static void attach(Instrument *instrument, Vm *vm)
         vm->timer = &instrument->timer;
     }
     probe_listen(&vm->probe, &instrument->listener);
+    probe_listen(&vm->probe, &instrument->unload_listener);
     threads_attach(instrument);
     if (instrument->options.memory)
         allocations_attach(instrument);
@@ -230,6 +248,8 @@ Instrument *instrument_open(Vm *vm, const InstrumentOptions *options, Error *err
                              EVENT_BIT(EVENT_CALLEE) | EVENT_BIT(EVENT_ASIDE_BEGIN) |
                              EVENT_BIT(EVENT_ASIDE_END),
                    .notice = notice};
+    instrument->unload_listener =
+        (Listener){.wanted = EVENT_BIT(EVENT_UNLOAD), .notice = notice_unload};
     stacks_open(instrument);
     spans_open(instrument);
     attach(instrument, vm);
@@ -265,6 +285,7 @@ static void detach(Instrument *instrument)
     Vm *vm = instrument->vm;
     instrument_pause(instrument);
     probe_unlisten(&vm->probe, &instrument->listener);
+    probe_unlisten(&vm->probe, &instrument->unload_listener);
     threads_detach(instrument);
     allocations_detach(instrument);
     if (vm->timer == &instrument->timer) {

@@ -19,7 +19,7 @@ struct Instrument {
     InstrumentOptions options;
     Clock clock; /* a copy of the first machine's */
     Driver driver;
-    Listener listener;
+    Listener listener, unload_listener;
     DisTimer timer;
 
     Recorder recorder;

@@ -9,13 +9,13 @@
 
 static uint64_t holder_key(HolderKind kind, const Code *code, uint32_t which)
 {
-    return map_pair((code ? code->index : 0) << 3 | kind, which);
+    return map_pair((code ? code->id : 0) << 3 | kind, which);
 }
 
 /* The program's own module was loaded first, and its names stand alone. */
 static const char *qualified(Roots *roots, const Code *code, const char *name)
 {
-    if (!code || code->index == 0)
+    if (!code || code == roots->vm->codes.at[0])
         return arena_strdup(&roots->arena, name);
     char *text = xsprintf("%s.%s", code->module->name, name);
     const char *kept = arena_strdup(&roots->arena, text);
@@ -37,10 +37,10 @@ static uint32_t holder_named(Roots *roots, HolderKind kind, const Code *code, ui
 
 static const ModuleVariables *variables_of(Roots *roots, const Code *code)
 {
-    if (!roots->has_variables[code->index])
-        roots->variables[code->index] = module_variables(code->module, &roots->arena);
-    roots->has_variables[code->index] = true;
-    return &roots->variables[code->index];
+    if (!roots->has_variables[code->id])
+        roots->variables[code->id] = module_variables(code->module, &roots->arena);
+    roots->has_variables[code->id] = true;
+    return &roots->variables[code->id];
 }
 
 /* Where there are symbols, a pointer that they do not name is a constant. */
@@ -68,8 +68,9 @@ void roots_add_data(Roots *roots, Ptr data, const Code *code)
         const SymbolVariable *variable =
             variable_at(variables_of(roots, code)->globals, place - data);
         uint32_t holder = global_holder(roots, code, variable, place - data);
-        VEC_PUSH(&roots->all, (Root){*HEAP_AT(heap, Ptr, place), holder, data, place, variable,
-                                     code->index == 0 ? "" : code->module->name, ROOT_POINTER});
+        VEC_PUSH(&roots->all,
+                 (Root){*HEAP_AT(heap, Ptr, place), holder, data, place, variable,
+                        code == roots->vm->codes.at[0] ? "" : code->module->name, ROOT_POINTER});
     }
 }
 
@@ -166,8 +167,8 @@ void roots_open(Roots *roots, const Vm *vm)
 {
     *roots = (Roots){.vm = vm,
                      .data = visited_new(&vm->heap),
-                     .variables = NEW_ARRAY(ModuleVariables, vm->codes.count),
-                     .has_variables = NEW_ARRAY(bool, vm->codes.count)};
+                     .variables = NEW_ARRAY(ModuleVariables, vm->codes_by_id.count),
+                     .has_variables = NEW_ARRAY(bool, vm->codes_by_id.count)};
     Visited frames = visited_new(&vm->heap);
     VEC_EACH (thread, &vm->threads)
         add_thread(roots, *thread, frames);

@@ -27,7 +27,7 @@ typedef struct Roots {
     VEC(Root) all;
     Map holder_index;
     Visited data;
-    ModuleVariables *variables; /* by the index of the Code */
+    ModuleVariables *variables; /* by the id of the Code */
     bool *has_variables;
 } Roots;
 

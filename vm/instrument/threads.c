@@ -18,6 +18,11 @@ static uint32_t instruction_at(const Instrument *instrument, CodeAddress address
     return code_map_instruction(&instrument->code_map, address);
 }
 
+static uint32_t maker_of(const Instrument *instrument, const ChannelSite *site)
+{
+    return site->address ? instruction_at(instrument, site->address) : site->label - 1;
+}
+
 static uint32_t place_of(const Instrument *instrument, const Thread *thread)
 {
     CodeAddress address = 0;
@@ -219,8 +224,8 @@ static void end_wait(Instrument *instrument, const Thread *thread)
     }
     /* A thread that is killed still has its places in the queues. */
     if (thread_is_on_channel(thread) && !thread->waiters) {
-        CodeAddress maker = vm->channel_sites.at[thread->served_by].address;
-        add_waited(&tallies_channel(tallies, instruction_at(instrument, maker))->waited, waited);
+        uint32_t maker = maker_of(instrument, &vm->channel_sites.at[thread->served_by]);
+        add_waited(&tallies_channel(tallies, maker)->waited, waited);
     }
     tallies->rows.lives.at[own->lives].blocked_ns += waited.ns;
     note_moment(instrument, MOMENT_WAKE, thread, waker);
@@ -333,8 +338,7 @@ static void take_counts(Instrument *instrument, bool are_kept)
         }
     VEC_EACH (site, &instrument->vm->channel_sites) {
         if (are_kept && (site->made || site->waits_ended || site->buffered)) {
-            ProfileChannel *row =
-                tallies_channel(tallies, instruction_at(instrument, site->address));
+            ProfileChannel *row = tallies_channel(tallies, maker_of(instrument, site));
             row->made += site->made;
             row->waited.count += site->waits_ended;
             row->capacity = site->capacity > row->capacity ? site->capacity : row->capacity;
@@ -342,8 +346,16 @@ static void take_counts(Instrument *instrument, bool are_kept)
             row->buffered += site->buffered;
             row->held_after += site->held_after;
         }
-        *site = (ChannelSite){.address = site->address, .capacity = site->capacity};
+        *site = (ChannelSite){
+            .address = site->address, .label = site->label, .capacity = site->capacity};
     }
+}
+
+void threads_take_code(Instrument *instrument)
+{
+    take_counts(instrument, instrument->measuring);
+    VEC_EACH (site, &instrument->vm->channel_sites)
+        site->label = maker_of(instrument, site) + 1;
 }
 
 void threads_begin(Instrument *instrument)

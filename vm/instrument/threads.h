@@ -50,6 +50,8 @@ void threads_close(Instrument *instrument);
 
 /* Just after the recorder has started. */
 void threads_begin(Instrument *instrument);
+/* Some code is about to be unloaded. */
+void threads_take_code(Instrument *instrument);
 /* These need a stopped recorder. The first drops what the machine counted while it was so. */
 void threads_drop_counts(Instrument *instrument);
 void threads_end(Instrument *instrument);

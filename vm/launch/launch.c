@@ -135,11 +135,16 @@ static void host_lingers(VmHost *host)
     buffer_free(&message);
 }
 
+static void host_unloads(VmHost *host, Code *code)
+{
+    loader_forget(&launch_of(host)->loader, code);
+}
+
 Launch *launch_open(const char *command, const LaunchOptions *options)
 {
     Launch *launch = NEW(Launch);
-    launch->host =
-        (VmHost){host_load, host_set_error, host_thread_started, host_thread_ended, host_lingers};
+    launch->host = (VmHost){host_load,         host_set_error, host_thread_started,
+                            host_thread_ended, host_lingers,   host_unloads};
     Error error;
     launch->vm = vm_open(&options->config, &launch->host, &error);
     launch->loader = (Loader){.command = command, .options = options, .vm = launch->vm};

@@ -7,30 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bool is_same_file(const FileIdentity *a, const FileIdentity *b)
-{
-    return a->device == b->device && a->inode == b->inode && a->length == b->length &&
-           a->modified_ns == b->modified_ns && a->changed_ns == b->changed_ns;
-}
-
-static const LoadedFile *recall(const Loader *loader, const LoadedFile *wanted)
-{
-    VEC_EACH (file, &loader->files)
-        if (file->bundled == wanted->bundled && file->is_source == wanted->is_source &&
-            is_same_file(&file->identity, &wanted->identity))
-            return file;
-    return NULL;
-}
-
-/* Failures are kept too, so that a loop of loads reports its compile errors once. */
-static Code *remember(Loader *loader, LoadedFile file, const Error *error)
-{
-    file.failure = file.code ? NULL : xstrdup(error->text);
-    VEC_PUSH(&loader->files, file);
-    return file.code;
-}
-
-static Code *code_of(const LoadedFile *file, Error *error)
+static Code *code_of(const ModuleFile *file, Error *error)
 {
     if (!file->code)
         error_set(error, "%s", file->failure);
@@ -65,13 +42,19 @@ static Code *load_contents(Loader *loader, const SearchPath *search, const char 
     probe_event(&loader->vm->probe, EVENT_ASIDE_END, 0, 0);
     if (rebuilt)
         module_free(module);
-    return add_module(loader, rebuilt ? rebuilt : module, path, error);
+    module = rebuilt ? rebuilt : module;
+    Code *code = module ? versions_supersede(&loader->versions, path, module, is_source) : NULL;
+    if (code)
+        module_free(module);
+    else if ((code = add_module(loader, module, path, error)))
+        versions_add(&loader->versions, code, is_source);
+    return code;
 }
 
 Code *loader_load_bundled(Loader *loader, const BundledFile *bundled, Error *error)
 {
-    LoadedFile file = {.bundled = bundled};
-    const LoadedFile *known = recall(loader, &file);
+    ModuleFile file = {.bundled = bundled};
+    const ModuleFile *known = versions_recall(&loader->versions, &file);
     if (known)
         return code_of(known, error);
     error->text[0] = '\0';
@@ -79,15 +62,16 @@ Code *loader_load_bundled(Loader *loader, const BundledFile *bundled, Error *err
     Module *module = search_compile_bundled(loader->options->no_folding, bundled);
     probe_event(&loader->vm->probe, EVENT_ASIDE_END, 0, 0);
     file.code = add_module(loader, module, bundled->name, error);
-    return remember(loader, file, error);
+    versions_remember(&loader->versions, file, error);
+    return file.code;
 }
 
 static Code *load_host_file(Loader *loader, const SearchPath *search, const char *path,
                             Error *error)
 {
-    LoadedFile file = {.is_source = strcmp(path_ending(path), ".dis") != 0};
+    ModuleFile file = {.is_source = strcmp(path_ending(path), ".dis") != 0};
     bool has_identity = system_identify_host_file(path, &file.identity);
-    const LoadedFile *known = has_identity ? recall(loader, &file) : NULL;
+    const ModuleFile *known = has_identity ? versions_recall(&loader->versions, &file) : NULL;
     if (known)
         return code_of(known, error);
     Buffer contents = {0};
@@ -95,7 +79,7 @@ static Code *load_host_file(Loader *loader, const SearchPath *search, const char
         file.is_source = !search_is_object(path, &contents);
         file.code = load_contents(loader, search, path, &contents, file.is_source, error);
         if (has_identity)
-            remember(loader, file, error);
+            versions_remember(&loader->versions, file, error);
     }
     buffer_free(&contents);
     return file.code;
@@ -184,8 +168,8 @@ static bool has_edited_source(Loader *loader, const char *path, const FileIdenti
             VEC_PUSH(&loader->pairs, (Pair){.path = xstrdup(path)});
             known = &VEC_LAST(&loader->pairs);
         }
-        bool is_same =
-            is_same_file(&known->object, &now.object) && is_same_file(&known->source, &now.source);
+        bool is_same = identity_is_same(&known->object, &now.object) &&
+                       identity_is_same(&known->source, &now.source);
         now.is_edited = is_same ? known->is_edited : search_is_edited(path, source);
         now.path = known->path;
         *known = now;
@@ -232,21 +216,29 @@ static char *shown_path(const Loader *loader, const char *path, const char *host
     return root && root[0] == '/' ? xstrdup(host_path) : path_from_here(host_path);
 }
 
-static Code *load_found(Loader *loader, const char *path, const char *host_path, LoadedFile file,
+static Code *load_found(Loader *loader, const char *path, const char *host_path, ModuleFile file,
                         Error *error)
 {
-    const LoadedFile *known = recall(loader, &file);
-    if (known)
+    ModuleFile *known = versions_recall(&loader->versions, &file);
+    if (known && !known->is_fresh)
         return code_of(known, error);
+    file.is_fresh = versions_is_fresh(&file.identity);
     Buffer contents = {0};
-    if (system_read_file(loader->vm->current, path, MODULE_MAX_FILE_BYTES, &contents, error)) {
+    bool was_read =
+        system_read_file(loader->vm->current, path, MODULE_MAX_FILE_BYTES, &contents, error);
+    if (known || file.is_fresh)
+        file.contents = versions_digest(&contents);
+    if (was_read && known && memcmp(&known->contents, &file.contents, sizeof file.contents) == 0) {
+        known->is_fresh = file.is_fresh;
+        file.code = code_of(known, error);
+    } else if (was_read) {
         char *shown = shown_path(loader, path, host_path);
         file.code = load_contents(loader, &loader->options->search, shown, &contents,
                                   file.is_source, error);
         free(shown);
         if (!file.code && !error->text[0])
             error_set(error, "%s does not compile", path);
-        remember(loader, file, error);
+        versions_remember(&loader->versions, file, error);
     }
     buffer_free(&contents);
     return file.code;
@@ -255,7 +247,7 @@ static Code *load_found(Loader *loader, const char *path, const char *host_path,
 /* Returns false only if there is no such file, or it is an object file that is out of date. */
 static bool try_file(Loader *loader, const char *path, bool is_source, Code **code, Error *error)
 {
-    LoadedFile file = {.is_source = is_source};
+    ModuleFile file = {.is_source = is_source};
     char *host_path = NULL;
     bool exists =
         system_identify_file(loader->vm->current, path, &file.identity, &host_path, error);
@@ -342,11 +334,17 @@ void loader_report(const Loader *loader)
                      substitute->path, substitute->file);
 }
 
+void loader_forget(Loader *loader, const Code *code)
+{
+    /* A profiler must take the source now. */
+    if (loader->vm->probe.wanted & EVENT_BIT(EVENT_UNLOAD))
+        search_sources(&loader->options->search, loader->command, code->module, code->path);
+    versions_forget(&loader->versions, code);
+}
+
 void loader_free(Loader *loader)
 {
-    VEC_EACH (file, &loader->files)
-        free(file->failure);
-    VEC_FREE(&loader->files);
+    versions_free(&loader->versions);
     VEC_EACH (pair, &loader->pairs)
         free(pair->path);
     VEC_FREE(&loader->pairs);

@@ -1,17 +1,8 @@
 /* Turns the name of a program, or the path in a `load`, into code. A file is translated once. */
 #pragma once
 
-#include "builtin/builtin.h"
-#include "exec/code.h"
 #include "launch/tree.h"
-
-typedef struct LoadedFile {
-    FileIdentity identity;
-    const BundledFile *bundled; /* or NULL */
-    bool is_source;
-    Code *code;
-    char *failure; /* why there is no code */
-} LoadedFile;
+#include "launch/versions.h"
 
 /* What was found out about an object file that has a source beside it. */
 typedef struct Pair {
@@ -24,7 +15,7 @@ typedef struct Loader {
     const char *command;
     const LaunchOptions *options;
     Vm *vm;
-    VEC(LoadedFile) files;
+    Versions versions;
     VEC(Pair) pairs;
     VEC(const Substitute *) used_substitutes;
     Tree tree;
@@ -37,4 +28,6 @@ Code *loader_load_module(Loader *loader, const char *path, bool *is_missing, Err
 Code *loader_load_bundled(Loader *loader, const BundledFile *bundled, Error *error);
 /* Says on standard error what was loaded from elsewhere than was asked for, or was not. */
 void loader_report(const Loader *loader);
+/* The code is about to be unloaded. */
+void loader_forget(Loader *loader, const Code *code);
 void loader_free(Loader *loader);

@@ -60,7 +60,8 @@ typedef enum EventKind {
     EVENT_LOAD_END,
     EVENT_ASIDE_BEGIN, /* the machine does what the program would not, such as compile a library */
     EVENT_ASIDE_END,
-    EVENT_NEW_CODE,  /* its index in vm->codes; none of it has run yet */
+    EVENT_NEW_CODE,  /* its id; none of it has run yet */
+    EVENT_UNLOAD,    /* the id of code that goes now, between two runs of the loop */
     EVENT_UNWIND,    /* the thread's id; how many calls an exception or its end abandons */
     EVENT_TIMESTAMP, /* the program read $Bench's clock or /dev/busec */
     EVENT_KIND_COUNT
@@ -68,6 +69,7 @@ typedef enum EventKind {
 
 typedef enum WorkKind { WORK_SIZED, WORK_ALLOCATING, WORK_BUILTIN, WORK_UNWINDING } WorkKind;
 
+_Static_assert(EVENT_KIND_COUNT <= 32, "each kind has a bit");
 #define EVENT_BIT(kind) (UINT32_C(1) << (kind))
 
 typedef struct Event {
