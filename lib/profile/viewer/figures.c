@@ -61,7 +61,8 @@ static void add_times(Sheet *sheet, const View *view, const Row *row)
             sheet_figure(sheet, time_figure_names[figure], ns,
                          label_time(&view->profile->method, &row->times, row->count, figure));
     }
-    sheet_text(sheet, "cause", label_cause(&row->times).text);
+    if (row->times.timed > 0)
+        sheet_text(sheet, "cause", label_cause(&row->times).text);
 }
 
 void figures_add_row(Sheet *sheet, const View *view, const Row *row)
@@ -96,6 +97,10 @@ void figures_add_histogram(Sheet *sheet, const Times *times)
         buffer_printf(&text, "%s%.0f %.4g", i ? " " : "", (bucket->low_ns + bucket->high_ns) / 2,
                       bucket->weight);
     }
+    /* A function's max may be known from a slow line of it, in a call that was not timed whole. */
+    if (times->bucket_count > 0 &&
+        times->max_ns > 2 * times->buckets[times->bucket_count - 1].high_ns)
+        buffer_printf(&text, " %.0f 1", times->max_ns);
     sheet_text(sheet, "histogram", buffer_text(&text));
     buffer_free(&text);
 }

@@ -56,6 +56,8 @@ static void add_channels(const Numbering *numbering, Buffer *part)
 {
     Sheet sheet = {0};
     VEC_EACH (channel, &numbering->view->profile->threading.channels) {
+        if (channel->waited.count == 0 && channel->buffered == 0)
+            continue;
         sheets_add_place(&sheet, numbering, channel->instruction);
         figures_add_waited(&sheet, channel->waited);
         sheet_text(&sheet, "channel",

@@ -25,6 +25,9 @@ import {NONE} from './sheet.js';
 /** The key that stands for the row itself, where a column's would refer to another sheet. */
 export const ITSELF = 'name';
 
+/** @param {string} key */
+const widthOf = key => (key === ITSELF ? 'minmax(min(32ch, 45vw), 1fr)' : 'minmax(20ch, 1fr)');
+
 /** @param {import('./sheet.js').Sheet} sheet @param {string} key @param {number} row */
 export function referred(sheet, key, row) {
   if (key !== ITSELF) return sheet.index(key, row);
@@ -32,7 +35,7 @@ export function referred(sheet, key, row) {
 }
 
 /** @param {string} key @param {string} title @returns {NameMaker} */
-export function textColumn(key, title, width = 'minmax(20ch, 1fr)') {
+export function textColumn(key, title, width = widthOf(key)) {
   return (_, sheet) => ({
     key, title, width,
     text: row => sheet.text(key, row),
@@ -52,7 +55,7 @@ export function functionColumn(key, title) {
       profile.functionName(key === ITSELF ? row : sheet.index(key, row));
     return {
       key, title, text,
-      width: 'minmax(20ch, 1fr)',
+      width: widthOf(key),
       draw(row, pattern) {
         const fn = referred(sheet, key, row);
         const name = marked(text(row), pattern);

@@ -48,7 +48,8 @@ export class Timeline {
       keyHints({'← →': 'step', Enter: 'zoom to it', '+ -': 'zoom', Esc: 'reset', s: 'source'});
     this.element = make('div', {class: 'view timeline'},
       make('div', {class: 'tools'}, this.reset, make('span', {class: 'legend'}, ...legend),
-        make('span', {class: 'muted'}, isCut ? 'Only the end of the run was kept.' : '')),
+        make('span', {class: 'muted'}, 'By the wall clock, probes included.',
+          isCut ? ' Only the end of the run was kept.' : '')),
       this.list.element, make('footer', {}, this.status, hints));
     this.#listenToKeys();
     this.#listenToMouse();
