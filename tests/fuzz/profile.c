@@ -27,6 +27,7 @@ static void print_all(const Profile *profile, const Profile *other, FILE *out)
     diff_init(&diff, &views[0], &views[1]);
     write_diff_text(&diff, out);
     write_diff_json(&diff, out);
+    write_diff_html(&diff, out);
     diff_free(&diff);
     view_free(&views[0]);
     view_free(&views[1]);
