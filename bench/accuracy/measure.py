@@ -98,8 +98,8 @@ def stall(tools: Tools) -> None:
 
 
 def overhead(tools: Tools) -> None:
-    variants: list[list[str]] = [[], ["--hz", "1"], ["--memory"]]
-    heading("Workload", "cost", "`--hz 1`", "`--memory`")
+    variants: list[list[str]] = [[], ["--hz", "2000"], ["--memory"]]
+    heading("Workload", "cost", "`--hz 2000`", "`--memory`")
     table = []
     for name in tools.workloads:
         plain, *profiled = tools.least_seconds(
@@ -110,13 +110,18 @@ def overhead(tools: Tools) -> None:
 
 
 def means(tools: Tools) -> None:
-    """Channel operations are left out: their time includes that of other threads."""
-    heading("Workload", "Sum of mean times count, over the sampled time")
-    for name in tools.workloads:
-        rows = [i for i in tools.profile(name)[0]["instructions"]
-                if i["count"] and i["op"] not in ("send", "recv", "alt")]
-        row(name.removesuffix(".b"), 1,
-            sum(i["mean_ns"] * i["count"] for i in rows) / sum(i["self_ns"] for i in rows))
+    """Each marked line feeds the next, so its true cost is what the loop loses without it."""
+    source = (HERE / "chain.b").read_text().split("\n")
+    marked = [number for number, text in enumerate(source, 1) if text.endswith("# cost")]
+    for left_out in marked:
+        kept = ("" if number == left_out else text for number, text in enumerate(source, 1))
+        (tools.work / f"without{left_out}.b").write_text("\n".join(kept))
+    whole, *rest = tools.least_seconds(
+        [[*tools.dis, "chain.b"], *([*tools.dis, f"without{number}.b"] for number in marked)])
+    lines = {found["line"]: found for found in tools.profile("--repeat", "5", "chain.b")[0]["lines"]}
+    heading("Line of chain.b", "The loop loses without it, ns", "Mean, ns")
+    for number, seconds in zip(marked, rest):
+        row(str(number), 1, 5e9 * (whole - seconds) / lines[number]["count"], lines[number]["mean_ns"])
 
 
 def exact(tools: Tools) -> None:

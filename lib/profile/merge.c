@@ -292,7 +292,8 @@ static void note_differences(Profile *into, const Method *from)
     if (own->hz != from->hz)
         add_note(into, "The merged runs had different sampling rates; the first is shown.");
     if (own->shares != from->shares) {
-        add_note(into, "Some merged runs were too short to sample, and gave timed executions.");
+        add_note(into,
+                 "Only some of the merged runs were sampled; the others gave timed executions.");
         own->shares = SHARES_SAMPLED;
     }
 }

@@ -51,6 +51,30 @@ TEST(the_listing_has_the_shape_of_the_papers)
           "^ 8.0% .* Lib \\(lib.dis\\)$");
 }
 
+static Profile *demo_with_causes(void)
+{
+    Profile *profile = fixture_demo();
+    profile->descheduled_ns = 255 * MS;
+    VEC_EACH (instruction, &profile->instructions)
+        if (instruction->times.max_ns == 40 * MS) {
+            instruction->times.mean_error_ns = 70e3;
+            instruction->times.max_cause = SLOW_SIZE;
+            instruction->times.max_size = 3 << 20;
+            instruction->names = "x, p.rest";
+            profile->lines.at[instruction->line].times.max_cause = SLOW_GC;
+        }
+    return profile;
+}
+
+TEST(rough_means_lose_digits_and_a_large_max_says_why)
+{
+    CHECK(demo_with_causes(), &(ViewOptions){.listing = true}, FORMAT_TEXT,
+          "^ *- consp +100 +~400 us +~100 ns +40.00 ms \\(3.00 MB\\) +3.98 ms +x, p.rest$",
+          "^ +255.00 ms +\\(the host ran something else\\)$", "!Note");
+    CHECK(demo_with_causes(), (&(ViewOptions){.listing = true, .lines_alone = true}), FORMAT_TEXT,
+          "^  17 +15.0% +100 +400.2 us +~100 ns +40.00 ms \\(gc\\) +3.98 ms +=cmd", "!- consp");
+}
+
 TEST(filters_choose_what_is_listed)
 {
     CHECK(fixture_demo(), (&(ViewOptions){.listing = true, .functions = NAMES("Demo.f*")}),
@@ -69,9 +93,10 @@ TEST(each_key_sorts)
     static const struct {
         SortKey key;
         uint32_t first_line;
-    } cases[] = {{SORT_SELF, 11}, {SORT_TOTAL, 13},       {SORT_COUNT, 11}, {SORT_MEAN, 17},
-                 {SORT_MAX, 17},  {SORT_STDDEV, 17},      {SORT_BYTES, 17}, {SORT_LIVE, 17},
-                 {SORT_PEAK, 17}, {SORT_ALLOCATIONS, 17}, {SORT_SOURCE, 4}};
+    } cases[] = {{SORT_SELF, 11},        {SORT_TOTAL, 13}, {SORT_COUNT, 11},
+                 {SORT_MEAN, 17},        {SORT_MAX, 17},   {SORT_STDDEV, 17},
+                 {SORT_BYTES, 17},       {SORT_LIVE, 17},  {SORT_PEAK, 17},
+                 {SORT_ALLOCATIONS, 17}, {SORT_SOURCE, 4}, {SORT_INSTRUCTIONS, 13}};
     Profile *profile = fixture_demo();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         ViewOptions options = {.modules = NAMES("Demo"), .has_sort = true, .sort = cases[i].key};
@@ -134,6 +159,7 @@ TEST(wild_calls_get_the_command_that_explains_them)
           "^ +bench explain --function put demo.b 20$");
     CHECK(demo_with_slow_put(2 * MS), NULL, FORMAT_TEXT, "!bench explain");
     Profile *busy = demo_with_slow_put(50 * MS);
+    busy->method.raw = true;
     busy->descheduled_ns = 255 * MS;
     busy->method.raw = true;
     CHECK(busy, NULL, FORMAT_TEXT, "!bench explain", "something else for 25.0% of the run");
@@ -205,6 +231,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_summary_has_parts_that_add_up),
         cmocka_unit_test(the_listing_has_the_shape_of_the_papers),
+        cmocka_unit_test(rough_means_lose_digits_and_a_large_max_says_why),
         cmocka_unit_test(filters_choose_what_is_listed),
         cmocka_unit_test(each_key_sorts),
         cmocka_unit_test(callers_threads_memory_and_coverage),

@@ -25,6 +25,7 @@ refuses 2 'name a profile' cost report
 succeeds cost report -s --memory "$top_srcdir/tests/formats/cost-1.json"
 expect_out '^3,303 instructions in 1.00 s: 70.0% running'
 expect_out '^ *- consp +100 +~400 us'
+expect_out 'format version 1. Its means were measured the old way'
 
 succeeds cost -o again.json work.b 10
 succeeds cost diff --fail-over 0 small.json again.json

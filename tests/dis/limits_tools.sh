@@ -4,7 +4,7 @@
 
 truncate -s 5G huge
 too_large='huge: too large: the limit is 1024 MB'
-refuses 1 "$too_large" capped cost report huge
+refuses 1 'huge:1:1: not valid JSON' capped cost report huge
 refuses 1 "$too_large" capped kprof "$(command -v cat)" huge
 refuses 1 "$too_large" capped plot huge
 refuses 1 "$too_large" capped bench compare huge huge

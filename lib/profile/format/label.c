@@ -63,6 +63,7 @@ void label_operands(Buffer *out, const Profile *profile, uint32_t index)
     const ProfileInstruction *instruction = &profile->instructions.at[index];
     const char *operands = instruction->names ? instruction->names : instruction->operands;
     buffer_add_text(out, operands ? operands : "");
+    const char *arrow = operands && *operands ? " -> " : "-> ";
     size_t first = 0;
     for (size_t end = profile->calls.count; first < end;) {
         size_t middle = first + (end - first) / 2;
@@ -75,7 +76,7 @@ void label_operands(Buffer *out, const Profile *profile, uint32_t index)
     for (; first + shown < profile->calls.count &&
            profile->calls.at[first + shown].instruction == index;
          shown++) {
-        buffer_add_text(out, shown > 0 ? ", " : " -> ");
+        buffer_add_text(out, shown > 0 ? ", " : arrow);
         if (shown == MOST_CALLEES) {
             buffer_add_text(out, "...");
             return;
@@ -83,7 +84,7 @@ void label_operands(Buffer *out, const Profile *profile, uint32_t index)
         label_function(out, profile, profile->calls.at[first + shown].callee);
     }
     if (instruction->builtin)
-        buffer_printf(out, "%s%s", shown > 0 ? ", " : " -> ", instruction->builtin);
+        buffer_printf(out, "%s%s", shown > 0 ? ", " : arrow, instruction->builtin);
 }
 
 const char *label_file(const ProfileFile *file)

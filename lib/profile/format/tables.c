@@ -12,7 +12,7 @@ enum { LONGEST_NAME = 120 };
 
 typedef struct Columns {
     RowKind kind;
-    bool collector, waiting, total, causes, executed;
+    bool collector, waiting, total, causes, executed, per_call;
     TimeFigure times;
     bool brief;
     uint32_t file; /* see common_file */
@@ -142,6 +142,8 @@ static Columns choose_columns(const View *view, RowKind kind, Shown shown)
     bool call_times = options->percentiles || sort == SORT_MAX || sort == SORT_STDDEV;
     if (kind == ROW_MODULE || (kind == ROW_FUNCTION && !call_times))
         columns.times = 0;
+    columns.per_call = kind == ROW_FUNCTION && columns.times == 0 &&
+                       !(shown.cramped && (columns.collector || columns.waiting));
     return columns;
 }
 
@@ -162,7 +164,7 @@ static void add_headings(Table *table, const Profile *profile, Columns columns)
         table_column(table, columns.kind == ROW_FUNCTION ? "calls" : "count", ALIGN_RIGHT);
     if (columns.executed)
         table_column(table, "instructions", ALIGN_RIGHT);
-    if (columns.kind == ROW_FUNCTION && columns.times == 0)
+    if (columns.per_call)
         table_column(table, "total/call", ALIGN_RIGHT);
     for (TimeFigure figure = 0; figure < columns.times; figure++) {
         table_column(table, time_figure_names[figure], ALIGN_RIGHT);
@@ -291,7 +293,7 @@ void tables_time(const View *view, RowKind kind, Shown shown, Table *table)
         table_count(table, row->count);
         if (columns.executed)
             table_count(table, row->totals.executed);
-        if (kind == ROW_FUNCTION && columns.times == 0)
+        if (columns.per_call)
             add_per_call(table, row);
         add_times(table, view, columns, row);
         add_name(table, view, row, columns.file);
