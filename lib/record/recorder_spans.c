@@ -5,10 +5,17 @@
 
 /* Asking the host takes two microseconds, so only a span of this length is worth it. */
 #define ASK_HOST_NS 20e3
+#define ALWAYS_ASK_NS 200e3
 /* About what a page fault takes. */
 #define FAULT_NS 2e3
 /* Spans of one line with less time between them are of one execution. */
 #define SAME_EXECUTION_NS 2e3
+
+/* Within another span, these say nothing new, so they cost no read of the clock. */
+static bool is_mere_part(uint32_t depth, SlowCause cause)
+{
+    return depth > 0 && (cause == SLOW_SIZE || cause == SLOW_FAULT);
+}
 
 void recorder_begin_span(Recorder *recorder, SlowCause cause)
 {
@@ -20,8 +27,11 @@ void recorder_begin_span(Recorder *recorder, SlowCause cause)
         sampler->first_open_sample = sampler->sample_count;
         recorder->inner.spent.running_ns = recorder->span_gc_ns = 0;
     }
-    if (depth < SPAN_DEPTH)
-        recorder->spans[depth] = (OpenSpan){cause, sampler_now(sampler)};
+    if (depth < SPAN_DEPTH) {
+        recorder->spans[depth].cause = cause;
+        if (!is_mere_part(depth, cause))
+            recorder->spans[depth].start = sampler_now(sampler);
+    }
     sampler_leave_light_probe(sampler, state);
 }
 
@@ -45,6 +55,17 @@ static bool is_slow(const Recorder *recorder, uint32_t instruction, double ns, b
     const InstructionTally *tally = &recorder->instructions.at[instruction];
     return !ticked || ns >= SLOW_NS + 2 * recorder->sampler.tick_cost_ns ||
            tally->measured.running_ns > tally->sampled_ns;
+}
+
+/* Work that cannot sleep, and took as long as it always does, has not met the host. */
+static bool is_worth_asking(const Recorder *recorder, uint32_t instruction, SlowCause cause,
+                            double ns)
+{
+    if (ns < ASK_HOST_NS || instruction == NO_INDEX || cause == SLOW_BUILTIN || cause == SLOW_LOAD)
+        return ns >= ASK_HOST_NS;
+    const InstructionTally *tally = &recorder->instructions.at[instruction];
+    return ns >= ALWAYS_ASK_NS || ns * (double)tally->spanned > 2 * tally->measured.running_ns ||
+           tally->spanned == 0;
 }
 
 /* The host's answer is about the time since it was last asked, which may not fit into the span. */
@@ -92,7 +113,8 @@ bool recorder_end_span(Recorder *recorder, uint32_t instruction, uint64_t size, 
 {
     Sampler *sampler = &recorder->sampler;
     /* The recorder may have been started inside this span. */
-    if (recorder->span_depth == 0 || --recorder->span_depth >= SPAN_DEPTH)
+    if (recorder->span_depth == 0 || --recorder->span_depth >= SPAN_DEPTH ||
+        is_mere_part(recorder->span_depth, recorder->spans[recorder->span_depth].cause))
         return false;
     SamplerState state = sampler_enter_light_probe(sampler);
     const OpenSpan *open = &recorder->spans[recorder->span_depth];
@@ -108,7 +130,7 @@ bool recorder_end_span(Recorder *recorder, uint32_t instruction, uint64_t size, 
         sampler->in_span = recorder->measures_span = false;
     }
     if (measured) {
-        if (ns >= ASK_HOST_NS)
+        if (is_worth_asking(recorder, instruction, open->cause, ns))
             end = ask_host(sampler, &open->start, end);
         *span = measure(recorder, open, &end, size);
         sampler->sample_count = sampler->first_open_sample;

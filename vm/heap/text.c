@@ -143,13 +143,15 @@ bool string_join(Heap *heap, Ptr *place, Ptr first, Ptr second)
     if (left_length == 0 || right_length == 0)
         return store(heap, place, heap_retain(heap, left_length ? first : second));
     bool wide = left->wide || right->wide;
+    probe_begin_work(heap->probe, length >= LONG_BLOCK_BYTES);
     Ptr made =
         appending ? new_growing_string(heap, length, wide) : new_string(heap, length, length, wide);
-    if (made == NIL)
-        return false;
-    copy_characters(heap, string_at(heap, made), 0, left, 0, left_length);
-    copy_characters(heap, string_at(heap, made), left_length, right, 0, right_length);
-    return store(heap, place, made);
+    if (made != NIL) {
+        copy_characters(heap, string_at(heap, made), 0, left, 0, left_length);
+        copy_characters(heap, string_at(heap, made), left_length, right, 0, right_length);
+    }
+    probe_end_work(heap->probe, length >= LONG_BLOCK_BYTES, bytes_for(length, wide));
+    return made != NIL && store(heap, place, made);
 }
 
 bool string_slice(Heap *heap, Ptr *place, Ptr string, uint32_t start, uint32_t end)
