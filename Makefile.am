@@ -32,7 +32,9 @@ TESTS = $(check_PROGRAMS) $(SCRIPT_TESTS)
 
 # A script test finds the programs on its PATH, and the source tree in $top_srcdir.
 AM_TESTS_ENVIRONMENT = PATH='$(TESTED_BIN)':"$$PATH"; top_srcdir='$(abs_srcdir)'; \
-	DEVBENCH_INSTRUMENTED='$(INSTRUMENTED)'; export PATH top_srcdir DEVBENCH_INSTRUMENTED;
+	top_builddir='$(abs_builddir)'; CC='$(CC)'; CFLAGS='$(CFLAGS)'; \
+	DEVBENCH_INSTRUMENTED='$(INSTRUMENTED)'; \
+	export PATH top_srcdir top_builddir CC CFLAGS DEVBENCH_INSTRUMENTED;
 TESTED_BIN = $(abs_builddir)/bin
 INSTRUMENTED = $(findstring -fsanitize,$(CFLAGS))$(EMULATOR)
 
@@ -58,6 +60,7 @@ include lib/report/local.am
 include lib/profile/local.am
 include lib/native/local.am
 include lib/record/local.am
+include lib/guest/local.am
 include vm/dis/local.am
 include cost/local.am
 include lib/profile/format/local.am

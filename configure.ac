@@ -9,6 +9,7 @@ AC_PROG_CC
 AC_PROG_AWK
 AM_PROG_AR
 AC_PROG_RANLIB
+AC_CHECK_TOOL([OBJCOPY], [objcopy])
 # A probe for one of its functions would clash with the built-in under -Werror.
 LIBS="-lm $LIBS"
 AC_SEARCH_LIBS([dlopen], [dl])

@@ -6,7 +6,7 @@ _devbench() {
     local command=("${COMP_WORDS[0]/#\~/$HOME}") subcommands='' words=''
     case ${COMP_WORDS[0]##*/} in
     *dis*) subcommands='run compile dump' ;;
-    *cost*) subcommands='report diff' ;;
+    *cost*) subcommands='exec report diff' ;;
     *kprof*) subcommands='run report diff' ;;
     *plot* | *bgrep* | *bcut*) ;;
     *bench*) subcommands='run noise clocks ops call sweep explain compare' ;;

@@ -14,20 +14,14 @@ static const char command[] = "cost";
 
 static const char help[] =
     "usage: cost [OPTION...] PROGRAM [ARGUMENT...]\n"
+    "       cost exec [OPTION...] COMMAND [ARG...]    profile another machine\n"
     "       cost report [OPTION...] PROFILE.json...   render and merge saved profiles\n"
     "       cost diff [OPTION...] OLD.json NEW.json   show what changed\n"
     "\n"
     "Runs a Limbo program, and shows how often each function, line and Dis\n"
     "instruction ran, its share of the time, and how long single executions took.\n"
     "PROGRAM is a .b, .src or .dis file, or a name without an ending.\n"
-    "\n" REPORT_HELP "\n"
-    "How to measure:\n"
-    "      --repeat N      run the program N times, and add the runs up\n"
-    "      --for TIME      run it again and again for so long, such as 5s\n"
-    "      --exact         time every execution, not a sample of them (much slower)\n"
-    "      --raw           leave the probe's cost and the host's time in the times\n"
-    "      --hz RATE       a fixed number of samples a second\n"
-    "\n" LAUNCH_HELP "\n"
+    "\n" REPORT_HELP "\n" MEASURING_HELP "\n" LAUNCH_HELP "\n"
     "Ctrl-C gives the profile so far. SIGUSR1 writes a snapshot, and the program goes on.\n"
     "\n"
     "Examples:\n"
@@ -37,16 +31,7 @@ static const char help[] =
     "  cost -o p.json -o p.html prog.b\n"
     "  cost report -s --function parse p.json\n";
 
-enum { OPTION_EXACT = OPTION_FIRST_FREE, OPTION_RAW, OPTION_HZ, OPTION_REPEAT, OPTION_FOR };
-
-static const CliOption option_table[] = {REPORT_OPTIONS,
-                                         {OPTION_EXACT, "exact", NULL},
-                                         {OPTION_RAW, "raw", NULL},
-                                         {OPTION_HZ, "hz", "RATE"},
-                                         {OPTION_REPEAT, "repeat", "N"},
-                                         {OPTION_FOR, "for", "TIME"},
-                                         LAUNCH_OPTIONS,
-                                         {0}};
+static const CliOption option_table[] = {REPORT_OPTIONS, MEASURING_OPTIONS, LAUNCH_OPTIONS, {0}};
 
 typedef struct Run {
     ReportOptions report;
@@ -62,17 +47,9 @@ typedef struct Run {
 
 static void take_option(Run *run, const Cli *cli)
 {
-    if (cli->option->id == OPTION_EXACT) {
-        run->measuring.recorder.exact = true;
-    } else if (cli->option->id == OPTION_RAW) {
-        run->measuring.recorder.raw = true;
-    } else if (cli->option->id == OPTION_HZ) {
-        run->measuring.recorder.hz = (uint32_t)cli_integer(cli, 1, TICKER_MAX_HZ);
-    } else if (cli->option->id == OPTION_REPEAT) {
-        run->repeat.wanted_runs = (uint32_t)cli_integer(cli, 1, INT32_MAX);
-    } else if (cli->option->id == OPTION_FOR) {
-        run->repeat.wanted_ns = cli_duration_ns(cli);
-    } else if (launch_option(&run->launch_options, cli)) {
+    if (measuring_option(&run->measuring.recorder, &run->repeat, cli))
+        return;
+    if (launch_option(&run->launch_options, cli)) {
         VEC_PUSH(&run->words, xsprintf("--%s", cli->option->name));
         if (cli->option->argument)
             VEC_PUSH(&run->words, xstrdup(cli->value));
@@ -184,8 +161,6 @@ int command_run(int argc, char **argv)
         take_option(&run, &cli);
     if (cli.operand_count == 0)
         cli_usage_error(command, "name a program to run");
-    if (run.repeat.wanted_runs && run.repeat.wanted_ns)
-        cli_usage_error(command, "give --repeat or --for, not both");
     for (int i = 0; i < cli.operand_count; i++)
         VEC_PUSH(&run.words, xstrdup(cli.operands[i]));
     run.argument_count = cli.operand_count - 1;

@@ -1,4 +1,4 @@
-/* The three commands. Each takes the arguments from its own name on, and gives main's status. */
+/* The commands. Each takes the arguments from its own name on, and gives main's status. */
 #pragma once
 
 #include "cost/options.h"
@@ -6,6 +6,7 @@
 #include "launch/launch.h"
 
 int command_run(int argc, char **argv);
+int command_exec(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_diff(int argc, char **argv);
 

@@ -10,5 +10,7 @@ int main(int argc, char **argv)
         return command_report(argc - 1, argv + 1);
     if (argc > 1 && strcmp(argv[1], "diff") == 0)
         return command_diff(argc - 1, argv + 1);
+    if (argc > 1 && strcmp(argv[1], "exec") == 0)
+        return command_exec(argc - 1, argv + 1);
     return command_run(argc, argv);
 }

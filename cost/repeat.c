@@ -13,6 +13,25 @@
 /* A pipe that stays silent for this long is taken to be one that nobody means to read. */
 enum { INPUT_PATIENCE_MS = 500, MOST_INPUT_BYTES = 1 << 30 };
 
+bool measuring_option(RecorderOptions *recording, Repeat *repeat, const Cli *cli)
+{
+    if (cli->option->id == OPTION_EXACT)
+        recording->exact = true;
+    else if (cli->option->id == OPTION_RAW)
+        recording->raw = true;
+    else if (cli->option->id == OPTION_HZ)
+        recording->hz = (uint32_t)cli_integer(cli, 1, TICKER_MAX_HZ);
+    else if (cli->option->id == OPTION_REPEAT)
+        repeat->wanted_runs = (uint32_t)cli_integer(cli, 1, INT32_MAX);
+    else if (cli->option->id == OPTION_FOR)
+        repeat->wanted_ns = cli_duration_ns(cli);
+    else
+        return false;
+    if (repeat->wanted_runs && repeat->wanted_ns)
+        cli_usage_error(cli->command, "give --repeat or --for, not both");
+    return true;
+}
+
 static bool keep_input(Error *error)
 {
     Buffer bytes = {0};

@@ -15,12 +15,14 @@ declare -A may_include=(
     [vm/library]='library'
     [lib/report]='base report'
     [lib/profile]='base report profile'
+    [lib/guest]='base profile record native guest'
+    [lib/examples]='examples'
     [lib/record]='base report profile record'
     [lib/native]='base report profile record native'
     [vm/launch]="$machine limbo library"
     [vm/dis]="$machine limbo library report dis"
-    [cost]="$machine limbo library report profile cost"
-    [kprof]="$machine limbo library report profile cost kprof"
+    [cost]="$machine guest limbo library report profile cost"
+    [kprof]="$machine guest limbo library report profile cost kprof"
     [bench]="$machine limbo library report bench"
 )
 

@@ -13,7 +13,8 @@ size_t address_space_cap(void)
     return getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY ? cap.rlim_cur : 0;
 }
 
-void out_of_memory(void)
+/* Weak, since the library that runs in others' programs has one that does not exit. */
+__attribute__((weak)) void out_of_memory(void)
 {
     const char *command = program_invocation_short_name;
     size_t cap = address_space_cap();

@@ -203,6 +203,7 @@ typedef struct Method {
     double resolution_ns, floor_ns;
     uint32_t hz;
     bool exact, raw, memory;
+    bool is_hosted;   /* it is of another machine, which recorded itself with libdevbench */
     bool timed_means; /* from format version 1: means are of timed executions, and do not add up */
     ShareSource shares;
 } Method;

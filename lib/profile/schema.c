@@ -470,6 +470,7 @@ const SchemaField schema_whole[] = {
     COMPUTED("partial", partial, is_set),
     FIELD("partial_reason", partial),
     ROW("notes", notes, FIELD_NOTES, REQUIRED),
+    FIELD("is_hosted", method.is_hosted, GREATEST),
     FIELD("timed_means", method.timed_means, GREATEST),
     FIELD("runs", runs, REQUIRED, SUM),
     FIELD("batches", batches, SUM),

@@ -146,17 +146,18 @@ uint32_t recorder_thread_row(Recorder *recorder, uint32_t thread, uint32_t entry
     return row;
 }
 
-/* A tick that a page fault kept waiting fell anywhere in it, so on average in its middle. */
-static void add_fault(Recorder *recorder, const Sample *sample)
+/* The tick fell anywhere in a slow execution, so on average in its middle. */
+static void add_tail(Recorder *recorder, const Sample *sample)
 {
     uint32_t instruction = sample->position.frames[0];
     uint32_t line = recorder->profile->instructions.at[instruction].line;
-    Span usual = {.spent.running_ns = 2 * sample->fault_ns, .cause = SLOW_FAULT};
+    Span usual = {.spent.running_ns = 2 * sample->remainder_ns,
+                  .cause = sample->was_faulting ? SLOW_FAULT : SLOW_UNKNOWN};
     double weight = fmax(sample->running_ns / usual.spent.running_ns, 1);
     timing_add_tail(timing_at(&recorder->instructions.at[instruction].timing), &usual,
-                    sample->fault_ns, weight);
+                    sample->remainder_ns, weight);
     if (line != NO_INDEX)
-        timing_add_tail(timing_at(&recorder->lines.at[line].timing), &usual, sample->fault_ns,
+        timing_add_tail(timing_at(&recorder->lines.at[line].timing), &usual, sample->remainder_ns,
                         weight);
 }
 
@@ -169,7 +170,7 @@ static bool is_stall(const Recorder *recorder, const Sample *sample)
 
 static void add_sample(Recorder *recorder, const Sample *sample)
 {
-    enum { SHORTEST_FAULT_NS = 500 };
+    enum { SHORTEST_REMAINDER_NS = 500 };
     uint32_t instruction = sample->position.frames[0];
     NodeId callers = recorder_enter_stack(recorder, &sample->position);
     recorder->samples += sample->ticks;
@@ -186,8 +187,8 @@ static void add_sample(Recorder *recorder, const Sample *sample)
     recorder->instructions.at[instruction].sampled_ns += sample->running_ns;
     recorder->instructions.at[instruction].squares += sample->squares;
     recorder_add_to_run(recorder, instruction, sample->running_ns);
-    if (sample->fault_ns > SHORTEST_FAULT_NS)
-        add_fault(recorder, sample);
+    if (sample->remainder_ns > SHORTEST_REMAINDER_NS)
+        add_tail(recorder, sample);
 }
 
 static void add_samples(Recorder *recorder)

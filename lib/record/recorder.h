@@ -13,6 +13,9 @@
 
 enum { RECORDER_DEFAULT_HZ = 2000 };
 
+/* About what a page fault takes. */
+#define FAULT_NS 2e3
+
 typedef struct RecorderOptions {
     uint32_t hz; /* up to TICKER_MAX_HZ; 0 for a rate that suits the run's length */
     bool exact;  /* the client times every execution, so there is no timer */

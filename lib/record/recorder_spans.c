@@ -6,8 +6,6 @@
 /* Asking the host takes two microseconds, so only a span of this length is worth it. */
 #define ASK_HOST_NS 20e3
 #define ALWAYS_ASK_NS 200e3
-/* About what a page fault takes. */
-#define FAULT_NS 2e3
 /* Spans of one line with less time between them are of one execution. */
 #define SAME_EXECUTION_NS 2e3
 

@@ -155,8 +155,10 @@ void sampler_tick(Sampler *sampler, const ucontext_t *context, double late_ns)
     Sample *sample = find_sample(sampler, context);
     if (sample) {
         add_tick(sampler, sample, weight_ns, events);
-        if (events.faults > 0 && events.away_ns == 0 && was_faulting(context))
-            sample->fault_ns = fmax(late_ns - sampler->tick_cost_ns / 2, 0);
+        if (events.faults > 0 && events.away_ns == 0 && was_faulting(context)) {
+            sample->was_faulting = true;
+            sample->remainder_ns = fmax(late_ns - sampler->tick_cost_ns / 2, 0);
+        }
     } else if (!sampler->in_span) {
         sampler->machine_ns += weight_ns;
         sampler->machine_samples++;
@@ -170,8 +172,10 @@ void sampler_tick(Sampler *sampler, const ucontext_t *context, double late_ns)
 static void on_tick(Ticker *ticker, const ucontext_t *context, uint64_t elapsed_ns)
 {
     (void)elapsed_ns;
-    sampler_tick(CONTAINER_OF(ticker, Sampler, ticker), context,
-                 (double)clock_elapsed(ticker->due_ns, ticker->last_tick_ns));
+    Sampler *sampler = CONTAINER_OF(ticker, Sampler, ticker);
+    sampler_tick(sampler, context, (double)clock_elapsed(ticker->due_ns, ticker->last_tick_ns));
+    if (sampler->after_tick)
+        sampler->after_tick(sampler);
 }
 
 /* Most of a tick's cost lies in the kernel, so it is taken from the gaps in a loop of reads. */

@@ -32,7 +32,9 @@ typedef struct Sample {
     double running_ns, squares; /* the sum of the ticks' weights, and of their squares */
     double first_ns;            /* the weight of the first */
     double asleep_ns;
-    double fault_ns; /* how long a page fault kept the tick waiting */
+    double
+        remainder_ns; /* how long its execution went on after the tick was due, if that is known */
+    bool was_faulting;
     uint64_t faults;
 } Sample;
 
@@ -58,6 +60,7 @@ typedef struct Sampler Sampler;
 struct Sampler {
     /* Runs in the signal handler. `frames` has room for STACK_DEPTH. `context` may be NULL. */
     void (*find_position)(Sampler *sampler, const ucontext_t *context, Position *position);
+    void (*after_tick)(Sampler *sampler); /* also in the handler; optional */
     Clock *clock;
     double ns_per_tick;
     uint64_t opened;

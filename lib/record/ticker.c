@@ -1,6 +1,7 @@
 #include "record/ticker.h"
 
 #include "base/clock.h"
+#include "record/sleeps.h"
 
 #include <errno.h>
 #include <string.h>
@@ -20,6 +21,8 @@ enum { TICKS_PER_PERIOD = 8, NS_PER_SECOND = 1000000000 };
 /* The signal of the timers that run on CPU time. */
 #define CPU_SIGNAL (SIGRTMIN + 6)
 
+static int tick_signal = SIGPROF;
+static bool is_guest;
 static int open_count;
 static Ticker *awaits_hold; /* its CPU timer would be wasted on a program that holds nothing */
 static volatile sig_atomic_t held;
@@ -60,10 +63,18 @@ static void on_signal(int number, siginfo_t *info, void *context)
     if (info->si_code != SI_TIMER)
         return;
     Ticker *ticker = info->si_value.sival_ptr;
-    if (!ticker->running)
+    int errno_before = errno;
+    bool may_come_again = !is_guest || sleeps_finish(number, context);
+    /* The tick that is waiting for the sleep to end sets the timer again. */
+    if (!may_come_again) {
+        set_timer(ticker, 0, 0);
+        ticker->ticks_until_jitter = 1;
+    }
+    errno = errno_before;
+    if (!ticker->running || !may_come_again)
         return;
     bool by_cpu = number == CPU_SIGNAL;
-    if (by_cpu && !(held && sigismember(&((const ucontext_t *)context)->uc_sigmask, SIGPROF)))
+    if (by_cpu && !(held && sigismember(&((const ucontext_t *)context)->uc_sigmask, tick_signal)))
         return;
     int saved_errno = errno;
     uint64_t now_ns = clock_monotonic_ns();
@@ -84,7 +95,7 @@ static void mask_ticks(int how, sigset_t *before)
 {
     sigset_t ticks;
     sigemptyset(&ticks);
-    sigaddset(&ticks, SIGPROF);
+    sigaddset(&ticks, tick_signal);
     sigprocmask(how, &ticks, before);
 }
 
@@ -92,14 +103,34 @@ static bool make_timer(Ticker *ticker, clockid_t clock, int number, timer_t *tim
 {
     struct sigaction action = {.sa_sigaction = on_signal,
                                .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    sigaddset(&action.sa_mask, SIGPROF);
+    sigaddset(&action.sa_mask, tick_signal);
     sigaddset(&action.sa_mask, CPU_SIGNAL);
+    sigset_t ticks = action.sa_mask;
+    if (is_guest) {
+        sigfillset(&action.sa_mask);
+        action.sa_flags &= ~SA_ONSTACK;
+        sigemptyset(&ticks);
+        sigaddset(&ticks, number);
+    }
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = number, .sigev_value.sival_ptr = ticker};
     event.sigev_notify_thread_id = gettid();
     /* The parent process may have left the signals blocked. */
     return sigaction(number, &action, NULL) == 0 && timer_create(clock, &event, timer) == 0 &&
-           sigprocmask(SIG_UNBLOCK, &action.sa_mask, NULL) == 0;
+           sigprocmask(SIG_UNBLOCK, &ticks, NULL) == 0;
+}
+
+bool ticker_be_guest(Error *error)
+{
+    for (int number = SIGRTMAX - 1; number > CPU_SIGNAL; number--) {
+        struct sigaction action;
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL) {
+            tick_signal = number;
+            is_guest = true;
+            return true;
+        }
+    }
+    return error_set(error, "no real-time signal is free for sampling");
 }
 
 bool ticker_open(Ticker *ticker, uint32_t hz, TickerCallback callback, Error *error)
@@ -114,7 +145,7 @@ bool ticker_open(Ticker *ticker, uint32_t hz, TickerCallback callback, Error *er
                        .last_tick_ns = now_ns,
                        .paused_at_ns = now_ns};
     draw_period(ticker, now_ns);
-    if (!make_timer(ticker, CLOCK_MONOTONIC, SIGPROF, &ticker->timer))
+    if (!make_timer(ticker, CLOCK_MONOTONIC, tick_signal, &ticker->timer))
         return error_set(error, "cannot make a timer for sampling: %s", strerror(errno));
     ticker->open = true;
     open_count++;

@@ -45,6 +45,12 @@ struct Ticker {
     TickKind kind; /* of the tick that the callback is given */
 };
 
+/*
+ * Before any is opened in another's program. Ticks then take a signal that has no handler, and do
+ * not make its sleeps fail.
+ */
+bool ticker_be_guest(Error *error);
+
 /* It ticks `hz` times a second on average, from 1 to TICKER_MAX_HZ, once it is resumed. */
 bool ticker_open(Ticker *ticker, uint32_t hz, TickerCallback callback, Error *error);
 /* Harmless on a zeroed or closed one. */

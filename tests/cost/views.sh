@@ -22,7 +22,7 @@ expect_out "( +$time){4} +call$"
 
 # One sample a second leaves this run without any.
 succeeds cost --hz 1 work.b 10
-expect_out '^Means and shares are from [0-9]+ samples?'
+expect_out '^No sample fell in this run'
 succeeds cost --exact --raw -s work.b 10
 expect_out 'Times include'
 refute_out '^ *- [a-z]+ +[0-9]{2,} +~?[0-9.]+ .s .*~'

@@ -81,6 +81,7 @@ static void notice(Listener *listener, const Event *event)
                                        [WORK_BUILTIN] = SLOW_BUILTIN,
                                        [WORK_UNWINDING] = SLOW_RAISE};
     Instrument *instrument = CONTAINER_OF(listener, Instrument, spans.listener);
+    SamplerState state = sampler_enter_light_probe(&instrument->recorder.sampler);
     switch (event->kind) {
     case EVENT_WORK_BEGIN:
         begin(instrument, causes[event->subject], false);
@@ -97,6 +98,7 @@ static void notice(Listener *listener, const Event *event)
     default:
         end(instrument, event->amount);
     }
+    sampler_leave_light_probe(&instrument->recorder.sampler, state);
 }
 
 void spans_open(Instrument *instrument)

@@ -66,12 +66,12 @@ static void warn_of_sources(const Profile *profile, Sentences *warnings)
         if (file->state != SOURCE_PRESENT && profile->modules.at[file->module].totals.executed > 0)
             list_name(file->state == SOURCE_STALE ? &stale : &missing, file->name);
     VEC_EACH (module, &profile->modules)
-        if (!module->has_symbols && module->totals.executed > 0)
+        if (!module->has_symbols && !profile->method.is_hosted && module->totals.executed > 0)
             list_name(&bare, path_base(module->path));
     warn_of(warnings, "Changed since it was compiled: ", &stale,
             ". Its text is not shown, as the lines would be wrong; compile it again.");
     warn_of(warnings, "Source not found: ", &missing,
-            ". For its text, run with -I DIR naming its folder.");
+            profile->method.is_hosted ? "." : ". For its text, run with -I DIR naming its folder.");
     warn_of(warnings, "No .sbl file for ", &bare,
             ", so the code is shown by function and pc. For lines, keep the .sbl that "
             "`dis compile` or `limbo -g` writes beside the .dis.");
@@ -120,6 +120,9 @@ char *notes_shares(const View *view)
                         "Shares are from timed executions, which overstate cheap instructions");
     } else if (profile->method.shares == SHARES_TIMED) {
         buffer_add_text(&text, "The run was too short to sample: shares are from timed executions");
+    } else if (profile->samples == 0) {
+        buffer_add_text(&text,
+                        "No sample fell in this run: means and shares are from timed executions");
     } else {
         /* The 95% interval of a share of one half, which is the widest. */
         double points = 100 * 1.96 * 0.5 / sqrt(fmax((double)profile->samples, 1));
@@ -143,7 +146,7 @@ Advice notes_advice(const View *view)
 {
     const Profile *profile = view->profile;
     Variation variation = variation_find(view);
-    if (variation.function == NO_INDEX)
+    if (variation.function == NO_INDEX || profile->method.is_hosted)
         return (Advice){0};
     const char *name = profile->functions.at[variation.function].name;
     return (Advice){
