@@ -120,7 +120,7 @@ TEST(work_that_is_not_in_proportion_to_n_is_noticed)
     assert_true(plan_for((Script){.work = quadratic, .fixed = 5}, costs).depends_on_n);
     static const double lengths[] = {100, 1e7, 1e9};
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
-        Script script = {.caller = {call}, .work = nothing, .fixed = lengths[i]};
+        Script script = {.caller.call = call, .work = nothing, .fixed = lengths[i]};
         Plan plan;
         Error error;
         assert_false(plan_make(&script.caller, 1e9, &plan, &error));
