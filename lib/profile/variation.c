@@ -60,7 +60,7 @@ Variation variation_find(const View *view)
     double most_ns = view->whole_ns * least_share;
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         if (!view->chosen_functions[i] || recursive[i] ||
-            profile->functions.at[i].calls < LEAST_CALLS)
+            profile->functions.at[i].calls < (uint64_t)LEAST_CALLS * profile->runs)
             continue;
         Variation candidate = {.function = i};
         double ns = judge(profile, &candidate);

@@ -88,7 +88,7 @@ static uint64_t outermost_calls(const ProfileFunction *function, const FunctionT
     if (!tally->is_recursive)
         return function->calls;
     if (!tally->timing)
-        return 0;
+        return function->calls;
     const Timing *timing = tally->timing;
     double timed = timing->measured.weight + timing->drawn.weight + (timing->open_ns > 0);
     double timed_ns = timing->measured.sum + timing->drawn.sum + timing->open_ns;

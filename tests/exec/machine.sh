@@ -31,6 +31,20 @@ END
 succeeds dis run --heap 2M --gc growth=1000 cycles.b
 expect_output <<<'done'
 
+# An instruction that is tried again after such a collection has run once.
+succeeds dis run --stats --heap 2M --gc growth=1000 cycles.b
+retried=$(sed -n 's/^instructions *//p' "$err")
+succeeds dis run --stats cycles.b
+expect_equal "$retried" "$(sed -n 's/^instructions *\([0-9]\)/\1/p' "$err")"
+
+# A fused group may not be longer than the machine's tables allow.
+echo 'movw F _ F ; movw F _ F ; movw F _ F' >three.tab
+sed 's/GROUP_MAX = [0-9]*/GROUP_MAX = 2/' "$top_srcdir/vm/exec/code.h" >code.h
+run awk -v part=variants -f "$top_srcdir/vm/exec/generate.awk" "$top_srcdir/vm/module/opcodes.def" \
+    "$top_srcdir/vm/exec/forms.def" code.h three.tab
+expect_status 1
+expect_err 'a group has 3 members, and GROUP_MAX allows 2'
+
 # A cycle of collection begins when it is due, not only when the quantum ends.
 program ballast.b 'Knot: adt { again: cyclic ref Knot; ballast: string; };' <<'END'
 	large := sys->sprint("%1000s", "");

@@ -77,3 +77,36 @@ for tool in 'dis run' 'cost -o p.json'; do
     expect_out "^0 nop 0$times"
 done
 holds 'at(4, "xorw")["count"] == 4006'
+
+# Whatever instruction has much to do, now and then, shows that and says why. Each of these takes
+# hundreds of microseconds on the fastest machine.
+program rare.b 'deep(n: int) { if(n == 0) raise "x"; deep(n - 1); }' <<'END'
+	long: list of int; digits := ""; x := 0;
+	for(i := 0; i < 2000000; i++) { long = i :: long; digits[i] = '1'; }
+	for(i = 0; i < 50000; i++) { l := 1 :: nil; s := "1"; n := 1; if(i % 20000 == 19999) { l = long; s = digits; n = 200000; }
+		x += len l;
+		x += int s;
+		{ deep(n); } exception { * => ; } }
+END
+succeeds cost -o p.json rare.b
+holds 'at(12, "lenl")["max_ns"] > 1e5 and at(12, "lenl")["max_size"] == 16000000'
+holds 'at(13, "cvtcw")["max_ns"] > 1e5 and at(13, "cvtcw")["max_cause"] == "size"'
+holds 'at(4, "raise")["max_ns"] > 1e5 and at(4, "raise")["max_cause"] in ("raise", "free", "fault")'
+
+# Repeated runs add up, and each reads the same input. The first that fails is the last.
+program echo.b <<'END'
+	b := array[9] of byte;
+	while((n := sys->read(sys->fildes(0), b, len b)) > 0) sys->write(sys->fildes(1), b, n);
+END
+echo word >input
+succeeds cost --repeat 3 -o p.json echo.b <input
+expect_output < <(cat input input input)
+holds 'p["runs"] == 3 and at(10, "mcall")["count"] == 6 and len(p["modules"]) == 1'
+succeeds sh -c 'cat input | cost --repeat 2 -o p.json echo.b'
+expect_output < <(cat input input)
+succeeds cost --for 100ms -o p.json echo.b <input
+holds "p['runs'] == $(wc -l <"$out") == p['functions'][0]['calls']"
+program fails.b <<<'raise "oops";'
+refuses 1 oops cost --repeat 5 -o p.json fails.b
+holds 'p["runs"] == 1 and p["partial"]'
+refuses 2 'not both' cost --repeat 2 --for 1s echo.b

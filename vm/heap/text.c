@@ -280,22 +280,28 @@ static Buffer ascii_start(const String *string)
 int64_t string_to_integer(const Heap *heap, Ptr string)
 {
     const String *text = string_at(heap, string);
-    if (LIKELY(!text->wide))
+    if (LIKELY(!text->wide && text->length < 4 * LONG_ELEMENTS))
         return number_read_integer((const char *)text->characters, text->length);
-    Buffer narrow = ascii_start(text);
-    int64_t value = number_read_integer(narrow.bytes, narrow.length);
+    probe_begin_work(heap->probe, text->length >= 4 * LONG_ELEMENTS);
+    Buffer narrow = text->wide ? ascii_start(text) : (Buffer){0};
+    int64_t value = text->wide ? number_read_integer(narrow.bytes, narrow.length)
+                               : number_read_integer((const char *)text->characters, text->length);
     buffer_free(&narrow);
+    probe_end_work(heap->probe, text->length >= 4 * LONG_ELEMENTS, text->length);
     return value;
 }
 
 double string_to_real(const Heap *heap, Ptr string)
 {
     const String *text = string_at(heap, string);
-    if (LIKELY(!text->wide))
+    if (LIKELY(!text->wide && text->length < 4 * LONG_ELEMENTS))
         return number_read_real((const char *)text->characters, text->length);
-    Buffer narrow = ascii_start(text);
-    double value = number_read_real(narrow.bytes, narrow.length);
+    probe_begin_work(heap->probe, text->length >= 4 * LONG_ELEMENTS);
+    Buffer narrow = text->wide ? ascii_start(text) : (Buffer){0};
+    double value = text->wide ? number_read_real(narrow.bytes, narrow.length)
+                              : number_read_real((const char *)text->characters, text->length);
     buffer_free(&narrow);
+    probe_end_work(heap->probe, text->length >= 4 * LONG_ELEMENTS, text->length);
     return value;
 }
 

@@ -4,6 +4,8 @@
 #include "exec/stack.h"
 #include "native/context.h"
 
+#include <string.h>
+
 /* Reading whole stacks may take one part in so many of the run: to be fresh, or from need. */
 enum { FRESH_WALK_SHARE = 100, NEEDED_WALK_SHARE = 5 };
 
@@ -20,6 +22,20 @@ static void translate(const Instrument *instrument, const Thread *thread, size_t
     position->depth = (uint32_t)depth;
 }
 
+/* An exception moves the thread to its handler before the unwinding is done. */
+static void keep_with_span(const Instrument *instrument, Position *position)
+{
+    const ProfileInstruction *code = instrument->recorder.profile->instructions.at;
+    uint32_t owner = instrument->spans.instruction;
+    if (owner == NO_INDEX)
+        return;
+    if (code[owner].function != code[position->frames[0]].function &&
+        position->depth < STACK_DEPTH - 1)
+        memmove(position->frames + 1, position->frames,
+                position->depth++ * sizeof *position->frames);
+    position->frames[0] = owner;
+}
+
 static void find_position(Sampler *sampler, const ucontext_t *context, Position *position)
 {
     Instrument *instrument = CONTAINER_OF(sampler, Instrument, recorder.sampler);
@@ -29,6 +45,8 @@ static void find_position(Sampler *sampler, const ucontext_t *context, Position 
         return;
     translate(instrument, position_thread(vm, context),
               position_stack(vm, context, position->frames, STACK_DEPTH), position);
+    if (sampler->in_span && position->depth > 0)
+        keep_with_span(instrument, position);
     position->execution = position_progress(vm, context);
     position->cannot_stall =
         context && !sampler->in_span && position_in_handler(native_pc(context));

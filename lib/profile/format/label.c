@@ -133,6 +133,9 @@ Figure label_time(const Method *method, const Times *times, uint64_t count, Time
     /* Of a figure that comes from a few of the executions. */
     static const double drawn_error = 0.02;
     double ns;
+    /* Of one execution, the mean says all. */
+    if (count == 1 && times->timed == 0 && times->mean_ns > 0)
+        return figure == TIME_STDDEV ? (Figure){"."} : label_mean(times);
     if (!time_figure(times, figure, &ns) ||
         (figure == TIME_STDDEV && times->timed == 1 && count > 1 && ns == 0))
         return (Figure){"-"};
