@@ -146,8 +146,36 @@ def size(tools: Tools) -> None:
         row(name, 1, short[1], long[1], short[0], long[0])
 
 
+def lua(tools: Tools) -> None:
+    """It needs ./bootstrap lua, and Debian's lua5.4."""
+    hooked = str(Path(tools.cost[0]).with_name("lua-cost"))
+    heading("Workload", "`lua-cost` over `lua5.4`", "Under `cost exec`")
+    table = []
+    for source in sorted(WORKLOADS.glob("*.lua")):
+        commands = [["lua5.4", str(source)], [hooked, str(source)],
+                    [*tools.cost, "exec", "-o", str(tools.saved), hooked, str(source)]]
+        if len({tools.run(*command).stdout for command in commands}) != 1:
+            raise SystemExit(f"{source.name} prints something else with the hooks")
+        plain, *others = tools.least_seconds(commands)
+        table.append([seconds / plain for seconds in others])
+        row(source.stem, 2, *table[-1])
+    row("geometric mean", 2, *map(statistics.geometric_mean, zip(*table)))
+
+    plain_runs, profiled, reported = [], [], []
+    for _ in range(tools.rounds):
+        plain_runs.append(own_timing(tools.run("lua5.4", str(HERE / "phases.lua")).stdout))
+        output = tools.run(*tools.cost, "exec", "-o", str(tools.saved), hooked,
+                           str(HERE / "phases.lua")).stdout
+        profiled.append(own_timing(output))
+        reported.append({f["name"]: f["total_ns"] for f in json.loads(tools.saved.read_text())["functions"]
+                         if f["name"] in profiled[0]})
+    heading("Program", "From the same run, points", "From unprofiled runs, points")
+    row("phases.lua", 1, statistics.median(map(worst_error, reported, profiled)),
+        worst_error(least_of(reported), least_of(plain_runs)))
+
+
 def main() -> None:
-    tables = {table.__name__: table for table in (shares, stall, overhead, means, exact, size)}
+    tables = {table.__name__: table for table in (shares, stall, overhead, means, exact, size, lua)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, default=Path("build/bin"), help="where the programs are")
     parser.add_argument("--rounds", type=int, default=5, help="interleaved runs of each command")
@@ -155,7 +183,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         tools = Tools(options, Path(work))
-        for name in options.table or tables:
+        for name in options.table or [name for name in tables if name != "lua"]:
             tables[name](tools)
 
 
