@@ -7,7 +7,7 @@ _devbench() {
     case ${COMP_WORDS[0]##*/} in
     *dis*) subcommands='run compile dump' ;;
     *cost*) subcommands='exec report diff' ;;
-    *kprof*) subcommands='run report diff' ;;
+    *kprof*) subcommands='run exec report diff' ;;
     *plot* | *bgrep* | *bcut*) ;;
     *bench*) subcommands='run noise clocks ops call sweep explain compare' ;;
     esac

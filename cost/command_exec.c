@@ -5,7 +5,6 @@
 #include "cost/hosted.h"
 #include "cost/outputs.h"
 #include "cost/repeat.h"
-#include "guest/handover.h"
 #include "profile/format/formats.h"
 #include "profile/merge.h"
 
@@ -23,41 +22,6 @@ static const char help[] =
 
 static const CliOption option_table[] = {REPORT_OPTIONS, MEASURING_OPTIONS, {0}};
 
-static void tell_guest(const RecorderOptions *options)
-{
-    char *hz = xsprintf("%u", options->hz);
-    setenv(HANDOVER_HZ, hz, true);
-    setenv(HANDOVER_EXACT, options->exact ? "1" : "0", true);
-    setenv(HANDOVER_RAW, options->raw ? "1" : "0", true);
-    free(hz);
-}
-
-/* A command may start several machines, as a script does. They add up to one run. */
-static Profile *load_run(const HostedRun *run, const Cli *cli, bool *is_whole)
-{
-    Profile *sum = NULL;
-    VEC_EACH (stem, &run->stems) {
-        Error error;
-        Profile *next = hosted_load(run, *stem, &error);
-        if (next)
-            hosted_describe(run, cli, next);
-        if (!next || (sum && !profile_merge(sum, next, &error))) {
-            cli_fail(command, "%s", error.text);
-            *is_whole = false;
-        }
-        if (sum && next)
-            profile_free(next);
-        sum = sum ? sum : next;
-    }
-    if (sum && !*is_whole && !sum->partial)
-        sum->partial = "a process is left out";
-    if (sum) {
-        sum->runs = sum->batches = 1;
-        sum->run_scatter = 0;
-    }
-    return sum;
-}
-
 static int measure(const ReportOptions *report, Repeat *repeat, const Cli *cli)
 {
     Error error;
@@ -67,7 +31,7 @@ static int measure(const ReportOptions *report, Repeat *repeat, const Cli *cli)
     while (is_whole && status == STATUS_OK && (!sum || (!signals_stop() && repeat_again(repeat)))) {
         HostedRun run = {0};
         is_whole = hosted_run(&run, cli, &error) || !cli_fail(command, "%s", error.text);
-        Profile *next = is_whole ? load_run(&run, cli, &is_whole) : NULL;
+        Profile *next = is_whole ? hosted_load_all(command, &run, cli, &is_whole) : NULL;
         status = run.status;
         hosted_close(&run);
         if (!next)
@@ -81,9 +45,6 @@ static int measure(const ReportOptions *report, Repeat *repeat, const Cli *cli)
     }
     if (sum) {
         repeat_add_notes(repeat, sum);
-        VEC_EACH (file, &sum->files)
-            if (file->path)
-                overwrite_protect_path(file->path);
         is_whole &= outputs_write(command, sum, report, OCCASION_RUN_ENDED);
         profile_free(sum);
     }
@@ -111,7 +72,7 @@ int command_exec(int argc, char **argv)
         overwrite_protect_path(cli.operands[i]);
     Error error;
     ready = ready && (overwrite_check_plans(&error) || !cli_fail(command, "%s", error.text));
-    tell_guest(&recording);
+    hosted_tell_guest(&recording);
     int status = ready ? measure(&report, &repeat, &cli) : STATUS_FAILED;
     report_options_free(&report);
     return cli_finish(command, status);

@@ -1,8 +1,10 @@
 #include "cost/hosted.h"
 
 #include "base/file.h"
+#include "base/overwrite.h"
 #include "base/signals.h"
 #include "guest/handover.h"
+#include "profile/merge.h"
 #include "profile/saved.h"
 #include "report/document.h"
 
@@ -88,7 +90,7 @@ bool hosted_run(HostedRun *run, const Cli *cli, Error *error)
                      cli->operands[0]);
 }
 
-Profile *hosted_load(const HostedRun *run, const char *stem, Error *error)
+static Profile *load(const HostedRun *run, const char *stem, Error *error)
 {
     enum { LONGEST_REASON = 4096 };
     char *saved = xsprintf("%s" HANDOVER_PROFILE, stem);
@@ -103,13 +105,17 @@ Profile *hosted_load(const HostedRun *run, const char *stem, Error *error)
         error_set(error,
                   "process %s gave no profile: it called neither exit nor devbench_close%s%s",
                   path_base(stem), run->partial ? "; " : "", run->partial ? run->partial : "");
+    if (profile && run->complete && !run->complete(profile, stem, error)) {
+        profile_free(profile);
+        profile = NULL;
+    }
     buffer_free(&reason);
     free(failure);
     free(saved);
     return profile;
 }
 
-void hosted_describe(const HostedRun *run, const Cli *cli, Profile *profile)
+static void describe(const HostedRun *run, const Cli *cli, Profile *profile)
 {
     Method *method = &profile->method;
     method->command =
@@ -120,6 +126,44 @@ void hosted_describe(const HostedRun *run, const Cli *cli, Profile *profile)
     method->host = profile_keep(profile, document_host());
     method->is_hosted = true;
     profile->partial = run->partial ? arena_strdup(&profile->arena, run->partial) : NULL;
+}
+
+void hosted_tell_guest(const RecorderOptions *options)
+{
+    char *hz = xsprintf("%u", options->hz);
+    setenv(HANDOVER_HZ, hz, true);
+    setenv(HANDOVER_EXACT, options->exact ? "1" : "0", true);
+    setenv(HANDOVER_RAW, options->raw ? "1" : "0", true);
+    setenv(HANDOVER_NATIVE, options->is_untimed ? "1" : "0", true);
+    free(hz);
+}
+
+Profile *hosted_load_all(const char *command, const HostedRun *run, const Cli *cli, bool *is_whole)
+{
+    Profile *sum = NULL;
+    VEC_EACH (stem, &run->stems) {
+        Error error;
+        Profile *next = load(run, *stem, &error);
+        if (next)
+            describe(run, cli, next);
+        if (!next || (sum && !profile_merge(sum, next, &error))) {
+            cli_fail(command, "%s", error.text);
+            *is_whole = false;
+        }
+        if (sum && next)
+            profile_free(next);
+        sum = sum ? sum : next;
+    }
+    if (sum && !*is_whole && !sum->partial)
+        sum->partial = "a process is left out";
+    if (sum) {
+        sum->runs = sum->batches = 1;
+        sum->run_scatter = 0;
+        VEC_EACH (file, &sum->files)
+            if (file->path)
+                overwrite_protect_path(file->path);
+    }
+    return sum;
 }
 
 void hosted_close(HostedRun *run)

@@ -22,3 +22,4 @@ bool kprof_write_outputs(Profile *profile, const Kpdata *dump, const KprofOption
 
 /* Each returns the exit status. */
 int kprof_run(const KprofOptions *options, const Cli *cli);
+int kprof_exec(const KprofOptions *options, const Cli *cli);

@@ -16,6 +16,7 @@ enum { DEFAULT_HZ = 1000 };
 
 static const char help[] =
     "usage: kprof run [OPTIONS] [VM OPTIONS] PROGRAM [ARG...]\n"
+    "       kprof exec [OPTIONS] COMMAND [ARG...]    sample a machine that has libdevbench\n"
     "       kprof report [OPTIONS] PROFILE.json...   render and merge saved profiles\n"
     "       kprof diff [OPTIONS] OLD.json NEW.json   show what changed\n"
     "       kprof [OPTIONS] TEXT KPDATA              read a copy of /dev/kpdata\n"
@@ -47,6 +48,7 @@ static const CliOption run_options[] = {
     OUTPUT_OPTIONS, HANDLERS_OPTION, {OPTION_HZ, "hz", "N"}, LAUNCH_OPTIONS, {0}};
 static const CliOption dump_options[] = {
     OUTPUT_OPTIONS, HANDLERS_OPTION, {OPTION_FORCE, "force", NULL}, {0}};
+static const CliOption exec_options[] = {OUTPUT_OPTIONS, {OPTION_HZ, "hz", "N"}, {0}};
 static const CliOption saved_options[] = {OUTPUT_OPTIONS, {0}};
 
 bool kprof_write_outputs(Profile *profile, const Kpdata *dump, const KprofOptions *options,
@@ -135,6 +137,7 @@ typedef struct Form {
 
 static const Form forms[] = {
     {"run", "kprof run", run_options, 1, 0, "name a PROGRAM to run", kprof_run},
+    {"exec", "kprof exec", exec_options, 1, 0, "name a COMMAND to run", kprof_exec},
     {"report", "kprof report", saved_options, 1, INT32_MAX, "name a profile that kprof -o saved",
      kprof_report},
     {"diff", "kprof diff", saved_options, 2, 2, "name two profiles, the old and the new",
@@ -164,7 +167,7 @@ static void read_options(KprofOptions *options, Cli *cli)
 static bool prepare_outputs(KprofOptions *options, const Form *form)
 {
     FormatSet offered = (formats_offered() & ~FORMAT_BIT(FORMAT_TRACE)) |
-                        (form->most_operands ? 0 : FORMAT_BIT(FORMAT_KPDATA));
+                        (form->main == kprof_run ? FORMAT_BIT(FORMAT_KPDATA) : 0);
     if (form->main == kprof_diff)
         offered = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML);
     Destinations *outputs = &options->report.outputs;

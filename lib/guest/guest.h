@@ -32,6 +32,7 @@ typedef struct GuestStep {
 typedef struct Guest {
     Clock clock;
     Recorder recorder;
+    bool is_native;               /* under kprof, where the recorder keeps only the counts */
     jmp_buf *volatile on_failure; /* where to go when memory runs out */
 
     VEC(GuestModule) modules;
@@ -94,7 +95,15 @@ void guest_fill_counts(void);
 void guest_take_calls(DevbenchCode *call);
 void guest_add_edge(uint32_t instruction, const DevbenchCode *callee, uint64_t count);
 
+/* native.c. Closing gives false if samples were lost. */
+bool guest_native_open(const char *samples_path, Error *error);
+void guest_native_resume(void);
+void guest_native_note_loop(uintptr_t address, uintptr_t stack_pointer);
+bool guest_native_close(void);
+
 /* stack.c */
+/* The running instruction, then the calls that led to it. Returns how many it stored. */
+uint32_t guest_read_stack(uint32_t *frames, uint32_t most);
 void guest_find_position(Sampler *sampler, const ucontext_t *context, Position *position);
 
 /* steps.c */

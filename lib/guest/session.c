@@ -76,6 +76,8 @@ static void end_recording(void)
 {
     devbench_state.mode = MODE_OFF;
     guest->recorder.running = false;
+    if (!guest_native_close())
+        leave_word(HANDOVER_ERROR, "there was no room for its samples");
     ticker_close(&guest->recorder.sampler.ticker);
     host_meter_close(&guest->recorder.sampler.host);
     catch_stops(false);
@@ -92,7 +94,8 @@ static void save(void)
     Recorder *recorder = &guest->recorder;
     devbench_phase(DEVBENCH_RUNNING);
     guest_stop_stepping();
-    recorder_stop(recorder);
+    if (!guest->is_native)
+        recorder_stop(recorder);
     end_recording();
     guest_fill_counts();
     recorder_finish(recorder);
@@ -156,13 +159,16 @@ static void begin_recording(Error *error)
     const char *hz = getenv(HANDOVER_HZ);
     RecorderOptions options = {.hz = hz ? (uint32_t)strtoul(hz, NULL, 10) : 0,
                                .exact = is_set(HANDOVER_EXACT),
-                               .raw = is_set(HANDOVER_RAW)};
+                               .raw = is_set(HANDOVER_RAW),
+                               .is_untimed = is_set(HANDOVER_NATIVE)};
+    guest->is_native = options.is_untimed;
     guest->entry = NO_INDEX;
     guest->callers = NEW_ARRAY(DevbenchCode *, MOST_CALLERS);
     guest->recorder.sampler.find_position = guest_find_position;
     clock_open(&guest->clock);
     if (!ticker_be_guest(error) ||
-        !recorder_open(&guest->recorder, &guest->clock, options, error)) {
+        !recorder_open(&guest->recorder, &guest->clock, options, error) ||
+        (guest->is_native && !guest_native_open(path_with(HANDOVER_SAMPLES).text, error))) {
         leave_word(HANDOVER_ERROR, error->text);
         return;
     }
@@ -170,7 +176,12 @@ static void begin_recording(Error *error)
     guest->recorder.sampler.after_tick = after_tick;
     pthread_atfork(NULL, NULL, forget_in_child);
     atexit(devbench_close);
-    recorder_start(&guest->recorder);
+    if (guest->is_native) {
+        guest->recorder.running = true;
+        guest_native_resume();
+    } else {
+        recorder_start(&guest->recorder);
+    }
     catch_stops(true);
 }
 

@@ -60,6 +60,19 @@ void devbench_return(void)
         devbench_state.at = guest->callers[depth];
 }
 
+uint32_t guest_read_stack(uint32_t *frames, uint32_t most)
+{
+    const DevbenchCode *at = devbench_state.at;
+    uint32_t depth = 0;
+    if (!at)
+        return 0;
+    frames[depth++] = at->instruction;
+    for (uint32_t i = LEAST(guest->depth, MOST_CALLERS); i-- > 0 && depth < most;)
+        if (guest->callers[i])
+            frames[depth++] = guest->callers[i]->instruction;
+    return depth;
+}
+
 void guest_find_position(Sampler *sampler, const ucontext_t *context, Position *position)
 {
     (void)sampler, (void)context;
@@ -69,11 +82,7 @@ void guest_find_position(Sampler *sampler, const ucontext_t *context, Position *
     position->thread = 1;
     position->entry = guest->entry;
     position->execution = (uint64_t)at->count;
-    position->frames[0] = at->instruction;
-    position->depth = 1;
-    for (uint32_t i = LEAST(guest->depth, MOST_CALLERS); i-- > 0 && position->depth < STACK_DEPTH;)
-        if (guest->callers[i])
-            position->frames[position->depth++] = guest->callers[i]->instruction;
+    position->depth = guest_read_stack(position->frames, STACK_DEPTH);
 }
 
 static void end_collector_step(void)
@@ -97,6 +106,8 @@ void devbench_phase(DevbenchPhase phase)
 {
     DevbenchPhase before = guest->phase;
     guest->phase = phase;
+    if (guest->is_native)
+        return;
     if (before == DEVBENCH_RUNNING && phase != DEVBENCH_RUNNING)
         recorder_begin_span(&guest->recorder, SLOW_GC);
     else if (before != DEVBENCH_RUNNING && phase == DEVBENCH_RUNNING)

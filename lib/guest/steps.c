@@ -221,8 +221,14 @@ void devbench_step(DevbenchCode *instruction)
     int saved_errno = errno;
     if (UNLIKELY(guest->stop_signal))
         guest_obey_stop();
-    if (DEVBENCH_RECORDING)
+    if (DEVBENCH_RECORDING && guest->is_native) {
+        devbench_state.at = instruction;
+        devbench_state.mode = MODE_COUNTING;
+        guest_native_note_loop((uintptr_t)__builtin_return_address(0),
+                               (uintptr_t)__builtin_dwarf_cfa());
+    } else if (DEVBENCH_RECORDING) {
         UNLESS_MEMORY_FAILS(take_step(instruction, now));
+    }
     errno = saved_errno;
 }
 

@@ -26,10 +26,11 @@ typedef struct NativeStack {
 } NativeStack;
 
 struct NativeRecorder {
-    NativeMachine machine;
+    const NativeMachine *machine;
     Process process;
     const LoadedFile *kernel;
     TextRange interpreter;
+    uint32_t loop_symbol; /* the interpreter's, if its range is not known; or NO_INDEX */
     Kpdata kpdata;
     StackTree tree;
     NativeParts symbols, phases;
@@ -42,7 +43,7 @@ struct NativeRecorder {
 NativeRecorder *native_recorder_new(const NativeMachine *machine)
 {
     NativeRecorder *recorder = NEW(NativeRecorder);
-    recorder->machine = *machine;
+    recorder->machine = machine;
     for (uint32_t i = 0; i < machine->phase_count; i++) {
         VEC_PUSH(&recorder->phases, machine->phases[i]);
         if (machine->phases[i].kind == PHASE_KIND_WAITING)
@@ -77,9 +78,9 @@ static uint32_t symbol_at(NativeRecorder *recorder, uint64_t address)
         return symbol_named(recorder, "[unknown]", "no file");
     const TextRange *symbol = image_find(&file->image.symbols, address - file->bias);
     const char *name = symbol ? symbol->name : "[unknown]";
-    if (recorder->machine.interpreter_name && address >= recorder->interpreter.address &&
+    if (recorder->machine->interpreter_name && address >= recorder->interpreter.address &&
         address < recorder->interpreter.end)
-        name = recorder->machine.interpreter_name;
+        name = recorder->machine->interpreter_name;
     return symbol_named(recorder, name, file == recorder->kernel ? NULL : path_base(file->path));
 }
 
@@ -127,8 +128,10 @@ static void unwind(NativeRecorder *recorder, const NativeSample *sample, NativeS
                                   addresses, NATIVE_DEPTH);
     for (size_t i = 0; i < stack->depth; i++) {
         stack->symbols[i] = symbol_at(recorder, addresses[i]);
-        if (recorder->machine.phase_at)
-            stack->phase = recorder->machine.phase_at(stack->phase, addresses[i]);
+        if (recorder->machine->phase_at)
+            stack->phase = recorder->machine->phase_at(stack->phase, addresses[i]);
+        if (stack->symbols[i] == recorder->loop_symbol)
+            stack->depth = i + 1;
     }
 }
 
@@ -168,7 +171,7 @@ static void add_sample(NativeRecorder *recorder, const NativeSample *sample)
     PhaseKind kind = recorder->phases.at[sample->phase].kind;
     double ns = (double)sample->running_ns, absent_ns = (double)sample->absent_ns;
     /* A tick that comes late has measured its wait, and leaves only one period in doubt. */
-    double tick_ns = (double)recorder->machine.tick_ns;
+    double tick_ns = (double)recorder->machine->tick_ns;
     if (kind == PHASE_KIND_WAITING) {
         add_time(recorder, sample, &stack, (Sampled){1, ns + absent_ns, tick_ns * tick_ns});
         return;
@@ -188,19 +191,13 @@ static void add_sample(NativeRecorder *recorder, const NativeSample *sample)
 static void find_kernel(NativeRecorder *recorder)
 {
     static const LoadedFile unknown = {.path = ""};
-    const NativeMachine *machine = &recorder->machine;
+    const NativeMachine *machine = recorder->machine;
     const LoadedFile *kernel = process_file_at(&recorder->process, machine->entry);
     recorder->kernel = kernel ? kernel : &unknown;
     recorder->kpdata = kpdata_new(recorder->kernel->image.end - ktzero_of(recorder),
                                   (uint32_t)((machine->tick_ns + 500) / 1000));
     recorder->interpreter =
         (TextRange){.address = machine->interpreter.start, .end = machine->interpreter.end};
-    const LoadedFile *file = process_file_at(&recorder->process, machine->interpreter.start);
-    const TextRange *function =
-        file ? image_find(&file->image.symbols, machine->interpreter.start - file->bias) : NULL;
-    if (function && !machine->interpreter.end)
-        recorder->interpreter = (TextRange){.address = function->address + file->bias,
-                                            .end = function->end + file->bias};
 }
 
 void native_recorder_add(NativeRecorder *recorder, const char *map, const uint8_t *bytes,
@@ -209,6 +206,8 @@ void native_recorder_add(NativeRecorder *recorder, const char *map, const uint8_
     process_set_map(&recorder->process, map);
     if (!recorder->kernel)
         find_kernel(recorder);
+    const NativeText loop = recorder->machine->interpreter;
+    recorder->loop_symbol = loop.start && !loop.end ? symbol_at(recorder, loop.start) : NO_INDEX;
     for (size_t at = 0; at < length; at += sample_bytes((const NativeSample *)(bytes + at)))
         add_sample(recorder, (const NativeSample *)(bytes + at));
     if (recorder->tree.nodes.count > 2 * (size_t)MOST_NODES)
@@ -286,7 +285,7 @@ static void add_trigger(Filling *filling, const ProfileNativeFrame *frame, uint3
     uint32_t place = at ? at->function : NO_INDEX;
     uint64_t key = map_pair(line ? at->line : place, 2 * owner + !line);
     if (map_get(&filling->triggers, key) == MAP_ABSENT) {
-        const char *const *causes = filling->recorder->machine.causes;
+        const char *const *causes = filling->recorder->machine->causes;
         ProfileTrigger row = {native->phases.at[frame->phase].name,
                               causes ? causes[owner % CAUSES] : "",
                               "",
@@ -359,13 +358,18 @@ void native_recorder_fill(NativeRecorder *recorder, Profile *profile, const uint
                           size_t position_count)
 {
     ProfileNative *native = &profile->native;
-    native->text = recorder->kernel->path;
+    native->text = arena_strdup(&profile->arena, recorder->kernel->path);
     native->ktzero = profile_keep(profile, xsprintf("0x%" PRIx64, ktzero_of(recorder)));
-    native->tick_ns = (double)recorder->machine.tick_ns;
+    native->tick_ns = (double)recorder->machine->tick_ns;
     native->outside_ns = recorder->outside_ns;
     native->collector_ns = fmax(native->collector_ns - recorder->collector_absent_ns, 0);
     VEC_EACH (symbol, &recorder->symbols)
-        VEC_PUSH(&native->symbols, *symbol);
+        VEC_PUSH(&native->symbols,
+                 (NativePart){.name = arena_strdup(&profile->arena, symbol->name),
+                              .library = symbol->library
+                                             ? arena_strdup(&profile->arena, symbol->library)
+                                             : NULL,
+                              .self = symbol->self});
     VEC_EACH (phase, &recorder->phases) {
         VEC_PUSH(&native->phases, *phase);
         profile->samples += phase->self.samples;

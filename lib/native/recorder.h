@@ -5,7 +5,8 @@
 #include "native/sampler.h"
 #include "profile/profile.h"
 
-/* What the recorder must know of the machine that is sampled. The strings must outlive it. */
+/* What the recorder must know of the machine that is sampled. It must outlive the recorder, and its
+ * strings the profile. */
 typedef struct NativeMachine {
     const NativePart *phases; /* with names and kinds; one of them must be PHASE_KIND_WAITING */
     size_t phase_count;
@@ -30,7 +31,6 @@ void native_recorder_add(NativeRecorder *recorder, const char *map, const uint8_
 /*
  * Gives a profile that has code, and no times yet, its stacks and its native part. `instructions`
  * says which of its instructions each position is, or NO_INDEX. More samples may be added later.
- * The profile borrows strings from the recorder.
  */
 void native_recorder_fill(NativeRecorder *recorder, Profile *profile, const uint32_t *instructions,
                           size_t position_count);

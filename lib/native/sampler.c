@@ -67,6 +67,8 @@ static void take_sample(Ticker *ticker, const ucontext_t *context, uint64_t elap
     }
     sampler->last = sampler->length;
     sampler->length += sample_bytes(sample);
+    if (sampler->after_sample)
+        sampler->after_sample(sampler);
 }
 
 static NativeText own_stack(void)

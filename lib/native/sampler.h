@@ -37,6 +37,7 @@ struct NativeSampler {
      */
     bool (*locate)(NativeSampler *sampler, const ucontext_t *context, NativeSample *sample,
                    uint32_t *positions);
+    void (*after_sample)(NativeSampler *sampler); /* in the handler, which may take them; or NULL */
     NativeText interpreter; /* the bytecode stands for the callers of this code */
 
     Ticker ticker;

@@ -32,6 +32,13 @@ for format in html pprof callgrind folded svg csv lcov; do
 done
 grep -q '^toy.main;toy.fib' p.folded || fail "the stacks are wrong"
 
+succeeds kprof exec --hz 10000 -o p.json -o p.folded -o p.html sh -c './toy fib.toy; ./toy fib.toy'
+holds '.format == "devbench-kprof" and function("fib").calls == 2 * 2692537'
+holds '([.symbols[].ns] | add) - .total_ns | fabs < 1000'
+grep -Eq '^toy.main;toy.fib;.*devbench_call [0-9]+$' p.folded || fail "the native frames are wrong"
+refuses 1 'true has no hooks' kprof exec true
+refuses 1 fib.toy kprof exec --format text -o fib.toy ./toy fib.toy
+
 sed -i 's/30 fib/12 fib/' fib.toy
 succeeds cost exec --exact --repeat 3 -o p.json ./toy fib.toy
 holds '.runs == 3 and function("fib").calls == 3 * 465 and all(.instructions[]; .timed >= .count - 3)'

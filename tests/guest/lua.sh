@@ -37,6 +37,19 @@ main chunk;catcher;function@3;burn
 main chunk;resumer;function@6;yielder;burn
 END
 
+# The collector is split into its phases, which the hooks give and the symbols bear out.
+cat >heap.lua <<'END'
+local live = {}
+for i = 1, 200000 do live[i] = {} end
+for i = 1, 20 do for j = 1, 50000 do local t = {} end collectgarbage() end
+END
+succeeds kprof exec --hz 5000 -o p.json -o p.folded lua-cost heap.lua
+holds '[.collector_lines[] | select(.line == 3).phase] == ["marking", "sweeping"]'
+succeeds cat p.folded
+expect_out '^heap.main chunk;\[marking\];luaV_execute;.*;propagatemark'
+expect_out '^heap.main chunk;\[sweeping\];luaV_execute;.*;luaH_free'
+refute_out '\[marking\].*;luaH_free|\[sweeping\].*;propagatemark'
+
 # Lua's hook is not told of the instruction that sets up a function's varargs.
 cat >count.lua <<'END'
 local count, chunk = 0, assert(loadfile("t.lua"))

@@ -26,3 +26,20 @@ for way in running stuck; do
 done
 refuses 1 'gave no profile: a module needs' cost exec ./manners bad
 refuses 1 'neither exit nor devbench_close' cost exec ./manners vanish
+
+succeeds kprof exec -o p.json ./manners sleep
+holds '.phases[] | select(.name == "waiting").ns > 50e6'
+for way in timers fork thread; do
+    succeeds kprof exec -o p.json ./manners "$way"
+done
+holds '.executed == 2000 and (.warnings[0] | test("second thread"))'
+for way in running stuck; do
+    rm -f p.json
+    run kprof exec -o p.json ./manners "$way"
+    expect_status 143
+    holds '.executed >= 2000 and .partial and (.symbols | length > 0)'
+done
+refuses 1 'gave no profile: a module needs' kprof exec ./manners bad
+refuses 1 'neither exit nor devbench_close' kprof exec ./manners vanish
+# shellcheck disable=SC2016 # the command's shell expands it
+refuses 1 'gave no samples' kprof exec sh -c './manners sleep; truncate -s 60 "$DEVBENCH_FOLDER"/*.samples'

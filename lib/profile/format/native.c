@@ -133,7 +133,7 @@ static void describe_collector(const Profile *profile, Buffer *text)
 {
     const ProfileNative *native = &profile->native;
     uint64_t steps = profile->collector.steps;
-    if (steps == 0 && native->collector.samples == 0)
+    if (steps == 0 && native->collector.samples == 0 && !profile->method.is_hosted)
         buffer_add_text(text, "The collector never ran. ");
     else if (native->listed.samples > 0)
         buffer_printf(text, "The collector took %.1f%% +/- %.1f by the samples. ",
