@@ -73,7 +73,9 @@ export class Browser {
       {features: [{name: 'prefers-color-scheme', value: scheme}]});
     // A query of its own makes it a new document, and not a move within the last one.
     const query = `?${this.#lastId}`;
-    await this.send('Page.navigate', {url: pathToFileURL(file) + query + (hash ? `#${hash}` : '')});
+    const url = pathToFileURL(file) + query + (hash ? `#${hash}` : '');
+    const {errorText} = await this.send('Page.navigate', {url});
+    if (errorText) throw new Error(`${file}: ${errorText}`);
     await this.until((search, selector) => location.search === search &&
       document.readyState === 'complete' && document.querySelector(selector) !== null,
         query, ready);

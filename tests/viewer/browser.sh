@@ -61,6 +61,7 @@ cost -o partial.html endless.b 2>"$err" &
 until [ -e running ] || ! kill -0 $!; do sleep 0.05; done
 kill -TERM $! && wait $!
 
+! is_instrumented || skip "the pages were made, but the browser is for the plain build's"
 run node "$here/pages.mjs"
 ! grep -q 'No usable sandbox' "$out" "$err" || skip "chromium cannot make its sandbox here"
 cat "$out"
