@@ -36,6 +36,7 @@ kept data.txt cost -o data.txt main.b <hard.txt
 kept a.json cost diff -o a.json a.json b.json
 kept b.json cost diff -o b.json a.json b.json
 kept a.json cost report -o a.json a.json b.json
+# shellcheck disable=SC2094 # that is what must be refused
 kept a.json cost report -o sub/../a.json - <a.json
 kept main.b cost report --format text -o main.b a.json
 kept k.kpdata kprof --force --format text -o k.kpdata "$BASH" k.kpdata

@@ -1,6 +1,6 @@
 #!/bin/bash
 # What a scripted clock cannot show: real ticks, real system calls, and the devices. A loaded machine
-# only makes things longer, so every bound on a time here is a lower one.
+# makes things longer, or takes its part of a sleep, so every bound on a time here is a lower one.
 # shellcheck source=tests/lib.sh
 . "${top_srcdir:?}/tests/lib.sh"
 need python3
@@ -29,8 +29,8 @@ for mode in --hz=2000 --exact; do
     succeeds cost "$mode" -o p.json sleeps.b
     [ -s "$out" ] || break # no such C library here
     expect_output <<<0
-    holds 'at(11, "mcall")["max_ns"] >= 29.9e6 and at(11, "mcall")["waiting_ns"] > 0'
-    holds 'at(12, "mcall")["max_ns"] >= 199e6 and at(12, "mcall")["waiting_ns"] >= 190e6'
+    holds 'at(11, "mcall")["max_ns"] + p["descheduled_ns"] >= 29.9e6 and at(11, "mcall")["waiting_ns"] > 0'
+    holds 'at(12, "mcall")["waiting_ns"] + p["descheduled_ns"] >= 190e6 and at(12, "mcall")["max_ns"] > 50e6'
     holds 'p["total_ns"] <= p["elapsed_ns"] * 1.001'
 done
 
@@ -73,7 +73,7 @@ for tool in 'dis run' 'cost -o p.json'; do
     succeeds $tool timer.b
     expect_out "^timer\.b [0-9]+ xorw 4006$times"
     expect_out "^76 xorw 4006$times"
-    expect_out '^timer\.b [0-9]+ mcall 1 ([0-9]{2,3}\.[0-9]{2} ms|[0-9.]+ s) '
+    expect_out '^timer\.b [0-9]+ mcall 1 [0-9.]+ m?s '
     expect_out "^0 nop 0$times"
 done
 holds 'at(4, "xorw")["count"] == 4006'

@@ -150,6 +150,11 @@ void run_clear_trap(Code *code, uint32_t pc)
     code->notes[pc].marks &= (uint8_t)~MARK_TRAP;
 }
 
+void run_clear_trap_at(const Vm *vm, CodeAddress address)
+{
+    slot_note(slot_at(vm, address))->marks &= (uint8_t)~MARK_TRAP;
+}
+
 void run_request_pause(Vm *vm)
 {
     vm->pause_wanted = true;

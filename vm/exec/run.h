@@ -66,6 +66,7 @@ CodeAddress run_next(const Vm *vm);
  */
 void run_set_traps(Code *code, const uint32_t *pcs, size_t count);
 void run_clear_trap(Code *code, uint32_t pc);
+void run_clear_trap_at(const Vm *vm, CodeAddress address);
 
 /* For a builtin: RUN_OVER as soon as it returns, without ending the quantum. */
 void run_request_pause(Vm *vm);

@@ -248,5 +248,4 @@ void code_map_free(CodeMap *map)
     VEC_FREE(&map->sites);
     VEC_FREE(&map->modules);
     map_free(&map->module_index);
-    free(map->work);
 }

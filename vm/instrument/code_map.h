@@ -2,7 +2,6 @@
 #pragma once
 
 #include "exec/code.h"
-#include "probe/moved.h"
 #include "profile/profile.h"
 
 /* What the instruments need to know of one of the profile's instructions. */
@@ -29,7 +28,7 @@ typedef struct CodeMap {
     Map module_index;       /* by a digest */
     VEC(ProfileCall) edges; /* those of mcalls and spawns */
     Map edge_index;
-    WorkCounts *work; /* at a fixed distance from the slots */
+    bool owns_work; /* it is taking the machine's counts of work and of calls */
 } CodeMap;
 
 static inline uint32_t code_map_instruction(const CodeMap *map, CodeAddress address)
@@ -46,7 +45,6 @@ void code_map_free(CodeMap *map);
 /* counts.c. The profile has what the machine counted between each beginning and each end. */
 
 void counts_begin(CodeMap *map, Vm *vm);
-void counts_add_code(const CodeMap *map, const Vm *vm, const Code *code);
 void counts_end(CodeMap *map, Vm *vm);
 /* The code is about to be unloaded. */
 void counts_take_code(CodeMap *map, const Vm *vm, const Code *code);

@@ -1,9 +1,7 @@
 /* Carries the machine's exact counts into the profile: instructions, work, calls and lines. */
 #include "instrument/code_map.h"
 
-#include "exec/slot.h"
-
-#include <string.h>
+#include "exec/counts.h"
 
 static void add_edge(CodeMap *map, ProfileCall edge)
 {
@@ -24,34 +22,12 @@ void counts_add_thread(CodeMap *map, uint32_t instruction, uint32_t function)
 
 void counts_take_calls(CodeMap *map, const Vm *vm, CodeAddress address)
 {
-    const Slot *slot = slot_at(vm, address);
-    SlotNote *note = slot_note(slot);
-    uint32_t entry =
-        note->taken ? code_map_instruction(map, slot_address(vm, slot->target)) : NO_INDEX;
+    CodeAddress callee = 0;
+    uint64_t count = code_take_calls(vm, address, &callee);
+    uint32_t entry = count ? code_map_instruction(map, callee) : NO_INDEX;
     if (entry != NO_INDEX)
         add_edge(map, (ProfileCall){code_map_instruction(map, address),
-                                    map->profile->instructions.at[entry].function,
-                                    .count = (uint64_t)note->taken});
-    note->taken = 0;
-}
-
-/* The work of one execution, where the handler does it in line and tells nobody. */
-static Work work_in_line(const Vm *vm, const Slot *slot)
-{
-    switch (slot->form) {
-    case OP_NEW:
-    case OP_CONSB:
-    case OP_CONSW:
-    case OP_CONSL:
-    case OP_CONSF:
-    case OP_CONSP:
-        return (Work){.allocated_bytes = vm->heap.types[slot->type].size};
-    case OP_MOVM:
-    case OP_HEADM:
-        return (Work){.moved_bytes = slot->m_mode == ADDRESS_IMMEDIATE ? slot->m.offset : 0};
-    default:
-        return (Work){0};
-    }
+                                    map->profile->instructions.at[entry].function, .count = count});
 }
 
 /* Counts only grow, so unsigned sums that pass below 0 on the way come right. */
@@ -63,50 +39,30 @@ static void add_counts(CodeMap *map, const Vm *vm, const Code *code, int64_t sig
     ProfileInstruction *rows =
         &map->profile->instructions.at[code_map_instruction(map, code->first)];
     for (uint32_t pc = 0; pc < length; pc++) {
-        const Slot *slot = &code->slots[pc];
-        if (slot->form == OP_MCALL && map->work && sign > 0)
+        CodeAddress unused;
+        if (code->module->code[pc].op == OP_MCALL && map->owns_work && sign > 0)
             counts_take_calls(map, vm, code->first + pc);
-        else if (slot->form == OP_MCALL && map->work)
-            slot_note(slot)->taken = 0;
+        else if (code->module->code[pc].op == OP_MCALL && map->owns_work)
+            code_take_calls(vm, code->first + pc, &unused);
         if (counts[pc] == 0)
             continue;
         uint64_t count = (uint64_t)(sign * counts[pc]);
-        Work each = work_in_line(vm, slot);
+        WorkCounts each = code_fixed_work(vm, code, pc);
+        WorkCounts told =
+            sign > 0 && map->owns_work ? code_told_work(vm, code, pc) : (WorkCounts){0};
         rows[pc].count += count;
-        rows[pc].work.allocated_bytes += count * each.allocated_bytes;
-        rows[pc].work.moved_bytes += count * each.moved_bytes;
-        if (sign < 0 || !map->work)
-            continue;
-        WorkCounts *told = probe_work_counts(&vm->probe, slot);
-        rows[pc].work.allocated_bytes += each.allocated_bytes ? 0 : told->allocated_bytes;
-        rows[pc].work.moved_bytes += told->moved_bytes;
-        if (told->allocated_bytes || told->moved_bytes)
-            *told = (WorkCounts){0};
+        rows[pc].work.allocated_bytes += count * each.allocated_bytes + told.allocated_bytes;
+        rows[pc].work.moved_bytes += count * each.moved_bytes + told.moved_bytes;
     }
     free(counts);
-}
-
-/* The pages are touched now, or the first instruction to do work would be charged a page fault. */
-void counts_add_code(const CodeMap *map, const Vm *vm, const Code *code)
-{
-    if (map->work)
-        memset(probe_work_counts(&vm->probe, code->slots), 0,
-               code->module->code_count * sizeof(Slot));
 }
 
 /* Calls and work are taken from the machine, so of two instruments only the first gets them. */
 void counts_begin(CodeMap *map, Vm *vm)
 {
-    if (!vm->probe.work_distance) {
-        /* Only the pages that are used are ever touched. */
-        map->work = xcalloc(CODE_LIMIT, sizeof(Slot));
-        vm->probe.ip = vm->probe.ip ? vm->probe.ip : slot_at(vm, 0);
-        vm->probe.work_distance = (intptr_t)map->work - (intptr_t)slot_at(vm, 0);
-    }
-    VEC_EACH (code, &vm->codes) {
-        counts_add_code(map, vm, *code);
+    map->owns_work = counts_begin_work(vm);
+    VEC_EACH (code, &vm->codes)
         add_counts(map, vm, *code, -1);
-    }
 }
 
 /* An mcall knows its callee by address, and that is about to be another's. */
@@ -114,21 +70,18 @@ void counts_take_code(CodeMap *map, const Vm *vm, const Code *code)
 {
     add_counts(map, vm, code, 1);
     VEC_EACH (caller, &vm->codes)
-        for (uint32_t pc = 0; map->work && pc < (*caller)->module->code_count; pc++) {
-            const Slot *slot = &(*caller)->slots[pc];
-            if (slot->form == OP_MCALL && slot_note(slot)->taken > 0)
+        for (uint32_t pc = 0; map->owns_work && pc < (*caller)->module->code_count; pc++)
+            if ((*caller)->module->code[pc].op == OP_MCALL)
                 counts_take_calls(map, vm, (*caller)->first + pc);
-        }
 }
 
 void counts_end(CodeMap *map, Vm *vm)
 {
     VEC_EACH (code, &vm->codes)
         add_counts(map, vm, *code, 1);
-    if (map->work)
-        vm->probe.work_distance = 0;
-    free(map->work);
-    map->work = NULL;
+    if (map->owns_work)
+        counts_end_work(vm);
+    map->owns_work = false;
 }
 
 static void fill_calls(const CodeMap *map)

@@ -1,6 +1,7 @@
 /* Puts the parts together, and switches them on and off. */
 #include "instrument/parts.h"
 
+#include "exec/counts.h"
 #include "exec/position.h"
 
 /* The samples are taken after at most so many instructions. */
@@ -16,7 +17,7 @@ static void add_code(Instrument *instrument, Code *code)
         instrument->recorder.instructions.at[i].is_inner = site->is_inner;
         instrument->recorder.instructions.at[i].next = site->next;
     }
-    counts_add_code(&instrument->code_map, instrument->vm, code);
+    counts_clear_work(instrument->vm, code);
     if (!instrument->options.only_counts)
         stepper_set_traps(instrument, code, instrument->measuring);
 }
@@ -82,7 +83,7 @@ static void notice(Listener *listener, const Event *event)
         add_code(instrument, instrument->vm->codes_by_id.at[event->subject]);
     else if (event->kind == EVENT_THREAD_START)
         add_thread(instrument, event->subject, (CodeAddress)event->amount);
-    else if (instrument->code_map.work)
+    else if (instrument->code_map.owns_work)
         counts_take_calls(&instrument->code_map, instrument->vm, position_now(instrument->vm));
     sampler_leave_light_probe(sampler, state);
 }

@@ -178,7 +178,7 @@ static void end_warm_ups(Instrument *instrument, size_t count, double cost_ns, d
              (makes_long_calls(site) || (instruction > 0 && makes_long_calls(site - 1)))))
             continue;
         site->is_warm = true;
-        slot_note(slot_at(instrument->vm, address))->marks &= (uint8_t)~MARK_TRAP;
+        run_clear_trap_at(instrument->vm, address);
     }
 }
 
