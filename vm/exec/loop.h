@@ -35,6 +35,8 @@
 /* A handler's first bytes come before any statement, so that mark names the handler itself. */
 #if SHOWS_EACH_STEP
 #define MARK_HANDLER(name) (void)0
+#elif defined(__aarch64__)
+#define MARK_HANDLER(name) __asm__ volatile(MARK_AT("%c0", "0") : : "S"(name))
 #else
 #define MARK_HANDLER(name) __asm__ volatile(MARK_AT("%c0", "0") : : "i"(name))
 #endif
