@@ -1,10 +1,14 @@
 #include "bench/compare/compare.h"
 
+#include "report/units.h"
+
 #include <math.h>
 #include <string.h>
 
 /* On a shared machine, two runs of one program can differ by nearly this factor. */
 #define RUN_TO_RUN 2.0
+/* And by this much, however small the time: each process puts the code somewhere else. */
+#define PLACEMENT_NS 3.0
 
 static bool convert_runs(const Runs *runs, const char *unit, double *resolution, Error *error)
 {
@@ -133,6 +137,9 @@ static bool is_beyond_other_runs(const Difference *row)
     bool rose = row->newer.value > row->older.value;
     const SideEstimate *low = rose ? &row->older : &row->newer,
                        *high = rose ? &row->newer : &row->older;
+    double unit_ns = units_ns_per(row->unit);
+    if (unit_ns > 0 && (high->value - low->value) * unit_ns < PLACEMENT_NS)
+        return false;
     return low->value >= 0 && high->value >= RUN_TO_RUN * (low->value + low->whole) &&
            high->interval.low > low->interval.high;
 }

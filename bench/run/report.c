@@ -1,4 +1,5 @@
 #include "bench/compare/report.h"
+#include "base/signals.h"
 #include "bench/run/run.h"
 #include "bench/series.h"
 #include "report/document.h"
@@ -111,8 +112,9 @@ static void write_notes(const BenchRun *run, const Terminal *terminal)
                                   "confidence interval. Instructions and bytes are exact.");
     else
         terminal_printf(terminal, "Instructions and bytes are exact.%s",
-                        is_open ? " Time ran out; a longer --limit would narrow the intervals."
-                                : "");
+                        is_open && !signals_stop()
+                            ? " Time ran out; a longer --limit would narrow the intervals."
+                            : "");
 }
 
 void run_write(const BenchRun *run, const ResultComparison *comparison, const Terminal *terminal)

@@ -197,6 +197,9 @@ TEST(one_run_against_one_shows_only_a_twofold_change)
         buffer_free(&older);
         buffer_free(&newer);
     }
+    Difference tiny = compare_texts("T:1l:O::T:ns .5 .5 .5 .6 .6 .6",
+                                    "T:1l:O::T:ns 1.3 1.3 1.3 1.4 1.4 1.4", STATISTIC_MEDIAN);
+    assert_false(difference_is_significant(&tiny));
 }
 
 int main(void)
