@@ -176,6 +176,7 @@ const LoadedFile *process_file_at(Process *process, uint64_t address)
     bool is_read = image_read_elf(&file->image, module, &error);
     file->path = arena_strdup(&file->image.arena, path);
     if (strcmp(path, VDSO) == 0) {
+        file->path = "linux-vdso.so.1";
         file->image.stripped = false;
         file->image.symbols.count = 0;
         image_add(&file->image, &file->image.symbols, (TextRange){.end = end, .name = VDSO});

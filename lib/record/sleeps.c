@@ -87,6 +87,12 @@ static bool has_other_cause(int number, const sigset_t *blocked)
     return false;
 }
 
+bool sleeps_is_cut_short(ucontext_t *context)
+{
+    const long *result = find_interrupted(context).result;
+    return result && *result == -EINTR;
+}
+
 bool sleeps_finish(int number, ucontext_t *context)
 {
     /* A call that sets its own signal mask lets this signal in again. */

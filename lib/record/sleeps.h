@@ -10,3 +10,5 @@
  * False if the signal has come in the middle of that, and so must not come again.
  */
 bool sleeps_finish(int number, ucontext_t *context);
+/* Whether a signal has just made a system call fail. */
+bool sleeps_is_cut_short(ucontext_t *context);

@@ -18,6 +18,13 @@
  */
 enum { TICKS_PER_PERIOD = 8, NS_PER_SECOND = 1000000000 };
 
+/* Only on x86-64 can sleeps_finish go on with a poll or a select. */
+#if defined(__x86_64__)
+enum { BRIEF_CALL_NS = 20000 };
+#else
+enum { BRIEF_CALL_NS = -1 };
+#endif
+
 /* The signal of the timers that run on CPU time. */
 #define CPU_SIGNAL (SIGRTMIN + 6)
 
@@ -26,6 +33,8 @@ static bool is_guest;
 static int open_count;
 static Ticker *awaits_hold; /* its CPU timer would be wasted on a program that holds nothing */
 static volatile sig_atomic_t held;
+static CallHistory *volatile brief_call; /* that of the call which is running with ticks let in */
+static uint64_t call_began_ns;
 
 static struct timespec to_timespec(uint64_t ns)
 {
@@ -64,7 +73,9 @@ static void on_signal(int number, siginfo_t *info, void *context)
         return;
     Ticker *ticker = info->si_value.sival_ptr;
     int errno_before = errno;
-    bool may_come_again = !is_guest || sleeps_finish(number, context);
+    if (brief_call && sleeps_is_cut_short(context))
+        *brief_call = CALLS_SLEEP;
+    bool may_come_again = !(is_guest || brief_call) || sleeps_finish(number, context);
     /* The tick that is waiting for the sleep to end sets the timer again. */
     if (!may_come_again) {
         set_timer(ticker, 0, 0);
@@ -233,4 +244,23 @@ void ticker_release_all(void)
     if (held)
         mask_ticks(SIG_UNBLOCK, NULL);
     held = false;
+}
+
+void ticker_enter_call(CallHistory *history)
+{
+    if (*history == CALLS_BRIEF) {
+        brief_call = history;
+    } else if (open_count > 0) {
+        ticker_hold_all();
+        call_began_ns = clock_monotonic_ns();
+    }
+}
+
+void ticker_leave_call(CallHistory *history)
+{
+    brief_call = NULL;
+    if (held && *history == CALLS_UNKNOWN &&
+        (int64_t)(clock_monotonic_ns() - call_began_ns) < BRIEF_CALL_NS)
+        *history = CALLS_BRIEF;
+    ticker_release_all();
 }

@@ -75,3 +75,14 @@ void ticker_release_all(void);
  * a sleep, but which Linux fires only every few milliseconds.
  */
 void ticker_tick_while_held(Ticker *ticker);
+
+/* What one function's calls have shown so far. */
+typedef enum CallHistory { CALLS_UNKNOWN, CALLS_BRIEF, CALLS_SLEEP } CallHistory;
+
+/*
+ * Put round a call of code that was not written for ticks. Holding them takes two system calls,
+ * which would be most of a brief call's time. So they are let in once a call has been brief. If the
+ * function sleeps after all, the handler finishes that sleep, and they are held from then on.
+ */
+void ticker_enter_call(CallHistory *history);
+void ticker_leave_call(CallHistory *history);

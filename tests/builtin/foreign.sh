@@ -83,3 +83,23 @@ for profiler in cost 'kprof run'; do
     succeeds $profiler polls.b
     expect_out '^polled 0$'
 done
+
+# Nor does it matter that the function was brief before.
+program later.b 'C: module { poll: fn(fds, count: big, ms: int): int;
+    select: fn(count: int, in, out, odd: big, time: array of byte): int; };' <<'END'
+	c := load C "c:libc.so.6";
+	(failed, time) := (0, array[16] of {* => byte 0});
+	for(i := 0; i < 2000; i++)
+		failed |= c->poll(big 0, big 0, 0) | c->select(0, big 0, big 0, big 0, time);
+	start := sys->millisec();
+	for(i = 0; i < 2; i++) {
+		time[9] = byte 100;
+		failed |= c->poll(big 0, big 0, 25) | c->select(0, big 0, big 0, big 0, time);
+	}
+	sys->print("later %d %d\n", failed, sys->millisec() - start >= 100);
+END
+for profiler in cost 'kprof run'; do
+    # shellcheck disable=SC2086
+    succeeds $profiler later.b
+    expect_out '^later 0 1$'
+done

@@ -138,6 +138,30 @@ TEST(a_timer_on_cpu_time_sees_what_runs_while_ticks_are_held)
     assert_true(counter.elapsed_ns >= 20000000);
 }
 
+static bool are_ticks_held(void)
+{
+    sigset_t blocked;
+    sigprocmask(SIG_BLOCK, NULL, &blocked);
+    return sigismember(&blocked, SIGPROF);
+}
+
+TEST(a_brief_function_has_ticks_held_again_once_it_sleeps)
+{
+    Counter counter = {0};
+    start(&counter, TICKER_MAX_HZ);
+    CallHistory history = CALLS_BRIEF;
+    ticker_enter_call(&history);
+    assert_false(are_ticks_held());
+    assert_int_equal(usleep(20000), 0);
+    ticker_leave_call(&history);
+    assert_int_equal(history, CALLS_SLEEP);
+    ticker_enter_call(&history);
+    assert_true(are_ticks_held());
+    ticker_leave_call(&history);
+    assert_false(are_ticks_held());
+    ticker_close(&counter.ticker);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -146,6 +170,7 @@ int main(void)
         cmocka_unit_test(does_not_keep_step_with_a_periodic_program),
         cmocka_unit_test(a_read_goes_on_through_ticks),
         cmocka_unit_test(held_ticks_leave_a_sleep_whole),
+        cmocka_unit_test(a_brief_function_has_ticks_held_again_once_it_sleeps),
         cmocka_unit_test(a_timer_on_cpu_time_sees_what_runs_while_ticks_are_held),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,6 +18,7 @@ typedef struct ForeignFunction {
     ffi_type *host_types[FOREIGN_ARGUMENT_LIMIT];
     uint16_t offsets[FOREIGN_ARGUMENT_LIMIT]; /* in the frame */
     char letters[FOREIGN_ARGUMENT_LIMIT + 1];
+    CallHistory history;
 } ForeignFunction;
 
 struct ForeignModule {
@@ -114,12 +115,12 @@ static NativeStatus call_foreign(NativeCall *call)
     gather(call, target, pointers, values);
     HostCall host = {{call_host}, target, values, {0}};
     /* A profiler's signal would end a sleep or a poll early. */
-    ticker_hold_all();
+    ticker_enter_call(&target->history);
     errno = 0;
     if (!foreign_guard_call(&host.guarded))
         vm_interrupt(call->vm);
     int cause = errno;
-    ticker_release_all();
+    ticker_leave_call(&target->history);
     if (cause)
         process_fail_errno(call_process(call), cause);
     /* What C printed must not wait in a buffer while Limbo prints. */
