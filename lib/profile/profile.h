@@ -149,7 +149,7 @@ typedef struct ProfileInstruction {
     uint32_t op;          /* an index into `opcodes` */
     const char *operands; /* as `dis dump` prints them, or NULL */
     const char *names;    /* the operands by their variables' names, or the callee; or NULL */
-    const char *builtin;  /* what an mcall called, if that was no Limbo: "Sys.read"; or NULL */
+    const char *builtin;  /* what an mcall called, if that was no Limbo: "read"; or NULL */
     uint64_t count;
     Times times;
     Spent self;

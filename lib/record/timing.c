@@ -135,11 +135,30 @@ static void add_part(Histogram *histogram, const Part *part, double min_ns, doub
     }
 }
 
+/* The max may be known from elsewhere than these times. One execution is then moved up to it. */
+static void include_max(Histogram *histogram, double max_ns)
+{
+    unsigned top = histogram_bucket(whole_ns(max_ns));
+    double *heaviest = NULL;
+    for (unsigned i = 0; i < histogram->count; i++) {
+        if (histogram->weights[i] > 0 && histogram->first + i + 1 >= top)
+            return;
+        if (!heaviest || histogram->weights[i] > *heaviest)
+            heaviest = &histogram->weights[i];
+    }
+    if (!heaviest)
+        return;
+    double moved = fmin(*heaviest, 1);
+    *heaviest -= moved;
+    histogram_add(histogram, whole_ns(max_ns), moved);
+}
+
 static void add_buckets(Times *times, const Part *measured, const Part *body, Arena *arena)
 {
     Histogram histogram = {0};
     add_part(&histogram, measured, times->min_ns, times->max_ns);
     add_part(&histogram, body, times->min_ns, times->max_ns);
+    include_max(&histogram, times->max_ns);
     size_t used = 0;
     for (unsigned i = 0; i < histogram.count; i++)
         used += histogram.weights[i] > 0;

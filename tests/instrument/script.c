@@ -225,8 +225,10 @@ static void check_times(const Times *times, uint64_t count, double total_ns)
     double weight = 0;
     for (uint32_t i = 0; i < times->bucket_count; i++)
         weight += times->buckets[i].weight;
-    if (times->bucket_count > 0)
+    if (times->bucket_count > 0) {
         assert_within(weight, (double)count, 1e-6 * (double)count);
+        assert_true(times->buckets[times->bucket_count - 1].high_ns >= 0.9 * times->max_ns - 1);
+    }
 }
 
 /* No row is impossible, and the parts add up. */
