@@ -127,15 +127,15 @@ static int kprof_diff(const KprofOptions *options, const Cli *cli)
     return command_diff_files(COMMAND, &options->report, cli);
 }
 
-typedef struct Form {
+typedef struct CommandForm {
     const char *word, *command;
     const CliOption *options;
     int least_operands, most_operands; /* 0 for the most if they are a program and its arguments */
     const char *missing;
     int (*main)(const KprofOptions *options, const Cli *cli);
-} Form;
+} CommandForm;
 
-static const Form forms[] = {
+static const CommandForm forms[] = {
     {"run", "kprof run", run_options, 1, 0, "name a PROGRAM to run", kprof_run},
     {"exec", "kprof exec", exec_options, 1, 0, "name a COMMAND to run", kprof_exec},
     {"report", "kprof report", saved_options, 1, INT32_MAX, "name a profile that kprof -o saved",
@@ -164,7 +164,7 @@ static void read_options(KprofOptions *options, Cli *cli)
     }
 }
 
-static bool prepare_outputs(KprofOptions *options, const Form *form)
+static bool prepare_outputs(KprofOptions *options, const CommandForm *form)
 {
     FormatSet offered = (formats_offered() & ~FORMAT_BIT(FORMAT_TRACE)) |
                         (form->main == kprof_run ? FORMAT_BIT(FORMAT_KPDATA) : 0);
@@ -187,7 +187,7 @@ static bool prepare_outputs(KprofOptions *options, const Form *form)
 int main(int argc, char **argv)
 {
     signals_begin();
-    const Form *form = forms;
+    const CommandForm *form = forms;
     while (form->word && !(argc > 1 && strcmp(argv[1], form->word) == 0))
         form++;
     KprofOptions options = {.report.view.native = true,

@@ -15,10 +15,10 @@ void attribution_open(Attribution *attribution, Account *account, uint64_t index
                       const LogEntry *entry)
 {
     if (attribution->open_count == 0)
-        attribution->moment = (Moment){.now = entry->ticks,
-                                       .executed = entry->executed,
-                                       .thread = entry->thread,
-                                       .thread_entry = entry->thread_entry};
+        attribution->moment = (LogMoment){.now = entry->ticks,
+                                          .executed = entry->executed,
+                                          .thread = entry->thread,
+                                          .thread_entry = entry->thread_entry};
     attribution->open[attribution->open_count++] = account;
 
     /* The arrays are left as they are: this runs between a million pairs of timestamps. */
@@ -55,7 +55,7 @@ static void blame(Account *account, const Culprit *culprit)
     *least = *culprit;
 }
 
-static bool runs_own_thread(const Moment *moment, const Account *account)
+static bool runs_own_thread(const LogMoment *moment, const Account *account)
 {
     return moment->thread == 0 || moment->thread == account->observation.thread;
 }
@@ -67,7 +67,7 @@ static Culprit fault_culprit(const Account *account, const LogEntry *next)
         .cause = CAUSE_FAULT, .kind = grew, .site = grew ? account->growth_site : next->site};
 }
 
-static Culprit culprit_now(const Moment *moment, const Account *account, const LogEntry *next)
+static Culprit culprit_now(const LogMoment *moment, const Account *account, const LogEntry *next)
 {
     if (moment->preempted || moment->woken)
         return (Culprit){.cause = CAUSE_DESCHEDULED, .kind = moment->migrated};
@@ -104,7 +104,7 @@ static void add_stretch(Account *account, Cause cause, double start_ns, double n
 /* Gives out the time from the last moment up to `ticks`. */
 static void give_evenly(Attribution *attribution, uint64_t ticks, const LogEntry *next)
 {
-    Moment *moment = &attribution->moment;
+    LogMoment *moment = &attribution->moment;
     double ns = (double)clock_elapsed(moment->now, ticks) * attribution->ns_per_tick;
     if (ns == 0)
         return;
@@ -131,7 +131,7 @@ static void give_evenly(Attribution *attribution, uint64_t ticks, const LogEntry
 /* Faults without records get the first of the time in which the thread was on a CPU. */
 static void give_out(Attribution *attribution, uint64_t ticks, const LogEntry *next)
 {
-    Moment *moment = &attribution->moment;
+    LogMoment *moment = &attribution->moment;
     double owed_ns = next->faults.ns - moment->placed_fault_ns;
     if (owed_ns > 0 && !moment->preempted && !moment->blocked && !moment->idle &&
         !moment->faulting) {
@@ -148,7 +148,7 @@ static void give_out(Attribution *attribution, uint64_t ticks, const LogEntry *n
 /* First takes in what the next entry tells of the time before it. */
 static void advance(Attribution *attribution, uint64_t ticks, const LogEntry *next)
 {
-    Moment *moment = &attribution->moment;
+    LogMoment *moment = &attribution->moment;
     if (next->switches_missed) {
         moment->thread = next->thread;
         moment->thread_entry = next->thread_entry;
@@ -166,7 +166,7 @@ static void advance(Attribution *attribution, uint64_t ticks, const LogEntry *ne
 
 static bool continues_burst(const Attribution *attribution, uint64_t ticks)
 {
-    const Moment *moment = &attribution->moment;
+    const LogMoment *moment = &attribution->moment;
     uint64_t transit = clock_elapsed(moment->fault_ended, ticks);
     return transit <= clock_elapsed(moment->fault_began, moment->fault_ended) &&
            (double)transit * attribution->ns_per_tick <= LONGEST_FAULT_TRANSIT_NS;
@@ -191,7 +191,7 @@ static void count_faults(Attribution *attribution, uint64_t count, double earlie
 void attribution_post_record(Attribution *attribution, const KernelRecord *record,
                              const LogEntry *next)
 {
-    Moment *moment = &attribution->moment;
+    LogMoment *moment = &attribution->moment;
     /* These records tell something of the time before them. */
     if (record->event == KERNEL_RESUMED)
         moment->migrated = record->cpu != moment->cpu;
@@ -255,7 +255,7 @@ static void note_own_event(Account *account, const LogEntry *entry, uint64_t ins
     }
 }
 
-static void note_event(Account *account, const Moment *moment, const LogEntry *entry)
+static void note_event(Account *account, const LogMoment *moment, const LogEntry *entry)
 {
     if (runs_own_thread(moment, account))
         note_own_event(account, entry, clock_elapsed(moment->executed, entry->executed));
@@ -267,7 +267,7 @@ static void note_event(Account *account, const Moment *moment, const LogEntry *e
                                   .amount = entry->event.amount});
 }
 
-static void change_moment(Moment *moment, const LogEntry *entry)
+static void change_moment(LogMoment *moment, const LogEntry *entry)
 {
     EventKind kind = entry->event.kind;
     if (kind == EVENT_GC_BEGIN) {

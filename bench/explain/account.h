@@ -45,7 +45,7 @@ typedef struct Account {
 } Account;
 
 /* What the machine and the kernel were doing at `now`. */
-typedef struct Moment {
+typedef struct LogMoment {
     uint64_t now, executed;
     uint32_t thread;
     CodeAddress thread_entry;
@@ -57,11 +57,11 @@ typedef struct Moment {
     uint32_t cascades, cpu;
     EventSite cascade_site;
     uint64_t fault_began, fault_ended;
-} Moment;
+} LogMoment;
 
 typedef struct Attribution {
     double ns_per_tick;
-    Moment moment;
+    LogMoment moment;
     uint64_t lost_records;
     uint32_t open_count;
     Account *open[OPEN_ACCOUNTS];

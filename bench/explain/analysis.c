@@ -145,18 +145,18 @@ typedef __typeof__(((Analysis *)NULL)->blames) Blames;
 
 static int by_culprit(const void *a, const void *b)
 {
-    return culprit_compare(&((const Blame *)a)->culprit, &((const Blame *)b)->culprit);
+    return culprit_compare(&((const CauseShare *)a)->culprit, &((const CauseShare *)b)->culprit);
 }
 
 static int by_time_descending(const void *a, const void *b)
 {
-    const Blame *x = a, *y = b;
+    const CauseShare *x = a, *y = b;
     return x->ns != y->ns ? COMPARE(y->ns, x->ns) : by_culprit(a, b);
 }
 
 static void add_blame(Blames *blames, const Culprit *culprit, double ns, double weight)
 {
-    Blame blame = {.culprit = *culprit, .ns = ns * weight, .sightings = weight};
+    CauseShare blame = {.culprit = *culprit, .ns = ns * weight, .sightings = weight};
     if (culprit->cause != CAUSE_THREAD)
         blame.culprit.amount = (uint64_t)((double)culprit->amount * weight + 0.5);
     VEC_PUSH(blames, blame);
@@ -167,9 +167,9 @@ static void merge_blames(Blames *blames)
 {
     if (blames->count == 0)
         return;
-    qsort(blames->at, blames->count, sizeof(Blame), by_culprit);
-    Blame *last = blames->at;
-    for (const Blame *next = last + 1; next < blames->at + blames->count; next++)
+    qsort(blames->at, blames->count, sizeof(CauseShare), by_culprit);
+    CauseShare *last = blames->at;
+    for (const CauseShare *next = last + 1; next < blames->at + blames->count; next++)
         if (by_culprit(last, next) == 0) {
             culprit_merge(&last->culprit, &next->culprit, 1);
             last->ns += next->ns;
@@ -200,8 +200,8 @@ static Blames usual_blames(const Analysis *analysis)
 
 static double beyond_usual(const Blames *usual, const Culprit *culprit)
 {
-    Blame key = {.culprit = *culprit};
-    const Blame *found =
+    CauseShare key = {.culprit = *culprit};
+    const CauseShare *found =
         usual->count > 0 ? bsearch(&key, usual->at, usual->count, sizeof key, by_culprit) : NULL;
     return fmax(culprit->ns - (found ? found->ns : 0), 0);
 }
@@ -269,7 +269,7 @@ static void rank(Analysis *analysis)
             blame->culprit.amount =
                 (uint64_t)((double)blame->culprit.amount / blame->sightings + 0.5);
     if (analysis->blames.count > 0)
-        qsort(analysis->blames.at, analysis->blames.count, sizeof(Blame), by_time_descending);
+        qsort(analysis->blames.at, analysis->blames.count, sizeof(CauseShare), by_time_descending);
 }
 
 /* Small outliers of the same cause would drown the periodicity of those that hold most of its time.
@@ -337,7 +337,7 @@ double analysis_share(const Analysis *analysis, double ns)
     return analysis->excess_ns > 0 ? ns / analysis->excess_ns : 0;
 }
 
-const Blame *analysis_blame_of(const Analysis *analysis, Cause cause)
+const CauseShare *analysis_blame_of(const Analysis *analysis, Cause cause)
 {
     VEC_EACH (blame, &analysis->blames)
         if (blame->culprit.cause == cause)

@@ -18,10 +18,10 @@ typedef struct Outlier {
 } Outlier;
 
 /* A culprit's share of the excess of all outliers. Its amount is for one sighting. */
-typedef struct Blame {
+typedef struct CauseShare {
     Culprit culprit;
     double ns, sightings;
-} Blame;
+} CauseShare;
 
 typedef struct CauseTotal {
     double ns;
@@ -61,7 +61,7 @@ typedef struct Analysis {
     bool estimated; /* in some, threads were sampled */
     CauseTotal causes[CAUSE_COUNT];
     Cause ranking[CAUSE_COUNT]; /* greatest first */
-    VEC(Blame) blames;          /* greatest first */
+    VEC(CauseShare) blames;     /* greatest first */
     Periodicity periodicity;    /* of the large outliers of the main cause */
 } Analysis;
 
@@ -76,7 +76,7 @@ void analysis_split(const Observation *observation, const Usual *usual, double e
 /* Of all excess time; 0 if there is none. */
 double analysis_share(const Analysis *analysis, double ns);
 /* The greatest blame of a cause, or NULL. */
-const Blame *analysis_blame_of(const Analysis *analysis, Cause cause);
+const CauseShare *analysis_blame_of(const Analysis *analysis, Cause cause);
 
 typedef struct Spread {
     double median, mean, p99, p999, max, stddev;

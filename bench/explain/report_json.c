@@ -86,7 +86,7 @@ static void set_details(json_t *object, const Culprit *culprit)
         document_set_flag(object, "migrated", culprit->kind);
 }
 
-static json_t *blame_json(const Findings *findings, const Blame *blame)
+static json_t *blame_json(const Findings *findings, const CauseShare *blame)
 {
     json_t *object = json_object();
     SourcePlace place = describe_place(findings->vm, blame->culprit.site.at);

@@ -129,7 +129,7 @@ static void add_gc_triggers(Buffer *text, const Analysis *analysis)
 static void add_culprit(Buffer *text, const Findings *findings, Cause cause)
 {
     const Analysis *analysis = findings->analysis;
-    const Blame *blame = analysis_blame_of(analysis, cause);
+    const CauseShare *blame = analysis_blame_of(analysis, cause);
     if (cause == CAUSE_GC)
         add_gc_triggers(text, analysis);
     else if (blame && blame->ns >= WORTH_NAMING_SHARE * analysis->causes[cause].ns) {

@@ -35,7 +35,7 @@ typedef struct Stopwatch {
     double probe_ns;
     GcLog log;
     VEC(PauseSpan) pauses;
-    Timeline timeline;
+    ServiceLog timeline;
 } Stopwatch;
 
 static void notice_observation(ObservationListener *listener, const Observation *observation)
@@ -79,7 +79,7 @@ static double two_digits(double value)
     return round(value / unit) * unit;
 }
 
-static double count_cycles(const Timeline *timeline, const Collector *collector)
+static double count_cycles(const ServiceLog *timeline, const Collector *collector)
 {
     if (timeline->cycle_ends.count > 0)
         return (double)timeline->cycle_ends.count;
@@ -87,7 +87,7 @@ static double count_cycles(const Timeline *timeline, const Collector *collector)
            fmax((double)clock_elapsed(collector->survived_bytes, collector->trigger_bytes), 1);
 }
 
-static Round round_of(const Timeline *timeline, Tracer *tracer, double rate)
+static Round round_of(const ServiceLog *timeline, Tracer *tracer, double rate)
 {
     Heap *heap = &tracer->vm->heap;
     SteadyState steady = steady_find(timeline, heap->collector.settings.policy == GC_PACED);

@@ -30,12 +30,12 @@ static const struct {
     [TUNED_GROWTH] = {"growth", {5, 12, 25, 50, 100, 200, 400}},
 };
 
-typedef struct Search {
+typedef struct SettingSearch {
     Sweep *sweep;
     Measurer *measurer;
     const Setting *start;
     Setting *best;
-} Search;
+} SettingSearch;
 
 static uint32_t value_of(const GcSettings *gc, TunedKey key)
 {
@@ -52,7 +52,7 @@ static Setting *find_or_add(Sweep *sweep, const char *option)
 }
 
 /* The best so far, with one key changed. */
-static Setting *neighbour(const Search *search, TunedKey changed, uint32_t value)
+static Setting *neighbour(const SettingSearch *search, TunedKey changed, uint32_t value)
 {
     Buffer option = {0};
     buffer_add_text(&option, search->start->option);
@@ -71,7 +71,8 @@ static bool is_fit(const Setting *setting)
     return setting->rounds.count > 0 && setting->objection == OBJECTION_NONE;
 }
 
-static void measure(const Search *search, Setting *const *settings, size_t count, size_t rounds)
+static void measure(const SettingSearch *search, Setting *const *settings, size_t count,
+                    size_t rounds)
 {
     search->measurer->run(search->measurer, settings, count, rounds);
     for (size_t i = 0; i < count; i++)
@@ -104,7 +105,7 @@ static bool is_better(const Setting *a, const Setting *b, double margin)
  * Each new value within a factor of `reach` gets one round. Those with a chance get more, in turns
  * with the best so far.
  */
-static void search_key(Search *search, TunedKey key, double reach)
+static void search_key(SettingSearch *search, TunedKey key, double reach)
 {
     Setting *fresh[RUNGS], *rivals[RUNGS + 1] = {search->best};
     size_t fresh_count = 0, rival_count = 1;
@@ -127,7 +128,7 @@ static void search_key(Search *search, TunedKey key, double reach)
             search->best = fresh[i];
 }
 
-static void search_keys(Search *search)
+static void search_keys(SettingSearch *search)
 {
     if (search->best->rounds.count == 0)
         measure(search, &search->best, 1, 1);
@@ -146,7 +147,7 @@ bool sweep_search(Sweep *sweep, Measurer *measurer)
     VEC_RESERVE(&sweep->searched, MOST_SEARCHED);
     Setting *baseline = find_or_add(sweep, sweep->settings.at->option);
     Setting *start = baseline->gc.policy == GC_PACED ? baseline : find_or_add(sweep, "default");
-    Search search = {sweep, measurer, start, start};
+    SettingSearch search = {sweep, measurer, start, start};
     measure(&search, &baseline, 1, 1);
     if (!sweep->has_own_limit && baseline->rounds.count > 0)
         sweep->max_heap = HEAP_ALLOWANCE * baseline->estimates[METRIC_PEAK_HEAP].median;

@@ -19,7 +19,7 @@
 /* The pools count free blocks as in use, a page at a time. */
 enum { SLACK_BYTES = 48 << 10 };
 
-static uint64_t peak_held(const Timeline *timeline, size_t from, size_t to)
+static uint64_t peak_held(const ServiceLog *timeline, size_t from, size_t to)
 {
     uint64_t peak = 0;
     for (const Checkpoint *at = timeline->checkpoints + from; at < timeline->checkpoints + to; at++)
@@ -27,7 +27,7 @@ static uint64_t peak_held(const Timeline *timeline, size_t from, size_t to)
     return peak;
 }
 
-static double floor_bytes(const Timeline *timeline, size_t from, size_t to)
+static double floor_bytes(const ServiceLog *timeline, size_t from, size_t to)
 {
     double least = INFINITY;
     for (size_t i = from; i < to; i++)
@@ -36,7 +36,7 @@ static double floor_bytes(const Timeline *timeline, size_t from, size_t to)
 }
 
 /* In checkpoints. */
-static size_t find_warm_up(const Timeline *timeline, size_t count)
+static size_t find_warm_up(const ServiceLog *timeline, size_t count)
 {
     double warm_bytes = NEARLY_PEAK * (double)peak_held(timeline, 0, count);
     size_t warm = 0;
@@ -47,7 +47,7 @@ static size_t find_warm_up(const Timeline *timeline, size_t count)
 }
 
 /* Garbage that piles up raises the floor, which freeing by counts always comes back to. */
-static bool floor_rises(const Timeline *timeline, size_t from, size_t to)
+static bool floor_rises(const ServiceLog *timeline, size_t from, size_t to)
 {
     size_t middle = (from + to) / 2;
     return middle > from &&
@@ -69,7 +69,7 @@ static bool cycles_leave_more(const CycleEnd *ends, size_t count)
 
 /* It spans whole cycles, since a part of one would give the collector too great or small a share.
  */
-static SteadyState among_cycles(const Timeline *timeline, size_t warm, const CycleEnd *ends,
+static SteadyState among_cycles(const ServiceLog *timeline, size_t warm, const CycleEnd *ends,
                                 size_t end_count)
 {
     size_t count = timeline_checkpoint_count(timeline), middle = (warm + count) / 2;
@@ -82,7 +82,7 @@ static SteadyState among_cycles(const Timeline *timeline, size_t warm, const Cyc
     return steady;
 }
 
-SteadyState steady_find(const Timeline *timeline, bool is_paced)
+SteadyState steady_find(const ServiceLog *timeline, bool is_paced)
 {
     size_t count = timeline_checkpoint_count(timeline), warm = find_warm_up(timeline, count);
     size_t early = 0;
@@ -104,7 +104,7 @@ SteadyState steady_find(const Timeline *timeline, bool is_paced)
     return steady;
 }
 
-static double service_ns(const Timeline *timeline, size_t first, size_t end)
+static double service_ns(const ServiceLog *timeline, size_t first, size_t end)
 {
     double ns = 0;
     for (size_t i = first; i < end; i++)
@@ -112,13 +112,13 @@ static double service_ns(const Timeline *timeline, size_t first, size_t end)
     return ns;
 }
 
-double steady_capacity(const Timeline *timeline, SteadyState steady)
+double steady_capacity(const ServiceLog *timeline, SteadyState steady)
 {
     return 1e9 * (double)(steady.end - steady.first) /
            fmax(service_ns(timeline, steady.first, steady.end), 1);
 }
 
-double steady_drift(const Timeline *timeline, SteadyState steady)
+double steady_drift(const ServiceLog *timeline, SteadyState steady)
 {
     size_t first = 0, end = 0;
     VEC_EACH (cycle, &timeline->cycle_ends) {
@@ -135,12 +135,12 @@ double steady_drift(const Timeline *timeline, SteadyState steady)
     return steady_capacity(timeline, late) / steady_capacity(timeline, early) - 1;
 }
 
-Latency steady_latency(const Timeline *timeline, SteadyState steady, double rate)
+Latency steady_latency(const ServiceLog *timeline, SteadyState steady, double rate)
 {
     size_t count = steady.end - steady.first;
     double *ns = NEW_ARRAY(double, count), wait_ns = 0;
     for (size_t i = 0; i < count; i++) {
-        const Request *request = &timeline->requests.at[steady.first + i];
+        const ServedRequest *request = &timeline->requests.at[steady.first + i];
         ns[i] = wait_ns + request->ns;
         wait_ns = fmax(wait_ns + request->service_ns - 1e9 / rate, 0);
     }
@@ -172,7 +172,7 @@ static double most_paused_ns(const PauseSpan *first, const PauseSpan *end, doubl
     return most;
 }
 
-void steady_utilisation(const Timeline *timeline, SteadyState steady,
+void steady_utilisation(const ServiceLog *timeline, SteadyState steady,
                         float least[UTILISATION_WINDOWS])
 {
     double from_ns = service_ns(timeline, 0, steady.first);

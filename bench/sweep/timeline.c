@@ -12,7 +12,7 @@ static Checkpoint join(Checkpoint a, Checkpoint b)
 }
 
 /* For the request that is about to be added. When checkpoints run out, they are joined in twos. */
-static void note_heap(Timeline *timeline, HeapReading heap)
+static void note_heap(ServiceLog *timeline, HeapReading heap)
 {
     size_t request = timeline->requests.count;
     if (request == 0) {
@@ -32,7 +32,7 @@ static void note_heap(Timeline *timeline, HeapReading heap)
     timeline->last = heap;
 }
 
-static void add_pause(Timeline *timeline, double ns)
+static void add_pause(ServiceLog *timeline, double ns)
 {
     VEC_PUSH(&timeline->pauses, (PauseSpan){timeline->busy_ns, ns});
     timeline->busy_ns += ns;
@@ -42,7 +42,7 @@ static void add_pause(Timeline *timeline, double ns)
  * Lays the pauses within a span onto busy time. Where in it the thread was off the CPU is not
  * known: in the longest pause, if that is about long enough, and else in the time between them.
  */
-static void add_span(Timeline *timeline, PauseSpan span, double away_ns, const PauseSpan *pauses,
+static void add_span(ServiceLog *timeline, PauseSpan span, double away_ns, const PauseSpan *pauses,
                      size_t count)
 {
     double running_ns = span.ns, end_ns = timeline->busy_ns + span.ns - away_ns;
@@ -62,7 +62,7 @@ static void add_span(Timeline *timeline, PauseSpan span, double away_ns, const P
     timeline->busy_ns = fmax(timeline->busy_ns, end_ns);
 }
 
-void timeline_add(Timeline *timeline, ObservedSpan observed, const PauseSpan *pauses,
+void timeline_add(ServiceLog *timeline, ObservedSpan observed, const PauseSpan *pauses,
                   size_t pause_count, HeapReading heap)
 {
     if (timeline->requests.count == TIMELINE_LIMIT || timeline->pauses.count >= TIMELINE_LIMIT)
@@ -79,20 +79,21 @@ void timeline_add(Timeline *timeline, ObservedSpan observed, const PauseSpan *pa
     double held_up_ns = timeline->busy_ns - busy_ns;
     add_span(timeline, (PauseSpan){start_ns, end_ns - start_ns}, fmin(away_ns, end_ns - start_ns),
              pause_count > 0 ? pauses + before : NULL, pause_count - before);
-    VEC_PUSH(&timeline->requests, (Request){(float)(held_up_ns + fmax(observed.ns - away_ns, 0)),
-                                            (float)(timeline->busy_ns - busy_ns)});
+    VEC_PUSH(&timeline->requests,
+             (ServedRequest){(float)(held_up_ns + fmax(observed.ns - away_ns, 0)),
+                             (float)(timeline->busy_ns - busy_ns)});
     timeline->last_end_ns = fmax(timeline->last_end_ns, end_ns);
 }
 
-size_t timeline_checkpoint_count(const Timeline *timeline)
+size_t timeline_checkpoint_count(const ServiceLog *timeline)
 {
     return (timeline->requests.count + timeline->stride - 1) / timeline->stride;
 }
 
-void timeline_free(Timeline *timeline)
+void timeline_free(ServiceLog *timeline)
 {
     VEC_FREE(&timeline->requests);
     VEC_FREE(&timeline->pauses);
     VEC_FREE(&timeline->cycle_ends);
-    *timeline = (Timeline){0};
+    *timeline = (ServiceLog){0};
 }

@@ -15,10 +15,10 @@
 
 enum { CHECKPOINTS = 256, TIMELINE_LIMIT = 1 << 24, UTILISATION_WINDOWS = 19 };
 
-typedef struct Request {
+typedef struct ServedRequest {
     float ns;
     float service_ns; /* less, if it overlapped the one before */
-} Request;
+} ServedRequest;
 
 typedef struct PauseSpan {
     double start_ns, ns;
@@ -46,21 +46,21 @@ typedef struct CycleEnd {
 } CycleEnd;
 
 /* A zeroed one is empty. It takes no more once it has TIMELINE_LIMIT requests, or pauses. */
-typedef struct Timeline {
-    VEC(Request) requests;
+typedef struct ServiceLog {
+    VEC(ServedRequest) requests;
     VEC(PauseSpan) pauses;
     VEC(CycleEnd) cycle_ends;
     Checkpoint checkpoints[CHECKPOINTS];
     size_t stride;
     double busy_ns, last_end_ns;
     HeapReading last;
-} Timeline;
+} ServiceLog;
 
 /* `pauses` are those since the last observation ended, on the observations' clock. */
-void timeline_add(Timeline *timeline, ObservedSpan observed, const PauseSpan *pauses,
+void timeline_add(ServiceLog *timeline, ObservedSpan observed, const PauseSpan *pauses,
                   size_t pause_count, HeapReading heap);
-size_t timeline_checkpoint_count(const Timeline *timeline);
-void timeline_free(Timeline *timeline);
+size_t timeline_checkpoint_count(const ServiceLog *timeline);
+void timeline_free(ServiceLog *timeline);
 
 typedef enum HeapTrend {
     HEAP_STEADY,
@@ -78,16 +78,16 @@ typedef struct Latency {
     double median, p99, p999, max, stddev;
 } Latency;
 
-SteadyState steady_find(const Timeline *timeline, bool is_paced);
+SteadyState steady_find(const ServiceLog *timeline, bool is_paced);
 /* Requests a second, if they came without a break. */
-double steady_capacity(const Timeline *timeline, SteadyState steady);
+double steady_capacity(const ServiceLog *timeline, SteadyState steady);
 /* By what share the capacity changed from its first half to its last; 0 if it is a single cycle. */
-double steady_drift(const Timeline *timeline, SteadyState steady);
+double steady_drift(const ServiceLog *timeline, SteadyState steady);
 /* From arrival to end, had `rate` requests come each second, evenly, and waited their turn. */
-Latency steady_latency(const Timeline *timeline, SteadyState steady, double rate);
+Latency steady_latency(const ServiceLog *timeline, SteadyState steady, double rate);
 
 /* 1, 2 and 5 us, and so on up to a second. */
 double utilisation_window_ns(size_t window);
 /* The least share of any window of each length that was left to the program; NAN if none fits. */
-void steady_utilisation(const Timeline *timeline, SteadyState steady,
+void steady_utilisation(const ServiceLog *timeline, SteadyState steady,
                         float least[UTILISATION_WINDOWS]);

@@ -131,17 +131,17 @@ size_t number_format_real(char *text, double value, char exponent_letter)
     return (size_t)(at - text);
 }
 
-typedef struct Reader {
+typedef struct DigitReader {
     const char *text;
     size_t length, at;
-} Reader;
+} DigitReader;
 
-static int peek(const Reader *reader)
+static int peek(const DigitReader *reader)
 {
     return reader->at < reader->length ? (uint8_t)reader->text[reader->at] : 0;
 }
 
-static bool take(Reader *reader, int character)
+static bool take(DigitReader *reader, int character)
 {
     if (peek(reader) != character)
         return false;
@@ -150,9 +150,9 @@ static bool take(Reader *reader, int character)
 }
 
 /* In either case. */
-static bool take_word(Reader *reader, const char *word)
+static bool take_word(DigitReader *reader, const char *word)
 {
-    Reader ahead = *reader;
+    DigitReader ahead = *reader;
     for (; *word; word++)
         if (!take(&ahead, *word) && !take(&ahead, *word - 'a' + 'A'))
             return false;
@@ -160,7 +160,7 @@ static bool take_word(Reader *reader, const char *word)
     return true;
 }
 
-static bool take_digit(Reader *reader, unsigned *digit)
+static bool take_digit(DigitReader *reader, unsigned *digit)
 {
     *digit = (unsigned)(peek(reader) - '0');
     if (*digit > 9)
@@ -170,20 +170,20 @@ static bool take_digit(Reader *reader, unsigned *digit)
 }
 
 /* True for a minus. */
-static inline bool take_sign(Reader *reader)
+static inline bool take_sign(DigitReader *reader)
 {
     return !take(reader, '+') && take(reader, '-');
 }
 
-static Reader skip_space(const char *text, size_t length)
+static DigitReader skip_space(const char *text, size_t length)
 {
-    Reader reader = {text, length, 0};
+    DigitReader reader = {text, length, 0};
     while (peek(&reader) == ' ' || (peek(&reader) >= '\t' && peek(&reader) <= '\r'))
         reader.at++;
     return reader;
 }
 
-static inline int64_t take_integer(Reader *reader, uint64_t most)
+static inline int64_t take_integer(DigitReader *reader, uint64_t most)
 {
     bool negative = take_sign(reader);
     most += negative;
@@ -196,11 +196,11 @@ static inline int64_t take_integer(Reader *reader, uint64_t most)
 
 int64_t number_read_integer(const char *text, size_t length)
 {
-    Reader reader = skip_space(text, length);
+    DigitReader reader = skip_space(text, length);
     return take_integer(&reader, INT64_MAX);
 }
 
-static double take_magnitude(Reader *reader)
+static double take_magnitude(DigitReader *reader)
 {
     char digits[DECIDING_DIGITS + 2 * NUMBER_TEXT_MAX];
     size_t count = 0;
@@ -233,7 +233,7 @@ static double take_magnitude(Reader *reader)
 
 double number_read_real(const char *text, size_t length)
 {
-    Reader reader = skip_space(text, length);
+    DigitReader reader = skip_space(text, length);
     bool negative = take_sign(&reader);
     if (take_word(&reader, "nan"))
         return NAN;

@@ -41,7 +41,7 @@ static pid_t next_thread(Dwfl *session, void *process, void **thread)
 static bool read_word(Dwfl *session, Dwarf_Addr address, Dwarf_Word *word, void *process)
 {
     (void)session;
-    const StackCopy *stack = ((const Process *)process)->stack;
+    const StackCopy *stack = ((const NativeProcess *)process)->stack;
     uint64_t index = (address - stack->start) / sizeof *word;
     *word = index < stack->word_count ? stack->words[index] : 0;
     return index < stack->word_count;
@@ -49,7 +49,7 @@ static bool read_word(Dwfl *session, Dwarf_Addr address, Dwarf_Word *word, void 
 
 static bool set_registers(Dwfl_Thread *thread, void *process)
 {
-    const StackCopy *stack = ((const Process *)process)->stack;
+    const StackCopy *stack = ((const NativeProcess *)process)->stack;
     dwfl_thread_state_register_pc(thread, stack->at.pc);
     return dwfl_thread_state_registers(thread, DWARF_FP, 1, &stack->at.fp) &&
            dwfl_thread_state_registers(thread, DWARF_SP, 1, &stack->at.sp) &&
@@ -67,7 +67,7 @@ static void report_vdso(Dwfl *session, const char *map)
         dwfl_report_module(session, VDSO, start, strtoull(dash + 1, NULL, 16));
 }
 
-void process_set_map(Process *process, const char *map)
+void process_set_map(NativeProcess *process, const char *map)
 {
     static const Dwfl_Callbacks files = {.find_elf = find_elf,
                                          .find_debuginfo = image_find_debuginfo};
@@ -103,7 +103,7 @@ char *process_own_map(void)
     return loaded.bytes;
 }
 
-void process_close(Process *process)
+void process_close(NativeProcess *process)
 {
     VEC_EACH (file, &process->files) {
         image_free(&(*file)->image);
@@ -159,7 +159,7 @@ static void name_chosen_code(LoadedFile *file, Dwfl_Module *module)
     dlclose(library);
 }
 
-const LoadedFile *process_file_at(Process *process, uint64_t address)
+const LoadedFile *process_file_at(NativeProcess *process, uint64_t address)
 {
     Dwfl_Module *module = dwfl_addrmodule(process->session, address);
     void **known = NULL;
@@ -186,15 +186,15 @@ const LoadedFile *process_file_at(Process *process, uint64_t address)
     return file;
 }
 
-typedef struct Walk {
+typedef struct NativeWalk {
     TextRange last;
     uint64_t *addresses;
     size_t count, most;
-} Walk;
+} NativeWalk;
 
 static int visit_frame(Dwfl_Frame *frame, void *data)
 {
-    Walk *walk = data;
+    NativeWalk *walk = data;
     Dwarf_Addr pc = 0;
     if (!dwfl_frame_pc(frame, &pc, NULL))
         return DWARF_CB_ABORT;
@@ -205,10 +205,10 @@ static int visit_frame(Dwfl_Frame *frame, void *data)
     return is_last || walk->count == walk->most ? DWARF_CB_ABORT : DWARF_CB_OK;
 }
 
-size_t process_unwind(Process *process, const StackCopy *stack, TextRange last, uint64_t *addresses,
-                      size_t most)
+size_t process_unwind(NativeProcess *process, const StackCopy *stack, TextRange last,
+                      uint64_t *addresses, size_t most)
 {
-    Walk walk = {last, addresses, 0, most};
+    NativeWalk walk = {last, addresses, 0, most};
     addresses[0] = stack->at.pc;
     process->stack = stack;
     if (stack->word_count > 0)

@@ -14,24 +14,24 @@ typedef struct LoadedFile {
 } LoadedFile;
 
 /* A zeroed one has no files. It must not move once it has a map. */
-typedef struct Process {
+typedef struct NativeProcess {
     Dwfl *session;
     VEC(LoadedFile *) files; /* those that were asked for */
     const StackCopy *stack;  /* while it is unwound */
-} Process;
+} NativeProcess;
 
 /* Takes the text of /proc/PID/maps. Call it again when libraries may have come or gone. */
-void process_set_map(Process *process, const char *map);
+void process_set_map(NativeProcess *process, const char *map);
 /* This process's, without the files that libdwfl has mapped to read them. The caller frees it. */
 char *process_own_map(void);
-void process_close(Process *process);
+void process_close(NativeProcess *process);
 
 /* The file that holds the address, or NULL. Its symbols are read at the first call. */
-const LoadedFile *process_file_at(Process *process, uint64_t address);
+const LoadedFile *process_file_at(NativeProcess *process, uint64_t address);
 
 /*
  * The stack's pc, then an address in each call that led to it, until one lies in `last` or the copy
  * ends. Returns how many it stored, which is at least 1.
  */
-size_t process_unwind(Process *process, const StackCopy *stack, TextRange last, uint64_t *addresses,
-                      size_t most);
+size_t process_unwind(NativeProcess *process, const StackCopy *stack, TextRange last,
+                      uint64_t *addresses, size_t most);

@@ -27,7 +27,7 @@ typedef struct NativeStack {
 
 struct NativeRecorder {
     const NativeMachine *machine;
-    Process process;
+    NativeProcess process;
     const LoadedFile *kernel;
     TextRange interpreter;
     uint32_t loop_symbol; /* the interpreter's, if its range is not known; or NO_INDEX */

@@ -4,7 +4,7 @@
 enum { MOST_FRAMES = 20000 };
 static const double least_share = 1e-5;
 
-typedef struct Node {
+typedef struct CallNode {
     uint32_t first_call, end_call; /* its own, in the profile's calls */
     uint32_t next_call;
     uint32_t finished; /* its place in a depth-first postorder, from 1 */
@@ -13,7 +13,7 @@ typedef struct Node {
     double entries;      /* calls, without those that close a cycle */
     double total;        /* its own amount, and then with its part of its callees' */
     double placed;       /* the fraction of its time that has frames */
-} Node;
+} CallNode;
 
 /* A fraction of a function's time, to be put under a frame. */
 typedef struct Visit {
@@ -32,19 +32,19 @@ static bool is_nested(const ProfileCall *call)
 }
 
 /* Whether the call is an edge of the graph that is left when cycles are cut. */
-static bool descends(const Profile *profile, const Node *nodes, const ProfileCall *call)
+static bool descends(const Profile *profile, const CallNode *nodes, const ProfileCall *call)
 {
     return is_nested(call) &&
            nodes[call->callee].finished < nodes[caller_of(profile, call)].finished;
 }
 
-static void link_calls(const Profile *profile, Node *nodes)
+static void link_calls(const Profile *profile, CallNode *nodes)
 {
     for (size_t i = 0; i < profile->functions.count; i++)
         nodes[i].from_outside = (double)profile->functions.at[i].calls;
     for (uint32_t i = (uint32_t)profile->calls.count; i-- > 0;) {
         const ProfileCall *call = &profile->calls.at[i];
-        Node *caller = &nodes[caller_of(profile, call)];
+        CallNode *caller = &nodes[caller_of(profile, call)];
         if (caller->end_call == 0)
             caller->end_call = i + 1;
         caller->first_call = caller->next_call = i;
@@ -55,7 +55,7 @@ static void link_calls(const Profile *profile, Node *nodes)
 
 typedef VEC(uint32_t) Indices;
 
-static void search_from(const Profile *profile, Node *nodes, uint32_t root, Indices *postorder)
+static void search_from(const Profile *profile, CallNode *nodes, uint32_t root, Indices *postorder)
 {
     if (nodes[root].seen)
         return;
@@ -63,7 +63,7 @@ static void search_from(const Profile *profile, Node *nodes, uint32_t root, Indi
     nodes[root].seen = true;
     VEC_PUSH(&path, root);
     while (path.count > 0) {
-        Node *node = &nodes[VEC_LAST(&path)];
+        CallNode *node = &nodes[VEC_LAST(&path)];
         if (node->next_call == node->end_call) {
             VEC_PUSH(postorder, VEC_POP(&path));
             node->finished = (uint32_t)postorder->count;
@@ -78,7 +78,7 @@ static void search_from(const Profile *profile, Node *nodes, uint32_t root, Indi
     VEC_FREE(&path);
 }
 
-static void weigh_nodes(const Profile *profile, Node *nodes)
+static void weigh_nodes(const Profile *profile, CallNode *nodes)
 {
     uint32_t count = (uint32_t)profile->functions.count;
     Indices postorder = {0};
@@ -93,13 +93,13 @@ static void weigh_nodes(const Profile *profile, Node *nodes)
         if (descends(profile, nodes, call))
             nodes[call->callee].entries += (double)call->count;
     VEC_EACH (function, &postorder) {
-        Node *node = &nodes[*function];
+        CallNode *node = &nodes[*function];
         if (node->from_outside <= 0)
             node->from_outside = node->entries > 0 ? 0 : 1;
         node->entries += node->from_outside;
         for (uint32_t i = node->first_call; i < node->end_call; i++) {
             const ProfileCall *call = &profile->calls.at[i];
-            const Node *callee = &nodes[call->callee];
+            const CallNode *callee = &nodes[call->callee];
             if (descends(profile, nodes, call))
                 node->total += callee->total * (double)call->count / callee->entries;
         }
@@ -125,10 +125,10 @@ static uint32_t add_frame(Profile *profile, uint32_t parent, uint32_t instructio
 typedef VEC(Visit) Visits;
 
 /* Gives frames to a function's instructions; and if there is a queue, adds its callees to it. */
-static void place(Profile *profile, Node *nodes, Visit visit, Visits *queue)
+static void place(Profile *profile, CallNode *nodes, Visit visit, Visits *queue)
 {
     const ProfileFunction *function = &profile->functions.at[visit.function];
-    Node *node = &nodes[visit.function];
+    CallNode *node = &nodes[visit.function];
     node->placed += visit.fraction;
     uint32_t next_call = node->first_call;
     uint32_t end = function->first_instruction + function->totals.instructions;
@@ -152,7 +152,7 @@ static void place(Profile *profile, Node *nodes, Visit visit, Visits *queue)
 void estimate_stacks(Profile *profile)
 {
     uint32_t count = (uint32_t)profile->functions.count;
-    Node *nodes = NEW_ARRAY(Node, count);
+    CallNode *nodes = NEW_ARRAY(CallNode, count);
     for (uint32_t i = 0; i < count; i++)
         nodes[i].total = spent_ns(profile->functions.at[i].totals.self);
     weigh_nodes(profile, nodes);
@@ -182,7 +182,7 @@ void estimate_stacks(Profile *profile)
 
 double *estimate_call_amounts(const Profile *profile, double *function_amounts)
 {
-    Node *nodes = NEW_ARRAY(Node, profile->functions.count);
+    CallNode *nodes = NEW_ARRAY(CallNode, profile->functions.count);
     for (size_t i = 0; i < profile->functions.count; i++)
         nodes[i].total = function_amounts[i];
     weigh_nodes(profile, nodes);
@@ -191,7 +191,7 @@ double *estimate_call_amounts(const Profile *profile, double *function_amounts)
     double *amounts = NEW_ARRAY(double, profile->calls.count);
     for (size_t i = 0; i < profile->calls.count; i++) {
         const ProfileCall *call = &profile->calls.at[i];
-        const Node *callee = &nodes[call->callee];
+        const CallNode *callee = &nodes[call->callee];
         if (descends(profile, nodes, call))
             amounts[i] = callee->total * (double)call->count / callee->entries;
     }

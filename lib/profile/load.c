@@ -14,7 +14,7 @@
 /* Thirty years, so that a time fits a 64-bit integer; counts get the same bound. */
 static const double greatest_number = 1e18;
 
-typedef struct Loader {
+typedef struct ProfileLoader {
     JsonReader json;
     Profile *profile;
     const char *table; /* the array or object being read; NULL at the top */
@@ -27,9 +27,10 @@ typedef struct Loader {
     Error fault;
     Error fault_if_memory; /* one that counts only if `memory` turns out to be set */
     Error fault_if_whole;  /* and one that does not count in kprof's version 1, which had no code */
-} Loader;
+} ProfileLoader;
 
-static void note_fault(const Loader *loader, Error *fault, const char *key, const char *cause)
+static void note_fault(const ProfileLoader *loader, Error *fault, const char *key,
+                       const char *cause)
 {
     const char *name = loader->json.name;
     if (*fault->text)
@@ -43,19 +44,19 @@ static void note_fault(const Loader *loader, Error *fault, const char *key, cons
                   key, cause);
 }
 
-static void refuse(Loader *loader, const char *key, const char *cause)
+static void refuse(ProfileLoader *loader, const char *key, const char *cause)
 {
     note_fault(loader, &loader->fault, key, cause);
 }
 
-static void enter(Loader *loader, const char *table, size_t row)
+static void enter(ProfileLoader *loader, const char *table, size_t row)
 {
     loader->table = table;
     loader->row = row;
 }
 
 /* A value of another kind is refused, and passed over. */
-static bool expect(Loader *loader, const char *key, JsonToken token, JsonToken wanted)
+static bool expect(ProfileLoader *loader, const char *key, JsonToken token, JsonToken wanted)
 {
     static const char *const complaints[] = {[JSON_TOKEN_TRUE] = "must be true or false",
                                              [JSON_TOKEN_NUMBER] = "must be a number",
@@ -74,7 +75,7 @@ static bool text_is(const JsonReader *json, const char *text)
     return json->length == strlen(text) && memcmp(json->text, text, json->length) == 0;
 }
 
-static double as_number(Loader *loader, const char *key, JsonToken token, double most)
+static double as_number(ProfileLoader *loader, const char *key, JsonToken token, double most)
 {
     if (!expect(loader, key, token, JSON_TOKEN_NUMBER))
         return 0;
@@ -83,7 +84,7 @@ static double as_number(Loader *loader, const char *key, JsonToken token, double
     return loader->json.number;
 }
 
-static uint64_t as_whole(Loader *loader, const char *key, JsonToken token, double most)
+static uint64_t as_whole(ProfileLoader *loader, const char *key, JsonToken token, double most)
 {
     as_number(loader, key, token, most);
     if (loader->json.whole == UINT64_MAX)
@@ -91,14 +92,14 @@ static uint64_t as_whole(Loader *loader, const char *key, JsonToken token, doubl
     return loader->json.whole;
 }
 
-static const char *as_text(Loader *loader, const char *key, JsonToken token)
+static const char *as_text(ProfileLoader *loader, const char *key, JsonToken token)
 {
     if (!expect(loader, key, token, JSON_TOKEN_STRING))
         return "";
     return arena_strndup(&loader->profile->arena, loader->json.text, loader->json.length);
 }
 
-static uint32_t as_choice(Loader *loader, const SchemaField *field, JsonToken token)
+static uint32_t as_choice(ProfileLoader *loader, const SchemaField *field, JsonToken token)
 {
     bool is_text = expect(loader, field->key, token, JSON_TOKEN_STRING);
     for (uint32_t i = 0; is_text && field->names[i]; i++)
@@ -108,7 +109,7 @@ static uint32_t as_choice(Loader *loader, const SchemaField *field, JsonToken to
     return 0;
 }
 
-static void read_bucket(Loader *loader, const char *key)
+static void read_bucket(ProfileLoader *loader, const char *key)
 {
     JsonReader *json = &loader->json;
     double parts[3] = {0};
@@ -125,7 +126,7 @@ static void read_bucket(Loader *loader, const char *key)
     VEC_PUSH(&loader->buckets, (TimeBucket){parts[0], parts[1], parts[2]});
 }
 
-static void read_histogram(Loader *loader, const char *key, Times *times)
+static void read_histogram(ProfileLoader *loader, const char *key, Times *times)
 {
     loader->buckets.count = 0;
     while (json_reader_item(&loader->json))
@@ -135,9 +136,10 @@ static void read_histogram(Loader *loader, const char *key, Times *times)
                                 loader->buckets.count * sizeof(TimeBucket));
 }
 
-static void read_record(Loader *loader, const SchemaField *fields, char *record);
+static void read_record(ProfileLoader *loader, const SchemaField *fields, char *record);
 
-static void read_field(Loader *loader, const SchemaField *field, char *record, JsonToken token)
+static void read_field(ProfileLoader *loader, const SchemaField *field, char *record,
+                       JsonToken token)
 {
     const char *key = field->key;
     JsonReader *json = &loader->json;
@@ -199,7 +201,7 @@ static void read_field(Loader *loader, const SchemaField *field, char *record, J
     }
 }
 
-static void read_table(Loader *loader, TableId id)
+static void read_table(ProfileLoader *loader, TableId id)
 {
     const SchemaTable *table = &schema_tables[id];
     JsonReader *json = &loader->json;
@@ -220,7 +222,7 @@ static void read_table(Loader *loader, TableId id)
 }
 
 /* A member that is no field: at the top a table or the format's name, or else nothing of ours. */
-static void read_other(Loader *loader)
+static void read_other(ProfileLoader *loader)
 {
     JsonReader *json = &loader->json;
     for (TableId id = 0; !loader->table && id < TABLE_IDS; id++) {
@@ -256,7 +258,7 @@ static const SchemaField *find_field(const JsonReader *json, const SchemaField *
     return NULL;
 }
 
-static void read_record(Loader *loader, const SchemaField *fields, char *record)
+static void read_record(ProfileLoader *loader, const SchemaField *fields, char *record)
 {
     JsonReader *json = &loader->json;
     bool seen[SCHEMA_MOST_FIELDS] = {0};
@@ -289,7 +291,7 @@ static void read_record(Loader *loader, const SchemaField *fields, char *record)
     }
 }
 
-static void check_indices(Loader *loader, TableId id, bool is_whole)
+static void check_indices(ProfileLoader *loader, TableId id, bool is_whole)
 {
     const SchemaTable *table = &schema_tables[id];
     enter(loader, NULL, 0);
@@ -309,7 +311,7 @@ static void check_indices(Loader *loader, TableId id, bool is_whole)
 }
 
 /* A module's instructions follow each other from pc 0, and so do a function's. */
-static void check_place(Loader *loader, const ProfileInstruction *instruction)
+static void check_place(ProfileLoader *loader, const ProfileInstruction *instruction)
 {
     Profile *profile = loader->profile;
     ProfileFunction *function = &profile->functions.at[instruction->function];
@@ -328,14 +330,14 @@ static void check_place(Loader *loader, const ProfileInstruction *instruction)
         refuse(loader, "line_index", "refers to a line of another module");
 }
 
-static void check_code(Loader *loader, const char *table, size_t row, const Totals *totals)
+static void check_code(ProfileLoader *loader, const char *table, size_t row, const Totals *totals)
 {
     enter(loader, table, row);
     if (totals->instructions == 0)
         refuse(loader, "", "has no instructions");
 }
 
-static void check_tables(Loader *loader)
+static void check_tables(ProfileLoader *loader)
 {
     const Profile *profile = loader->profile;
     double sum_ns = 0, stacks_ns = 0;
@@ -405,7 +407,7 @@ static void upgrade_version_1(Profile *profile)
     }
 }
 
-static bool read_profile(Loader *loader, Error *error)
+static bool read_profile(ProfileLoader *loader, Error *error)
 {
     JsonToken token = json_reader_value(&loader->json);
     if (token == JSON_TOKEN_OBJECT)
@@ -434,7 +436,7 @@ static bool read_profile(Loader *loader, Error *error)
 
 static Profile *profile_read(FILE *in, const char *name, Error *error)
 {
-    Loader loader = {.profile = profile_new()};
+    ProfileLoader loader = {.profile = profile_new()};
     json_reader_begin(&loader.json, in, name, error);
     bool is_sound = read_profile(&loader, error);
     free(loader.format);

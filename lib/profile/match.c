@@ -25,12 +25,12 @@ typedef struct Item {
 
 typedef VEC(Item) Items;
 
-typedef struct Key {
+typedef struct MatchKey {
     uint32_t scope;
     Item *item;
-} Key;
+} MatchKey;
 
-static int compare_keys_alone(const Key *a, const Key *b)
+static int compare_keys_alone(const MatchKey *a, const MatchKey *b)
 {
     if (a->scope != b->scope)
         return a->scope < b->scope ? -1 : 1;
@@ -39,8 +39,8 @@ static int compare_keys_alone(const Key *a, const Key *b)
 
 static int compare_keys(const void *left, const void *right)
 {
-    const Key *a = left;
-    const Key *b = right;
+    const MatchKey *a = left;
+    const MatchKey *b = right;
     int order = compare_keys_alone(a, b);
     return order ? order : COMPARE(a->item, b->item);
 }
@@ -57,11 +57,12 @@ typedef enum Repeats { SKIP_REPEATS, REPEATS_IN_ORDER } Repeats;
 /* Joins unmatched items of equal text. The old side's items must come first. */
 static void join_equal(Items *items, Scope scope, Repeats repeats)
 {
-    Key *keys = NEW_ARRAY(Key, items->count);
+    MatchKey *keys = NEW_ARRAY(MatchKey, items->count);
     size_t count = 0;
     VEC_EACH (item, items)
         if (!item->partner)
-            keys[count++] = (Key){scope == WITHIN_MODULE ? item->module : item->function, item};
+            keys[count++] =
+                (MatchKey){scope == WITHIN_MODULE ? item->module : item->function, item};
     qsort(keys, count, sizeof *keys, compare_keys);
     for (size_t first = 0, end = 0; first < count; first = end) {
         size_t first_new = first;

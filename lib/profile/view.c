@@ -173,13 +173,13 @@ bool view_covers_file(const View *view, uint32_t file)
            (view->options->files.count == 0 && !bundled && has_chosen_line(view, file));
 }
 
-typedef struct Choice {
+typedef struct NameChoice {
     const char *what;
     const Names *names;
     size_t count;
     Matcher *matches;
     const char *(*name)(const Profile *profile, uint32_t index);
-} Choice;
+} NameChoice;
 
 static const char *file_name(const Profile *profile, uint32_t index)
 {
@@ -196,7 +196,7 @@ static const char *function_name(const Profile *profile, uint32_t index)
     return profile->functions.at[index].name;
 }
 
-static void check_choice(const Profile *profile, Choice choice, Sentences *sentences)
+static void check_choice(const Profile *profile, NameChoice choice, Sentences *sentences)
 {
     VEC_EACH (wanted, choice.names) {
         NearestName nearest = {.wanted = *wanted};
@@ -215,7 +215,7 @@ Sentences view_unmatched(const View *view)
 {
     const Profile *profile = view->profile;
     const ViewOptions *options = view->options;
-    const Choice choices[] = {
+    const NameChoice choices[] = {
         {"lines from", &options->files, profile->files.count, file_matches, file_name},
         {"module", &options->modules, profile->modules.count, module_matches, module_name},
         {"function", &options->functions, profile->functions.count, function_matches,

@@ -8,13 +8,13 @@
 #include <math.h>
 
 /* A function under one chain of callers. */
-typedef struct Context {
+typedef struct CallContext {
     uint32_t function;
     NodeId callers;
     double sampled_ns, visited_ns;
     double room_ns;
     uint32_t next; /* of the same function */
-} Context;
+} CallContext;
 
 typedef struct FunctionTime {
     double unplaced_ns, stepped_ns, sampled_ns, visited_ns;
@@ -27,7 +27,7 @@ typedef struct Placer {
     VEC(Spent) selves; /* by node */
     Spent *unplaced;   /* by instruction */
     FunctionTime *functions;
-    VEC(Context) contexts;
+    VEC(CallContext) contexts;
     Map context_index;
 } Placer;
 
@@ -37,14 +37,14 @@ static Spent spent_scaled(Spent spent, double factor)
                    spent.waiting_ns * factor};
 }
 
-static Context *context_of(Placer *placer, NodeId callers, uint32_t function)
+static CallContext *context_of(Placer *placer, NodeId callers, uint32_t function)
 {
     uint32_t index = map_get(&placer->context_index, map_pair(callers, function));
     if (index == MAP_ABSENT) {
         index = (uint32_t)placer->contexts.count;
         uint32_t *first = &placer->functions[function].first_context;
         VEC_PUSH(&placer->contexts,
-                 (Context){.function = function, .callers = callers, .next = *first});
+                 (CallContext){.function = function, .callers = callers, .next = *first});
         map_put(&placer->context_index, map_pair(callers, function), *first = index);
     }
     return &placer->contexts.at[index];
@@ -59,7 +59,7 @@ static void read_tree(Placer *placer, double sample_scale)
         if (node->address == 0)
             continue;
         spent_add(&placer->unplaced[node->address - 1], spent_scaled(self, -1));
-        Context *context =
+        CallContext *context =
             context_of(placer, node->parent, placer->code[node->address - 1].function);
         FunctionTime *function = &placer->functions[context->function];
         context->sampled_ns += node->time.sampled * sample_scale;
@@ -91,7 +91,7 @@ static void make_room(Placer *placer, double sample_ns)
     }
 }
 
-static void place(Placer *placer, Context *context, uint32_t instruction, double ns)
+static void place(Placer *placer, CallContext *context, uint32_t instruction, double ns)
 {
     Spent *unplaced = &placer->unplaced[instruction];
     if (ns <= 0)
@@ -116,7 +116,7 @@ static void place_where_sampled(Placer *placer)
         if (node->time.sampled <= 0)
             continue;
         uint32_t instruction = node->address - 1;
-        Context *context = context_of(placer, node->parent, placer->code[instruction].function);
+        CallContext *context = context_of(placer, node->parent, placer->code[instruction].function);
         double part = node->time.sampled / recorder->instructions.at[instruction].sampled_ns;
         double ns = fmin(due_ns[instruction] * part, spent_ns(placer->unplaced[instruction]));
         place(placer, context, instruction, fmin(ns, context->room_ns));
@@ -133,7 +133,7 @@ static void place_the_rest(Placer *placer)
         while (spent_ns(placer->unplaced[i]) > 0) {
             if (*next == NO_INDEX)
                 context_of(placer, stack_tree_root(&recorder->tree, NO_INDEX), function);
-            Context *context = &placer->contexts.at[*next];
+            CallContext *context = &placer->contexts.at[*next];
             double ns = spent_ns(placer->unplaced[i]);
             bool fits = context->next == NO_INDEX || ns <= context->room_ns;
             place(placer, context, i, fits ? ns : context->room_ns);

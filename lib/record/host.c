@@ -51,7 +51,10 @@ void host_meter_open(HostMeter *meter)
     *meter = (HostMeter){0};
     /* A CPU clock that moves in steps of milliseconds would make up absences. */
     uint64_t before = host_cpu_ns();
-    if (host_cpu_ns() == before && host_cpu_ns() == before)
+    bool moves = false;
+    for (int i = 0; i < 3 && !moves; i++)
+        moves = host_cpu_ns() != before;
+    if (!moves)
         return;
     *meter = (HostMeter){.read = read_host,
                          .read_delay = read_delay,

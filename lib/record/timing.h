@@ -52,5 +52,5 @@ typedef struct Executions {
 } Executions;
 
 /* Gives figures that `count` times with that total can have. The buckets go in `arena`. */
-Times timing_describe(Timing *timing, Executions executions, Arena *arena);
+Times timing_describe(Timing *timing, Executions all, Arena *arena);
 void timing_free(Timing *timing);

@@ -36,23 +36,23 @@ static const char *const colours[] = {
     [COLOUR_YELLOW] = "#e0a010", [COLOUR_PURPLE] = "#a468d8",    [COLOUR_CYAN] = "#20b0c0",
     [COLOUR_BROWN] = "#a8703c",  [COLOUR_GREY] = "currentColor", [COLOUR_FAINT] = "#9aa4b0"};
 
-typedef struct Sheet {
+typedef struct ChartSheet {
     ChartLayout layout;
     FILE *out;
     double width, height, left, right, inset;
-} Sheet;
+} ChartSheet;
 
-static double across(const Sheet *sheet, double position)
+static double across(const ChartSheet *sheet, double position)
 {
     return sheet->left + sheet->inset + position * (sheet->right - sheet->left - 2 * sheet->inset);
 }
 
-static double x_of(const Sheet *sheet, double value)
+static double x_of(const ChartSheet *sheet, double value)
 {
     return across(sheet, axis_position(&sheet->layout.x, value));
 }
 
-static double y_of(const Sheet *sheet, double value)
+static double y_of(const ChartSheet *sheet, double value)
 {
     double position = axis_position(&sheet->layout.y, value);
     return BOTTOM - sheet->inset - position * (PLOT_HEIGHT - 2 * sheet->inset);
@@ -68,7 +68,7 @@ static void write_text(FILE *out, double x, double y, const char *attributes, co
 }
 
 /* Breaks the text at spaces, and returns its last line's place. Without `out`, it only measures. */
-static double write_lines(const Sheet *sheet, FILE *out, double x, double y, const char *text)
+static double write_lines(const ChartSheet *sheet, FILE *out, double x, double y, const char *text)
 {
     size_t room = (size_t)((sheet->width - x) / CHARACTER);
     for (;; y += LINE) {
@@ -84,7 +84,7 @@ static double write_lines(const Sheet *sheet, FILE *out, double x, double y, con
     }
 }
 
-static void write_axes(const Sheet *sheet)
+static void write_axes(const ChartSheet *sheet)
 {
     const ChartLayout *layout = &sheet->layout;
     FILE *out = sheet->out;
@@ -123,7 +123,7 @@ static double opacity_of(const ChartSeries *series)
     return series->colour == COLOUR_FAINT ? 0.5 : 1;
 }
 
-static void write_intervals(const Sheet *sheet, const ChartSeries *series, const char *colour)
+static void write_intervals(const ChartSheet *sheet, const ChartSeries *series, const char *colour)
 {
     begin_stroke(sheet->out, colour, 1.2, 1);
     for (size_t i = 0; i < series->count; i++)
@@ -137,7 +137,7 @@ static double radius_of(const ChartSeries *series, size_t i)
     return series->areas ? LARGEST_DOT / 2.0 * sqrt(series->areas[i]) : 3;
 }
 
-static void write_marks(const Sheet *sheet, const ChartSeries *series, const char *colour)
+static void write_marks(const ChartSheet *sheet, const ChartSeries *series, const char *colour)
 {
     for (size_t i = 0; i < series->count; i++) {
         double x = x_of(sheet, chart_x(series, i)), y = y_of(sheet, series->y[i]);
@@ -150,7 +150,7 @@ static void write_marks(const Sheet *sheet, const ChartSeries *series, const cha
     }
 }
 
-static void write_points(const Sheet *sheet, const ChartSeries *series, const char *colour)
+static void write_points(const ChartSheet *sheet, const ChartSeries *series, const char *colour)
 {
     if (series->low && series->high)
         write_intervals(sheet, series, colour);
@@ -169,7 +169,8 @@ static void write_points(const Sheet *sheet, const ChartSeries *series, const ch
 }
 
 /* A browser shows a <title> only under the mouse, so a point with the focus gets a box as well. */
-static void write_tip(const Sheet *sheet, const ChartSeries *series, ChartPoint point, bool is_stop)
+static void write_tip(const ChartSheet *sheet, const ChartSeries *series, ChartPoint point,
+                      bool is_stop)
 {
     FILE *out = sheet->out;
     const char *tip = series->tips[point.index];
@@ -197,7 +198,7 @@ static int by_height_descending(const void *a, const void *b)
     return p->y != q->y ? COMPARE(q->y, p->y) : COMPARE(p->index, q->index);
 }
 
-static void write_tips(const Sheet *sheet, const ChartSeries *series)
+static void write_tips(const ChartSheet *sheet, const ChartSeries *series)
 {
     ChartPoints points = chart_points(&sheet->layout, series, (size_t)sheet->width / TIP_SPACING,
                                       PLOT_HEIGHT / TIP_SPACING);
@@ -210,7 +211,7 @@ static void write_tips(const Sheet *sheet, const ChartSeries *series)
 }
 
 /* However few values a bar holds, it can be seen. */
-static void write_bars(const Sheet *sheet, size_t series, const char *colour)
+static void write_bars(const ChartSheet *sheet, size_t series, const char *colour)
 {
     fprintf(sheet->out, "<g fill=\"%s\">\n", colour);
     for (size_t bin = 0; bin < sheet->layout.bin_count; bin++) {
@@ -229,7 +230,7 @@ static void write_bars(const Sheet *sheet, size_t series, const char *colour)
 }
 
 /* The legend and the notes. Returns where they end; without `out`, it only measures. */
-static double write_footer(const Sheet *sheet, FILE *out)
+static double write_footer(const ChartSheet *sheet, FILE *out)
 {
     const Chart *chart = sheet->layout.chart;
     double left = sheet->width == WIDE ? sheet->left : 0;
@@ -256,14 +257,14 @@ static double write_footer(const Sheet *sheet, FILE *out)
 }
 
 /* Free its layout afterwards. */
-static Sheet lay_out(const Chart *chart, unsigned width, FILE *out)
+static ChartSheet lay_out(const Chart *chart, unsigned width, FILE *out)
 {
-    Sheet sheet = {.layout =
-                       chart_lay_out(chart, (ChartRoom){(width - 80) / 8, 8, width * 17 / 40}),
-                   .out = out,
-                   .width = width,
-                   .right = width - (width == WIDE ? 36 : 24),
-                   .inset = chart->kind == CHART_HISTOGRAM ? 0 : INSET};
+    ChartSheet sheet = {.layout =
+                            chart_lay_out(chart, (ChartRoom){(width - 80) / 8, 8, width * 17 / 40}),
+                        .out = out,
+                        .width = width,
+                        .right = width - (width == WIDE ? 36 : 24),
+                        .inset = chart->kind == CHART_HISTOGRAM ? 0 : INSET};
     for (size_t i = 0; i < chart->series_count; i++)
         sheet.inset = chart->series[i].labels ? LABELLED_INSET : sheet.inset;
     sheet.left = 36 + (CHARACTER + 1) * (double)axis_label_width(&sheet.layout.y);
@@ -271,7 +272,7 @@ static Sheet lay_out(const Chart *chart, unsigned width, FILE *out)
     return sheet;
 }
 
-static void write_sheet(const Sheet *sheet)
+static void write_sheet(const ChartSheet *sheet)
 {
     const Chart *chart = sheet->layout.chart;
     write_axes(sheet);
@@ -288,7 +289,7 @@ static void write_sheet(const Sheet *sheet)
 
 static void write_svg(const Chart *charts, size_t count, unsigned width, FILE *out)
 {
-    Sheet *sheets = NEW_ARRAY(Sheet, count);
+    ChartSheet *sheets = NEW_ARRAY(ChartSheet, count);
     double height = 0, top = 0;
     for (size_t i = 0; i < count; i++) {
         sheets[i] = lay_out(&charts[i], width, out);

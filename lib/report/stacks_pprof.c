@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* The numbers of the fields, by message. */
-typedef enum Field {
+typedef enum PprofField {
     PROFILE_SAMPLE_TYPE = 1,
     PROFILE_SAMPLE = 2,
     PROFILE_MAPPING = 3,
@@ -35,7 +35,7 @@ typedef enum Field {
     FUNCTION_NAME = 2,
     FUNCTION_FILE = 4,
     FUNCTION_START_LINE = 5,
-} Field;
+} PprofField;
 
 enum { WIRE_NUMBER = 0, WIRE_BYTES = 2, ONLY_MAPPING = 1 };
 
@@ -53,14 +53,14 @@ static void add_varint(Buffer *to, uint64_t value)
     buffer_add_byte(to, (uint8_t)value);
 }
 
-static void add_number(Buffer *to, Field field, uint64_t value)
+static void add_number(Buffer *to, PprofField field, uint64_t value)
 {
     add_varint(to, (unsigned)field << 3 | WIRE_NUMBER);
     add_varint(to, value);
 }
 
 /* Empties `from`. */
-static void move_bytes(Buffer *to, Field field, Buffer *from)
+static void move_bytes(Buffer *to, PprofField field, Buffer *from)
 {
     add_varint(to, (unsigned)field << 3 | WIRE_BYTES);
     add_varint(to, from->length);
@@ -78,7 +78,7 @@ static uint64_t add_string(Encoder *encoder, const char *text)
     return encoder->string_count++;
 }
 
-static void add_metric(Encoder *encoder, Field field, StackMetric metric)
+static void add_metric(Encoder *encoder, PprofField field, StackMetric metric)
 {
     add_number(&encoder->message, VALUE_TYPE_NAME, add_string(encoder, metric.name));
     add_number(&encoder->message, VALUE_TYPE_UNIT, add_string(encoder, metric.unit));

@@ -44,8 +44,7 @@ TEST(the_listing_has_the_shape_of_the_papers)
 {
     CHECK(fixture_demo(), &(ViewOptions){.listing = true}, FORMAT_TEXT, "^-- demo.b$",
           "^  11 +30.0% +#+ +if\\(n < 2\\)\n *- blew +1000 +2.5 ns +\\. +~20 ns +\\.$",
-          "^   6 +20.0% +20.0% .*sleep.*\n *- mcall +1 +200.0 ms +200.0 ms +200.0 ms +\\. "
-          ".*Sys.sleep$",
+          "^   6 +20.0% +20.0% .*sleep.*\n *- mcall +1( +200.0 ms){3} +\\. .*Sys.sleep$",
           "^ *- consp +100 +400.2 us +~100 ns +40.00 ms +3.98 ms$",
           "^   5 +0.0% +50.0% +fib\\(20\\);$", "^  21 +exit;\n  22 ",
           "^ 8.0% .* Lib \\(lib.dis\\)$");

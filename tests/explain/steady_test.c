@@ -9,7 +9,7 @@
 enum { REQUESTS = 10000, USUAL_NS = 1000, GAP_NS = 300, MEGABYTE = 1 << 20 };
 
 typedef struct Server {
-    Timeline timeline;
+    ServiceLog timeline;
     double now_ns;
     HeapReading heap;
 } Server;
@@ -48,7 +48,7 @@ TEST(a_long_pause_counts_against_all_whom_it_delays)
 
 TEST(a_pause_between_requests_delays_the_next_but_one_in_the_set_up_does_not)
 {
-    Timeline timeline = {0};
+    ServiceLog timeline = {0};
     timeline_add(&timeline, (ObservedSpan){.start_ns = 9000, .ns = 100}, &(PauseSpan){0, 8000}, 1,
                  (HeapReading){0});
     timeline_add(&timeline, (ObservedSpan){.start_ns = 9900, .ns = 100}, &(PauseSpan){9200, 500}, 1,
@@ -56,7 +56,7 @@ TEST(a_pause_between_requests_delays_the_next_but_one_in_the_set_up_does_not)
     /* This one began first, and overlaps both. */
     timeline_add(&timeline, (ObservedSpan){.start_ns = 8500, .ns = 1700}, NULL, 0,
                  (HeapReading){0});
-    static const Request expected[] = {{100, 100}, {600, 600}, {1700, 200}};
+    static const ServedRequest expected[] = {{100, 100}, {600, 600}, {1700, 200}};
     assert_memory_equal(timeline.requests.at, expected, sizeof expected);
     timeline_free(&timeline);
 }
@@ -67,7 +67,7 @@ TEST(utilisation_is_the_least_of_all_windows)
     enum { SPAN_US = 3000 };
     Random random = {7};
     for (int trial = 0; trial < 20; trial++) {
-        Timeline timeline = {0};
+        ServiceLog timeline = {0};
         VEC(PauseSpan) pauses = {0};
         int paused_before[SPAN_US + 1] = {0};
         for (int at = 0; at < SPAN_US;) {

@@ -157,7 +157,7 @@ bool system_identify_file(const Thread *thread, const char *path, FileIdentity *
                           char **host_path, Error *error)
 {
     Process process = onlooker(thread);
-    Place place;
+    NamePlace place;
     if (host_path)
         *host_path = NULL;
     bool found = place_find(&process, path, &place);

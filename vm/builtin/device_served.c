@@ -317,7 +317,7 @@ static int64_t served_transfer(Request *request)
 /* The first #s in the union at `path`, or NULL. */
 static Folder *folder_at(Process *process, const char *path)
 {
-    Place place;
+    NamePlace place;
     if (!place_find(process, path, &place))
         return NULL;
     Layers layers = {0};

@@ -68,13 +68,12 @@ void quick_exit(int status)
 }
 
 /* The C library's own ends the parent from within, where neither way above sees it. */
-int daemon(int keeps_folder, int keeps_files)
+int daemon(int nochdir, int noclose)
 {
     pid_t child = fork();
     if (child > 0)
         _exit(0);
-    return child < 0 ? -1
-                     : ((int (*)(int, int))dlsym(RTLD_NEXT, "daemon"))(keeps_folder, keeps_files);
+    return child < 0 ? -1 : ((int (*)(int, int))dlsym(RTLD_NEXT, "daemon"))(nochdir, noclose);
 }
 
 void *foreign_guard_open(const char *library)

@@ -129,7 +129,7 @@ NameSpace *name_space_copy(const NameSpace *space)
 
 NameSpace *name_space_from_folder(Process *process)
 {
-    Place place;
+    NamePlace place;
     if (!place_find(process, ".", &place))
         return NULL;
     NameSpace *space = name_space_new(xstrdup(""));
@@ -201,7 +201,7 @@ static bool layer_has(Process *process, const Layer *layer, const char *rest)
     return found;
 }
 
-static void find_in_mount(Process *process, const Mount *mount, bool to_create, Place *place)
+static void find_in_mount(Process *process, const Mount *mount, bool to_create, NamePlace *place)
 {
     const char *rest = place->name + strlen(mount->name);
     const Layer *chosen = mount->layers.at;
@@ -221,7 +221,7 @@ static void find_in_mount(Process *process, const Mount *mount, bool to_create, 
     place->node = node_below(&chosen->node, rest);
 }
 
-static bool find_in_device(Process *process, Place *place)
+static bool find_in_device(Process *process, NamePlace *place)
 {
     const char *name = place->name;
     const Device *device = name[0] == '#' ? device_find(name[1]) : NULL;
@@ -243,7 +243,7 @@ static bool find_in_device(Process *process, Place *place)
 }
 
 /* A folder that is bound inside the fence is served too, and so is a fence of its own. */
-static bool is_within_fence(const NameSpace *space, const Mount *mount, const Place *place)
+static bool is_within_fence(const NameSpace *space, const Mount *mount, const NamePlace *place)
 {
     if (!space->is_fenced || place->node.device != &host_device)
         return true;
@@ -253,9 +253,9 @@ static bool is_within_fence(const NameSpace *space, const Mount *mount, const Pl
     return below == 0 || host_stays_inside(place->node.path, strlen(place->node.path) - below);
 }
 
-static bool find(Process *process, const char *path, bool to_create, Place *place)
+static bool find(Process *process, const char *path, bool to_create, NamePlace *place)
 {
-    *place = (Place){0};
+    *place = (NamePlace){0};
     if (!*path)
         return process_fail(process, "empty file name: " ERROR_MISSING);
     const NameSpace *space = process->name_space;
@@ -268,17 +268,17 @@ static bool find(Process *process, const char *path, bool to_create, Place *plac
     return found || place_leave(process, place, path, false);
 }
 
-bool place_find(Process *process, const char *path, Place *place)
+bool place_find(Process *process, const char *path, NamePlace *place)
 {
     return find(process, path, false, place);
 }
 
-bool place_find_to_create(Process *process, const char *path, Place *place)
+bool place_find_to_create(Process *process, const char *path, NamePlace *place)
 {
     return find(process, path, true, place);
 }
 
-bool place_leave(Process *process, Place *place, const char *path, bool succeeded)
+bool place_leave(Process *process, NamePlace *place, const char *path, bool succeeded)
 {
     if (!succeeded && !replay_is_waiting(process) &&
         strcmp(process_error(process), ERROR_MISSING) == 0)
@@ -289,7 +289,7 @@ bool place_leave(Process *process, Place *place, const char *path, bool succeede
     return succeeded;
 }
 
-void place_add_layers(const Place *place, Layers *layers)
+void place_add_layers(const NamePlace *place, Layers *layers)
 {
     if (place->mount)
         layers_add_all(layers, &place->mount->layers);
@@ -297,7 +297,7 @@ void place_add_layers(const Place *place, Layers *layers)
         VEC_PUSH(layers, (Layer){node_below(&place->node, ""), true});
 }
 
-static bool find_existing(Process *process, const char *path, Place *place, bool *is_folder)
+static bool find_existing(Process *process, const char *path, NamePlace *place, bool *is_folder)
 {
     Status status;
     if (!place_find(process, path, place))
@@ -309,7 +309,7 @@ static bool find_existing(Process *process, const char *path, Place *place, bool
     return true;
 }
 
-static void add_bound_layers(Layers *layers, const Place *place, bool takes_new_files)
+static void add_bound_layers(Layers *layers, const NamePlace *place, bool takes_new_files)
 {
     size_t first = layers->count;
     place_add_layers(place, layers);
@@ -317,7 +317,8 @@ static void add_bound_layers(Layers *layers, const Place *place, bool takes_new_
         layers->at[i].takes_new_files &= takes_new_files;
 }
 
-static void bind_places(NameSpace *space, const Place *source, const Place *target, uint32_t flags)
+static void bind_places(NameSpace *space, const NamePlace *source, const NamePlace *target,
+                        uint32_t flags)
 {
     Layers layers = {0};
     if (flags & BIND_AFTER)
@@ -332,13 +333,13 @@ static void bind_places(NameSpace *space, const Place *source, const Place *targ
     mount->layers = layers;
 }
 
-static bool bind_onto(Process *process, const Place *source, bool from_folder, const char *onto,
+static bool bind_onto(Process *process, const NamePlace *source, bool from_folder, const char *onto,
                       uint32_t flags)
 {
     uint32_t order = flags & (BIND_BEFORE | BIND_AFTER);
     if (order == (BIND_BEFORE | BIND_AFTER))
         return process_fail(process, ERROR_BAD_ARGUMENT);
-    Place target;
+    NamePlace target;
     bool onto_folder = false;
     if (!find_existing(process, onto, &target, &onto_folder))
         return false;
@@ -350,7 +351,7 @@ static bool bind_onto(Process *process, const Place *source, bool from_folder, c
 
 bool name_bind(Process *process, const char *from, const char *onto, uint32_t flags)
 {
-    Place source;
+    NamePlace source;
     bool is_folder = false;
     if (!find_existing(process, from, &source, &is_folder))
         return false;
@@ -361,12 +362,12 @@ bool name_bind(Process *process, const char *from, const char *onto, uint32_t fl
 
 bool name_mount(Process *process, const Node *top, const char *onto, uint32_t flags)
 {
-    return bind_onto(process, &(Place){.node = *top}, true, onto, flags);
+    return bind_onto(process, &(NamePlace){.node = *top}, true, onto, flags);
 }
 
 static bool remove_layer(Process *process, Layers *layers, const char *from)
 {
-    Place source;
+    NamePlace source;
     if (!place_find(process, from, &source))
         return false;
     VEC_EACH (layer, layers) {

@@ -38,20 +38,20 @@ void name_space_describe(const NameSpace *space, Buffer *text);
 char *name_absolute(const NameSpace *space, const char *path);
 
 /* What a path stands for. The file need not exist. */
-typedef struct Place {
+typedef struct NamePlace {
     char *name;
     Node node;
     const Mount *mount;    /* if it is a name that something is bound on */
     bool forbids_creation; /* known only after place_find_to_create */
-} Place;
+} NamePlace;
 
 /* A failure of any of these sets the process's error. */
-bool place_find(Process *process, const char *path, Place *place);
-bool place_find_to_create(Process *process, const char *path, Place *place);
+bool place_find(Process *process, const char *path, NamePlace *place);
+bool place_find_to_create(Process *process, const char *path, NamePlace *place);
 /* Frees it. After a failure, it puts `path` into an error that says that it is missing. */
-bool place_leave(Process *process, Place *place, const char *path, bool succeeded);
+bool place_leave(Process *process, NamePlace *place, const char *path, bool succeeded);
 /* Appends the trees that make up a folder. */
-void place_add_layers(const Place *place, Layers *layers);
+void place_add_layers(const NamePlace *place, Layers *layers);
 
 bool name_bind(Process *process, const char *from, const char *onto, uint32_t flags);
 bool name_mount(Process *process, const Node *top, const char *onto, uint32_t flags);

@@ -112,13 +112,13 @@ void ninep_encode(const NinepRequest *request, Buffer *out)
 }
 
 /* Reading past the end gives zeros, and is found out afterwards. */
-typedef struct Reader {
+typedef struct MessageReader {
     const uint8_t *at;
     size_t left;
     bool is_short;
-} Reader;
+} MessageReader;
 
-static const uint8_t *take(Reader *reader, size_t size)
+static const uint8_t *take(MessageReader *reader, size_t size)
 {
     reader->is_short |= size > reader->left;
     if (reader->is_short)
@@ -128,7 +128,7 @@ static const uint8_t *take(Reader *reader, size_t size)
     return reader->at - size;
 }
 
-static uint64_t get(Reader *reader, size_t size)
+static uint64_t get(MessageReader *reader, size_t size)
 {
     const uint8_t *bytes = take(reader, size);
     uint64_t value = 0;
@@ -137,13 +137,13 @@ static uint64_t get(Reader *reader, size_t size)
     return value;
 }
 
-static void get_data(Reader *reader, size_t size_of_length, NinepReply *reply)
+static void get_data(MessageReader *reader, size_t size_of_length, NinepReply *reply)
 {
     reply->length = get(reader, size_of_length);
     reply->data = take(reader, reply->length);
 }
 
-static void get_qid(Reader *reader, NinepReply *reply)
+static void get_qid(MessageReader *reader, NinepReply *reply)
 {
     reply->is_folder = get(reader, 1) & QID_FOLDER;
     take(reader, QID_BYTES - 1);
@@ -151,12 +151,12 @@ static void get_qid(Reader *reader, NinepReply *reply)
 
 uint32_t ninep_size(const uint8_t *bytes)
 {
-    return (uint32_t)get(&(Reader){bytes, 4, false}, 4);
+    return (uint32_t)get(&(MessageReader){bytes, 4, false}, 4);
 }
 
 bool ninep_decode(const uint8_t *bytes, size_t size, NinepReply *reply)
 {
-    Reader reader = {bytes, size, false};
+    MessageReader reader = {bytes, size, false};
     if (get(&reader, 4) != size)
         return false;
     *reply = (NinepReply){.type = (NinepType)(get(&reader, 1) - 1)};
@@ -200,7 +200,7 @@ bool ninep_decode(const uint8_t *bytes, size_t size, NinepReply *reply)
     return !reader.is_short && reader.left == 0;
 }
 
-static char *get_text(Reader *reader)
+static char *get_text(MessageReader *reader)
 {
     size_t length = get(reader, 2);
     const uint8_t *text = take(reader, length);
@@ -209,9 +209,9 @@ static char *get_text(Reader *reader)
 
 size_t ninep_decode_status(const uint8_t *bytes, size_t size, Status *status)
 {
-    Reader outer = {bytes, size, false};
+    MessageReader outer = {bytes, size, false};
     size_t length = get(&outer, 2);
-    Reader reader = {take(&outer, length), length, false};
+    MessageReader reader = {take(&outer, length), length, false};
     if (outer.is_short)
         return 0;
     take(&reader, 2 + 4); /* the server's own device */

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static File *finish_open(Process *process, Place *place, const char *path, File *file)
+static File *finish_open(Process *process, NamePlace *place, const char *path, File *file)
 {
     /* One that came through /fd has its name already. */
     if (file && !file->name) {
@@ -19,7 +19,7 @@ static File *finish_open(Process *process, Place *place, const char *path, File 
 
 File *name_open(Process *process, const char *path, uint32_t mode)
 {
-    Place place;
+    NamePlace place;
     if (!place_find(process, path, &place))
         return NULL;
     File *file = device_file_system(place.node.device)->open(process, &place.node, mode);
@@ -27,7 +27,7 @@ File *name_open(Process *process, const char *path, uint32_t mode)
 }
 
 /* Where nothing can be made, creating a file that is there opens it. */
-static File *create_by_opening(Process *process, const Place *place, uint32_t mode,
+static File *create_by_opening(Process *process, const NamePlace *place, uint32_t mode,
                                uint32_t permissions)
 {
     File *file = device_file_system(place->node.device)->open(process, &place->node, mode);
@@ -43,7 +43,7 @@ static File *create_by_opening(Process *process, const Place *place, uint32_t mo
 
 File *name_create(Process *process, const char *path, uint32_t mode, uint32_t permissions)
 {
-    Place place;
+    NamePlace place;
     if (!place_find_to_create(process, path, &place))
         return NULL;
     const FileSystem *file_system = device_file_system(place.node.device);
@@ -55,7 +55,7 @@ File *name_create(Process *process, const char *path, uint32_t mode, uint32_t pe
 
 bool name_remove(Process *process, const char *path)
 {
-    Place place;
+    NamePlace place;
     if (!place_find(process, path, &place))
         return false;
     const FileSystem *file_system = device_file_system(place.node.device);
@@ -67,7 +67,7 @@ bool name_remove(Process *process, const char *path)
 
 bool name_status(Process *process, const char *path, Status *status)
 {
-    Place place;
+    NamePlace place;
     if (!place_find(process, path, &place))
         return false;
     bool found = device_file_system(place.node.device)->status(process, &place.node, status);
@@ -80,7 +80,7 @@ bool name_status(Process *process, const char *path, Status *status)
 
 bool name_change(Process *process, const char *path, const Status *changes)
 {
-    Place place;
+    NamePlace place;
     if (!place_find(process, path, &place))
         return false;
     Status wanted = *changes;
@@ -135,7 +135,7 @@ static void drop_fenced_out(Process *process, const char *folder, Listing *listi
     size_t kept = first;
     for (size_t i = first; i < listing->count; i++) {
         char *path = xsprintf("%s/%s", folder, listing->at[i].name);
-        Place place;
+        NamePlace place;
         if (place_find(process, path, &place) && place_leave(process, &place, path, true))
             listing->at[kept++] = listing->at[i];
         else

@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-typedef struct Step {
+typedef struct ReplayStep {
     Rpc *rpc;
     File *connection;
     uint64_t key; /* tells whether a later run asks the same */
-} Step;
+} ReplayStep;
 
 struct Replay {
-    VEC(Step) steps;
+    VEC(ReplayStep) steps;
     size_t next;
     Rpc *awaited; /* the last step's, or NULL */
 };
@@ -20,7 +20,7 @@ static void forget_from(Process *process, size_t first)
 {
     Replay *replay = process->replay;
     while (replay->steps.count > first) {
-        Step step = VEC_POP(&replay->steps);
+        ReplayStep step = VEC_POP(&replay->steps);
         rpc_release(step.rpc);
         file_release(process->system, step.connection);
     }
@@ -33,7 +33,7 @@ static Rpc *recall(Process *process, const Session *session, uint64_t key)
         process->replay = NEW(Replay);
     Replay *replay = process->replay;
     if (replay->next < replay->steps.count) {
-        const Step *step = &replay->steps.at[replay->next];
+        const ReplayStep *step = &replay->steps.at[replay->next];
         if (step->rpc->session == session && step->key == key)
             return step->rpc;
     }
@@ -44,7 +44,7 @@ static Rpc *recall(Process *process, const Session *session, uint64_t key)
 static Rpc *remember(Process *process, Rpc *rpc, uint64_t key)
 {
     VEC_PUSH(&process->replay->steps,
-             (Step){rpc, file_retain(session_connection(rpc->session)), key});
+             (ReplayStep){rpc, file_retain(session_connection(rpc->session)), key});
     return rpc;
 }
 

@@ -9,22 +9,22 @@
 #include "exec/waits.h"
 #include "heap/pointers.h"
 
-typedef struct Search {
+typedef struct ThreadSearch {
     const Vm *vm;
     bool *stuck;
     Visited visited;
     VEC(Ptr) objects;
     VEC(const Thread *) threads;
-} Search;
+} ThreadSearch;
 
-static void reach_thread(Search *search, const Thread *thread)
+static void reach_thread(ThreadSearch *search, const Thread *thread)
 {
     if (search->stuck[thread->index])
         VEC_PUSH(&search->threads, thread);
     search->stuck[thread->index] = false;
 }
 
-static void reach(Search *search, Ptr object)
+static void reach(ThreadSearch *search, Ptr object)
 {
     const Vm *vm = search->vm;
     if (object == NIL || !vm->heap.types[heap_type_of(&vm->heap, object)].cyclic ||
@@ -40,14 +40,14 @@ static void reach(Search *search, Ptr object)
         reach_thread(search, vm->waiters.at[at].thread);
 }
 
-static void reach_all(Search *search, Pointers pointers)
+static void reach_all(ThreadSearch *search, Pointers pointers)
 {
     const Heap *heap = &search->vm->heap;
     for (Address place; (place = pointers_next(heap, &pointers));)
         reach(search, *HEAP_AT(heap, Ptr, place));
 }
 
-static void scan_thread(Search *search, const Thread *thread)
+static void scan_thread(ThreadSearch *search, const Thread *thread)
 {
     const Vm *vm = search->vm;
     reach(search, thread->data);
@@ -61,7 +61,7 @@ static void scan_thread(Search *search, const Thread *thread)
 }
 
 /* Any thread that runs may come by what the machine holds, such as the channels of file2chan. */
-static void begin(Search *search)
+static void begin(ThreadSearch *search)
 {
     const Vm *vm = search->vm;
     if (!vm->current && !vm->ready.first && !waits_any(vm))
@@ -76,7 +76,7 @@ static void begin(Search *search)
 
 static bool *search_until(const Vm *vm, const Thread *sought)
 {
-    Search search = {
+    ThreadSearch search = {
         .vm = vm, .stuck = NEW_ARRAY(bool, vm->threads.count), .visited = visited_new(&vm->heap)};
     for (size_t i = 0; i < vm->threads.count; i++)
         search.stuck[i] = true;

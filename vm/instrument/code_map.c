@@ -40,13 +40,13 @@ static bool is_simple(Opcode op)
 }
 
 /* A module's files and lines, as they are first met. Only the files that gave code are listed. */
-typedef struct Sources {
+typedef struct SourceIndex {
     Profile *profile;
     const Symbols *symbols;
     Map files, lines;
-} Sources;
+} SourceIndex;
 
-static uint32_t file_of(Sources *sources, uint32_t number)
+static uint32_t file_of(SourceIndex *sources, uint32_t number)
 {
     Profile *profile = sources->profile;
     if (map_get(&sources->files, number) == MAP_ABSENT) {
@@ -60,7 +60,7 @@ static uint32_t file_of(Sources *sources, uint32_t number)
     return map_get(&sources->files, number);
 }
 
-static uint32_t line_at(Sources *sources, uint32_t pc)
+static uint32_t line_at(SourceIndex *sources, uint32_t pc)
 {
     if (!sources->symbols || sources->symbols->spans[pc].start.line == 0)
         return NO_INDEX;
@@ -75,7 +75,7 @@ static uint32_t line_at(Sources *sources, uint32_t pc)
     return line;
 }
 
-static void add_function(CodeMap *map, Sources *sources, const Code *code,
+static void add_function(CodeMap *map, SourceIndex *sources, const Code *code,
                          const FunctionExtent *extent)
 {
     Profile *profile = map->profile;
@@ -118,8 +118,7 @@ static void find_targets(CodeMap *map, const Module *module, uint32_t first)
             map->sites.at[first + (uint32_t)jump_table_target(&table, i)].table = first + pc;
         /* Without an arm for it, the default is whatever follows the statement. */
         int32_t otherwise = jump_table_target(&table, table.count);
-        if (otherwise != NO_DEFAULT && otherwise > 0 &&
-            !flow_goes_on(opcode_table[module->code[otherwise - 1].op].flow))
+        if (otherwise > 0 && !flow_goes_on(opcode_table[module->code[otherwise - 1].op].flow))
             map->sites.at[first + (uint32_t)otherwise].table = first + pc;
     }
     jump_tables_free(&tables);
@@ -153,7 +152,7 @@ static void add_module(CodeMap *map, const Code *code)
              (ProfileModule){.name = arena_strdup(&profile->arena, code->module->name),
                              .path = arena_strdup(&profile->arena, code->path),
                              .has_symbols = code->module->symbols != NULL});
-    Sources sources = {.profile = profile, .symbols = code->module->symbols};
+    SourceIndex sources = {.profile = profile, .symbols = code->module->symbols};
     for (uint32_t i = 0; i < code->verified.function_count; i++)
         add_function(map, &sources, code, &code->verified.functions[i]);
     map_free(&sources.files);

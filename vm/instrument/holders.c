@@ -22,19 +22,19 @@ typedef struct HolderSet {
 } HolderSet;
 
 /* How the second walk came to an object. A first step has no `before`, and `place` is its root. */
-typedef struct Step {
+typedef struct PathStep {
     uint32_t before;
     Address place;
     const SymbolType *type;
-} Step;
+} PathStep;
 
-typedef struct Group {
+typedef struct HolderGroup {
     uint32_t set, first_step;
     const char *type;
     uint64_t objects, bytes;
-} Group;
+} HolderGroup;
 
-typedef struct Walk {
+typedef struct HolderWalk {
     const Vm *vm;
     Holders *result;
     Roots roots;
@@ -43,21 +43,21 @@ typedef struct Walk {
     VEC(HolderSet) sets;
     Map set_index, joins;
     VEC(Ptr) pending;
-    VEC(Step) steps;
+    VEC(PathStep) steps;
     VEC(const char *) types;
     Map type_by_key, type_by_name;
-    VEC(Group) groups;
+    VEC(HolderGroup) groups;
     Map group_index;
-} Walk;
+} HolderWalk;
 
 /* Constants and the machine's own roots are left with only what nobody else has. */
-static bool yields(const Walk *walk, uint32_t holder)
+static bool yields(const HolderWalk *walk, uint32_t holder)
 {
     HolderKind kind = walk->roots.holders.at[holder].kind;
     return kind == HOLDER_MODULE || kind == HOLDER_MACHINE;
 }
 
-static HolderSet set_with(const Walk *walk, HolderSet set, uint32_t holder)
+static HolderSet set_with(const HolderWalk *walk, HolderSet set, uint32_t holder)
 {
     if (set.count > 0 && yields(walk, holder))
         return set;
@@ -75,7 +75,7 @@ static HolderSet set_with(const Walk *walk, HolderSet set, uint32_t holder)
     return set;
 }
 
-static uint32_t join(Walk *walk, uint32_t set, uint32_t holder)
+static uint32_t join(HolderWalk *walk, uint32_t set, uint32_t holder)
 {
     uint32_t index = map_get(&walk->joins, map_pair(set, holder));
     if (index != MAP_ABSENT)
@@ -94,7 +94,7 @@ static uint32_t join(Walk *walk, uint32_t set, uint32_t holder)
 }
 
 /* Says whether that is news. */
-static bool claim(Walk *walk, Ptr object, uint32_t holder)
+static bool claim(HolderWalk *walk, Ptr object, uint32_t holder)
 {
     uint32_t *set = owners_at(&walk->set_of, object);
     uint32_t before = *set;
@@ -107,7 +107,7 @@ static bool is_instance(const Vm *vm, Ptr object)
     return heap_type_of(&vm->heap, object) == vm->instance_type;
 }
 
-static void claim_all(Walk *walk, Root root)
+static void claim_all(HolderWalk *walk, Root root)
 {
     const Vm *vm = walk->vm;
     if (claim(walk, root.object, root.holder) && root.kind == ROOT_POINTER)
@@ -126,18 +126,18 @@ static void claim_all(Walk *walk, Root root)
     }
 }
 
-static const Root *root_of(const Walk *walk, Step step)
+static const Root *root_of(const HolderWalk *walk, PathStep step)
 {
     return step.before == NO_STEP ? &walk->roots.all.at[step.place] : NULL;
 }
 
-static Typed reached_by(const Walk *walk, Step step)
+static Typed reached_by(const HolderWalk *walk, PathStep step)
 {
     const Root *root = root_of(walk, step);
     return (Typed){root ? root->object : *HEAP_AT(&walk->vm->heap, Ptr, step.place), step.type};
 }
 
-static uint32_t type_index(Walk *walk, Typed typed, bool is_data)
+static uint32_t type_index(HolderWalk *walk, Typed typed, bool is_data)
 {
     uint64_t key = is_data ? 0 : names_type_key(walk->vm, typed);
     uint32_t index = map_get(&walk->type_by_key, key);
@@ -162,7 +162,7 @@ static uint32_t type_index(Walk *walk, Typed typed, bool is_data)
 }
 
 /* `from` is the set of what holds the pointer, or of the root's holder alone. */
-static void take_step(Walk *walk, Step step, uint32_t from)
+static void take_step(HolderWalk *walk, PathStep step, uint32_t from)
 {
     Typed typed = reached_by(walk, step);
     uint32_t set = *owners_at(&walk->set_of, typed.object);
@@ -176,7 +176,7 @@ static void take_step(Walk *walk, Step step, uint32_t from)
     if (index == MAP_ABSENT) {
         map_put(&walk->group_index, map_pair(set, type), index = (uint32_t)walk->groups.count);
         VEC_PUSH(&walk->groups,
-                 (Group){set, (uint32_t)walk->steps.count, walk->types.at[type], 0, 0});
+                 (HolderGroup){set, (uint32_t)walk->steps.count, walk->types.at[type], 0, 0});
     }
     walk->groups.at[index].objects++;
     walk->groups.at[index].bytes +=
@@ -184,7 +184,7 @@ static void take_step(Walk *walk, Step step, uint32_t from)
     VEC_PUSH(&walk->steps, step);
 }
 
-static void step_from_roots(Walk *walk, bool named)
+static void step_from_roots(HolderWalk *walk, bool named)
 {
     for (uint32_t i = 0; i < walk->roots.all.count; i++) {
         const Root *root = &walk->roots.all.at[i];
@@ -194,12 +194,12 @@ static void step_from_roots(Walk *walk, bool named)
             named ? names_follow_variable(walk->vm, root->variable, root->base, root->place, NULL)
                         .type
                   : NULL;
-        take_step(walk, (Step){NO_STEP, i, type}, join(walk, 0, root->holder));
+        take_step(walk, (PathStep){NO_STEP, i, type}, join(walk, 0, root->holder));
     }
 }
 
 /* What variables lead to comes first, since a temporary knows neither a name nor a type. */
-static void step_from(Walk *walk, bool named)
+static void step_from(HolderWalk *walk, bool named)
 {
     const Vm *vm = walk->vm;
     uint32_t next = (uint32_t)walk->steps.count;
@@ -212,11 +212,11 @@ static void step_from(Walk *walk, bool named)
         uint32_t set = *owners_at(&walk->set_of, from.object);
         Pointers pointers = pointers_in_object(&vm->heap, from.object);
         for (Address place; (place = pointers_next(&vm->heap, &pointers));)
-            take_step(walk, (Step){next, place, names_follow(vm, from, place, NULL).type}, set);
+            take_step(walk, (PathStep){next, place, names_follow(vm, from, place, NULL).type}, set);
     }
 }
 
-static void add_root_name(const Walk *walk, const Root *root, Buffer *path)
+static void add_root_name(const HolderWalk *walk, const Root *root, Buffer *path)
 {
     const Holder *holder = &walk->roots.holders.at[root->holder];
     if (*root->owner && (root->variable || holder->kind == HOLDER_THREAD))
@@ -230,9 +230,9 @@ static void add_root_name(const Walk *walk, const Root *root, Buffer *path)
 }
 
 /* A long path keeps its two ends. */
-static const char *path_to(const Walk *walk, uint32_t last)
+static const char *path_to(const HolderWalk *walk, uint32_t last)
 {
-    VEC(Step) steps = {0};
+    VEC(PathStep) steps = {0};
     for (uint32_t at = last; at != NO_STEP; at = walk->steps.at[at].before)
         VEC_PUSH(&steps, walk->steps.at[at]);
     Buffer path = {0};
@@ -258,7 +258,7 @@ static int by_text(const void *a, const void *b)
 }
 
 /* In an order that is the same in every run, so that profiles can be merged and compared. */
-static const char *set_name(const Walk *walk, const HolderSet *set)
+static const char *set_name(const HolderWalk *walk, const HolderSet *set)
 {
     const char *names[MOST_NAMED + 1] = {[MOST_NAMED] = "others"};
     uint32_t named = LEAST(set->count, MOST_NAMED);
@@ -285,7 +285,7 @@ static int by_bytes(const void *left, const void *right)
     return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : COMPARE(a->set, b->set);
 }
 
-static void add_results(Walk *walk)
+static void add_results(HolderWalk *walk)
 {
     Holders *result = walk->result;
     SetTotal *totals = NEW_ARRAY(SetTotal, walk->sets.count);
@@ -316,7 +316,7 @@ static void add_results(Walk *walk)
 Visited holders_find(Holders *holders, const Vm *vm)
 {
     *holders = (Holders){0};
-    Walk walk = {.vm = vm, .result = holders, .live = visited_new(&vm->heap)};
+    HolderWalk walk = {.vm = vm, .result = holders, .live = visited_new(&vm->heap)};
     roots_open(&walk.roots, vm);
     VEC_PUSH(&walk.sets, (HolderSet){0});
     for (size_t i = 0; i < walk.roots.all.count; i++)

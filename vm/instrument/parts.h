@@ -24,7 +24,7 @@ struct Instrument {
 
     Recorder recorder;
     CodeMap code_map;
-    Stacks stacks;
+    DeepStacks stacks;
     Spans spans;
     Stepper stepper;
     Threads threads;

@@ -77,7 +77,7 @@ static size_t read_whole_stack(Instrument *instrument, const Thread *thread, Dee
 
 static void walk_deep(Instrument *instrument, const Thread *thread, NodeId root, DeepStack *deep)
 {
-    Stacks *stacks = &instrument->stacks;
+    DeepStacks *stacks = &instrument->stacks;
     uint64_t start = clock_ticks(&instrument->clock);
     NodeId callers = root;
     for (size_t i = read_whole_stack(instrument, thread, deep); i-- > 1;)
@@ -106,7 +106,7 @@ static NodeId find_outer_callers(Recorder *recorder, uint32_t id, NodeId root, u
 {
     Instrument *instrument = CONTAINER_OF(recorder, Instrument, recorder);
     const Vm *vm = instrument->vm;
-    Stacks *stacks = &instrument->stacks;
+    DeepStacks *stacks = &instrument->stacks;
     DeepStack *deep = &stacks->deep[id % DEEP_THREADS];
     bool is_kept = deep->thread == id && deep->tree_version == recorder->tree_version;
     NodeId known =
@@ -132,8 +132,8 @@ void stacks_open(Instrument *instrument)
     instrument->recorder.find_outer_callers = find_outer_callers;
 }
 
-void stacks_close(Stacks *stacks)
+void stacks_close(DeepStacks *stacks)
 {
     VEC_FREE(&stacks->whole_stack);
-    *stacks = (Stacks){0};
+    *stacks = (DeepStacks){0};
 }

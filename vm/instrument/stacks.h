@@ -20,15 +20,15 @@ typedef struct DeepStack {
     } base[BASE_FRAMES];
 } DeepStack;
 
-typedef struct Stacks {
+typedef struct DeepStacks {
     DeepStack deep[DEEP_THREADS]; /* by thread */
     VEC(CodeAddress) whole_stack;
     uint64_t last_walk_end, last_walk_ticks;
-} Stacks;
+} DeepStacks;
 
 /* Gives the recorder its functions for reading stacks. */
 void stacks_open(Instrument *instrument);
-void stacks_close(Stacks *stacks);
+void stacks_close(DeepStacks *stacks);
 
 /* Of any thread, outside a signal handler. `frames` has room for STACK_DEPTH. The depth may be 0.
  */

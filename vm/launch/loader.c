@@ -160,12 +160,12 @@ static bool has_edited_source(Loader *loader, const char *path, const FileIdenti
     if (loader->options->prebuilt || strcmp(path_ending(path), ".dis") != 0)
         return false;
     char *source = path_with_ending(path, ".b");
-    Pair now = {.object = *identity}, *known = NULL;
+    SourcePair now = {.object = *identity}, *known = NULL;
     if (system_identify_host_file(source, &now.source)) {
         VEC_EACH (pair, &loader->pairs)
             known = strcmp(pair->path, path) == 0 ? pair : known;
         if (!known) {
-            VEC_PUSH(&loader->pairs, (Pair){.path = xstrdup(path)});
+            VEC_PUSH(&loader->pairs, (SourcePair){.path = xstrdup(path)});
             known = &VEC_LAST(&loader->pairs);
         }
         bool is_same = identity_is_same(&known->object, &now.object) &&

@@ -5,18 +5,18 @@
 #include "launch/versions.h"
 
 /* What was found out about an object file that has a source beside it. */
-typedef struct Pair {
+typedef struct SourcePair {
     char *path;
     FileIdentity object, source;
     bool is_edited;
-} Pair;
+} SourcePair;
 
 typedef struct Loader {
     const char *command;
     const LaunchOptions *options;
     Vm *vm;
     Versions versions;
-    VEC(Pair) pairs;
+    VEC(SourcePair) pairs;
     VEC(const Substitute *) used_substitutes;
     Tree tree;
 } Loader;

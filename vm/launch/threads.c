@@ -18,12 +18,12 @@ enum {
     REST_PER_LOOK = 1000, /* times its cost, which a large heap can make high */
 };
 
-typedef struct Group {
+typedef struct LikeThreads {
     const Thread *first;
     uint32_t ids[IDS_SHOWN];
     size_t count;
     bool stuck;
-} Group;
+} LikeThreads;
 
 static void add_place(const Vm *vm, CodeAddress address, Buffer *text)
 {
@@ -61,7 +61,7 @@ static void add_channels(const Vm *vm, const Thread *thread, Buffer *text)
     }
 }
 
-static void add_group(const Vm *vm, const Group *group, Buffer *text)
+static void add_group(const Vm *vm, const LikeThreads *group, Buffer *text)
 {
     buffer_add_text(text, group->count > 1 ? "threads" : "thread");
     for (size_t i = 0; i < group->count && i < IDS_SHOWN; i++)
@@ -105,15 +105,16 @@ static void describe(const Vm *vm, bool only_host_waits, size_t most_groups, Buf
             threads[count++] = *thread;
     qsort((void *)threads, count, sizeof(Thread *), by_id);
     bool *stuck = stuck_threads(vm);
-    VEC(Group) groups = {0};
+    VEC(LikeThreads) groups = {0};
     Map places = {0};
     for (size_t i = 0; i < count; i++) {
         uint64_t key = likeness(vm, threads[i], stuck[threads[i]->index]);
         if (map_get(&places, key) == MAP_ABSENT) {
             map_put(&places, key, (uint32_t)groups.count);
-            VEC_PUSH(&groups, (Group){.first = threads[i], .stuck = stuck[threads[i]->index]});
+            VEC_PUSH(&groups,
+                     (LikeThreads){.first = threads[i], .stuck = stuck[threads[i]->index]});
         }
-        Group *group = &groups.at[map_get(&places, key)];
+        LikeThreads *group = &groups.at[map_get(&places, key)];
         if (group->count++ < IDS_SHOWN)
             group->ids[group->count - 1] = threads[i]->id;
     }
@@ -143,7 +144,7 @@ static void announce_hang(const HangWatch *watch)
 {
     const Thread *first = watch->vm->first_thread;
     Buffer text = {0};
-    add_group(watch->vm, &(Group){first, {first->id}, 1, true}, &text);
+    add_group(watch->vm, &(LikeThreads){first, {first->id}, 1, true}, &text);
     cli_fail(watch->command,
              "the first thread can never run again, but others go on\n%s"
              "SIGQUIT (Ctrl-\\) shows every thread, and ends the run",

@@ -1,29 +1,29 @@
 /* The formats of print and its like, against their arguments. */
 #include "limbo/check.h"
 
-typedef struct Format {
+typedef struct PrintFormat {
     Checker *checker;
     Span span;
     const char *start, *at, *end; /* `start` is the % of the current conversion */
     Expr *const *arguments;
     size_t left;
-} Format;
+} PrintFormat;
 
-static bool take_one_of(Format *format, const char *characters)
+static bool take_one_of(PrintFormat *format, const char *characters)
 {
     bool found = format->at < format->end && *format->at && strchr(characters, *format->at);
     format->at += found;
     return found;
 }
 
-static int shown_length(const Format *format)
+static int shown_length(const PrintFormat *format)
 {
     enum { LONGEST = 40 };
     return format->at - format->start > LONGEST ? LONGEST : (int)(format->at - format->start);
 }
 
 /* TYPE_NIL stands for any pointer. */
-static bool take_argument(Format *format, TypeKind wanted, bool or_pointer)
+static bool take_argument(PrintFormat *format, TypeKind wanted, bool or_pointer)
 {
     Checker *checker = format->checker;
     if (format->left == 0) {
@@ -44,7 +44,7 @@ static bool take_argument(Format *format, TypeKind wanted, bool or_pointer)
 }
 
 /* conversion: "%" {flag | digit | "." | "*"} verb */
-static bool take_conversion(Format *format)
+static bool take_conversion(PrintFormat *format)
 {
     bool is_big = false;
     while (take_one_of(format, "+-#,bu0123456789.*")) {
@@ -80,7 +80,7 @@ void check_format(Checker *checker, const Expr *text, Expr *const *arguments, si
         return;
     }
     const char *end = text->text.bytes + text->text.length;
-    Format format = {checker, text->span, NULL, text->text.bytes, end, arguments, count};
+    PrintFormat format = {checker, text->span, NULL, text->text.bytes, end, arguments, count};
     while ((format.start = memchr(format.at, '%', (size_t)(end - format.at)))) {
         format.at = format.start + 1;
         if (!take_conversion(&format))

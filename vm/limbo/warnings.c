@@ -1,15 +1,15 @@
 #include "limbo/warnings.h"
 
-typedef struct Flow {
+typedef struct FlowCheck {
     Compiler *compiler;
     PairMap
         jumps; /* from a statement and STMT_BREAK or STMT_CONTINUE to such a jump that can run */
-} Flow;
+} FlowCheck;
 
 /* Each of these says whether control can reach the end of what it is given. */
-static bool completes(Flow *flow, Stmt *stmt);
+static bool completes(FlowCheck *flow, Stmt *stmt);
 
-static bool is_jumped_to(const Flow *flow, const Stmt *stmt, StmtKind jump)
+static bool is_jumped_to(const FlowCheck *flow, const Stmt *stmt, StmtKind jump)
 {
     return pair_get(&flow->jumps, stmt, jump) != NULL;
 }
@@ -19,7 +19,7 @@ static bool does_nothing(const Stmt *stmt)
     return (stmt->kind == STMT_EXPRESSION || stmt->kind == STMT_DECLARATION) && !stmt->expr;
 }
 
-static bool list_completes(Flow *flow, const StmtList *list)
+static bool list_completes(FlowCheck *flow, const StmtList *list)
 {
     bool is_reached = true;
     VEC_EACH (stmt, list) {
@@ -34,7 +34,7 @@ static bool list_completes(Flow *flow, const StmtList *list)
 }
 
 /* A constant condition counts as any other, since it is how code is switched off. */
-static bool if_completes(Flow *flow, Stmt *stmt)
+static bool if_completes(FlowCheck *flow, Stmt *stmt)
 {
     bool any = false;
     for (; stmt && stmt->kind == STMT_IF; stmt = stmt->otherwise)
@@ -42,14 +42,14 @@ static bool if_completes(Flow *flow, Stmt *stmt)
     return !stmt || completes(flow, stmt) || any;
 }
 
-static bool loop_completes(Flow *flow, Stmt *loop)
+static bool loop_completes(FlowCheck *flow, Stmt *loop)
 {
     bool repeats = completes(flow, loop->body) || is_jumped_to(flow, loop, STMT_CONTINUE);
     bool is_endless = !loop->expr || (loop->expr->kind == EXPR_INTEGER && loop->expr->integer);
     return !is_endless && (loop->kind == STMT_FOR || repeats);
 }
 
-static bool arms_complete(Flow *flow, const Stmt *stmt)
+static bool arms_complete(FlowCheck *flow, const Stmt *stmt)
 {
     bool any = false, has_default = false;
     VEC_EACH (arm, &stmt->statements) {
@@ -60,7 +60,7 @@ static bool arms_complete(Flow *flow, const Stmt *stmt)
     return any || (!has_default && (stmt->kind == STMT_CASE || stmt->kind == STMT_PICK));
 }
 
-static bool completes(Flow *flow, Stmt *stmt)
+static bool completes(FlowCheck *flow, Stmt *stmt)
 {
     switch (stmt->kind) {
     case STMT_BLOCK:
@@ -103,7 +103,7 @@ static void warn_of_unused(Compiler *compiler, const DeclList *variables, const 
 
 void warn_of_program(Compiler *compiler, const Program *program)
 {
-    Flow flow = {.compiler = compiler};
+    FlowCheck flow = {.compiler = compiler};
     VEC_EACH (function, &program->functions) {
         warn_of_unused(compiler, &(*function)->arguments, "argument");
         completes(&flow, (*function)->body);

@@ -5,15 +5,15 @@
 
 #include <math.h>
 
-typedef struct Place {
+typedef struct RowPlace {
     const char *module, *function, *file, *op, *source;
     uint32_t line, pc;
-} Place;
+} RowPlace;
 
-static Place place_of(const View *view, const Row *row)
+static RowPlace place_of(const View *view, const Row *row)
 {
     const Profile *profile = view->profile;
-    Place place = {"", "", "", "", "", .line = NO_INDEX, .pc = NO_INDEX};
+    RowPlace place = {"", "", "", "", "", .line = NO_INDEX, .pc = NO_INDEX};
     uint32_t function = NO_INDEX;
     uint32_t line = NO_INDEX;
     switch (row->kind) {
@@ -72,7 +72,7 @@ static void add_headings(Table *table, const Profile *profile)
     table_column(table, "source", ALIGN_LEFT);
 }
 
-static void add_row(Table *table, const Profile *profile, Place place, const Row *row)
+static void add_row(Table *table, const Profile *profile, RowPlace place, const Row *row)
 {
     const Totals *totals = &row->totals;
     table_text(table, place.module);
@@ -107,7 +107,7 @@ static void add_outside(Table *table, const Profile *profile, const char *name, 
 {
     row.totals.total = row.totals.self;
     if (spent_ns(row.totals.self) > 0)
-        add_row(table, profile, (Place){"", name, "", "", "", NO_INDEX, NO_INDEX}, &row);
+        add_row(table, profile, (RowPlace){"", name, "", "", "", NO_INDEX, NO_INDEX}, &row);
 }
 
 void write_csv(const View *view, FILE *out)

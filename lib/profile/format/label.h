@@ -22,7 +22,7 @@ void label_source(Buffer *out, const View *view, uint32_t instruction);
 /* "mcall 48(fp), $1, 8(mp)". */
 void label_code(Buffer *out, const Profile *profile, const ProfileInstruction *instruction);
 /* Its operands by name, and what it called: "p.x, $1, sum", or "64(fp) -> step". */
-void label_operands(Buffer *out, const Profile *profile, uint32_t instruction);
+void label_operands(Buffer *out, const Profile *profile, uint32_t index);
 /* Its name in full, or its label if that says more. */
 const char *label_file(const ProfileFile *file);
 /* Where a file can be opened: its path if it was found, or else its name. */

@@ -15,7 +15,7 @@ typedef struct Track {
     uint64_t arrow; /* that ends where it next runs, or 0 */
 } Track;
 
-typedef struct Trace {
+typedef struct TraceWriter {
     const Profile *profile;
     FILE *out;
     VEC(Track) tracks;
@@ -23,10 +23,10 @@ typedef struct Trace {
     uint32_t running; /* a thread, or 0 */
     uint64_t arrows;
     Buffer name;
-} Trace;
+} TraceWriter;
 
 /* Leaves the object open. */
-static void begin_event(Trace *trace, const char *phase, const char *category, uint32_t track,
+static void begin_event(TraceWriter *trace, const char *phase, const char *category, uint32_t track,
                         double ns)
 {
     fputs(",\n{\"name\":\"", trace->out);
@@ -37,7 +37,8 @@ static void begin_event(Trace *trace, const char *phase, const char *category, u
             phase, category, track, (unsigned long long)(whole / 1000), (unsigned)(whole % 1000));
 }
 
-static void write_slice(Trace *trace, const char *category, uint32_t track, double from, double to)
+static void write_slice(TraceWriter *trace, const char *category, uint32_t track, double from,
+                        double to)
 {
     uint64_t ns = (uint64_t)to - (uint64_t)from;
     begin_event(trace, "X", category, track, from);
@@ -45,7 +46,7 @@ static void write_slice(Trace *trace, const char *category, uint32_t track, doub
             (unsigned)(ns % 1000));
 }
 
-static void write_name(Trace *trace, const char *what, uint32_t track, const char *name)
+static void write_name(TraceWriter *trace, const char *what, uint32_t track, const char *name)
 {
     buffer_add_text(&trace->name, what);
     begin_event(trace, "M", "__metadata", track, 0);
@@ -54,7 +55,7 @@ static void write_name(Trace *trace, const char *what, uint32_t track, const cha
     fputs("\"}}", trace->out);
 }
 
-static Track *track_of(Trace *trace, const Moment *moment)
+static Track *track_of(TraceWriter *trace, const Moment *moment)
 {
     if (map_get(&trace->track_index, moment->thread) == MAP_ABSENT) {
         map_put(&trace->track_index, moment->thread, (uint32_t)trace->tracks.count);
@@ -68,7 +69,7 @@ static Track *track_of(Trace *trace, const Moment *moment)
     return &trace->tracks.at[map_get(&trace->track_index, moment->thread)];
 }
 
-static void change_phase(Trace *trace, Track *track, Phase phase, double ns)
+static void change_phase(TraceWriter *trace, Track *track, Phase phase, double ns)
 {
     static const char *const names[] = {
         [PHASE_READY] = "ready", [PHASE_RUNNING] = "running", [PHASE_BLOCKED] = "blocked"};
@@ -86,7 +87,8 @@ static void change_phase(Trace *trace, Track *track, Phase phase, double ns)
     track->since_ns = ns;
 }
 
-static void write_arrow_end(Trace *trace, const char *phase, uint32_t track, double ns, uint64_t id)
+static void write_arrow_end(TraceWriter *trace, const char *phase, uint32_t track, double ns,
+                            uint64_t id)
 {
     buffer_add_text(&trace->name, "wake");
     begin_event(trace, phase, "thread", track, ns);
@@ -97,7 +99,7 @@ static void write_arrow_end(Trace *trace, const char *phase, uint32_t track, dou
  * Readers differ in what they tie an arrow to. All agree on a slice of its category that begins at
  * the same instant: here one made for the purpose, and the next run of the woken thread.
  */
-static void begin_arrow(Trace *trace, Track *woken, const Moment *moment)
+static void begin_arrow(TraceWriter *trace, Track *woken, const Moment *moment)
 {
     if (moment->other == 0 || moment->other != trace->running)
         return;
@@ -109,7 +111,7 @@ static void begin_arrow(Trace *trace, Track *woken, const Moment *moment)
     write_arrow_end(trace, "s", moment->other, moment->ns, woken->arrow);
 }
 
-static void write_thread_moment(Trace *trace, const Moment *moment)
+static void write_thread_moment(TraceWriter *trace, const Moment *moment)
 {
     static const Phase phases[] = {[MOMENT_START] = PHASE_READY,
                                    [MOMENT_RUN] = PHASE_RUNNING,
@@ -134,7 +136,7 @@ static void write_thread_moment(Trace *trace, const Moment *moment)
 void write_trace(const View *view, FILE *out)
 {
     const Timeline *timeline = &view->profile->threading.timeline;
-    Trace trace = {.profile = view->profile, .out = out};
+    TraceWriter trace = {.profile = view->profile, .out = out};
     fprintf(
         out,
         "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"forgotten_events\":%llu},\"traceEvents\":["
