@@ -16,7 +16,7 @@ static const NativePart phases[] = {{.name = "running", .kind = PHASE_KIND_BYTEC
                                     {.name = "marking", .kind = PHASE_KIND_COLLECTOR},
                                     {.name = "waiting", .kind = PHASE_KIND_WAITING}};
 
-static const char *name_at(Process *process, uintptr_t address)
+static const char *name_at(NativeProcess *process, uintptr_t address)
 {
     const LoadedFile *file = process_file_at(process, address);
     const TextRange *symbol = file ? image_find(&file->image.symbols, address - file->bias) : NULL;
@@ -25,7 +25,7 @@ static const char *name_at(Process *process, uintptr_t address)
 
 TEST(addresses_of_this_process_get_names)
 {
-    Process process = {0};
+    NativeProcess process = {0};
     char *map = process_own_map();
     process_set_map(&process, map);
     uintptr_t shared = (uintptr_t)dlsym(RTLD_NEXT, "_cmocka_run_group_tests");
