@@ -43,7 +43,7 @@ static bool attempt(Job *job, bool drops_unused)
     run_stages(&compiler, job);
     compiler_free(&compiler);
     bool is_final = compiler.error_count == 0 || !compiler.has_unused;
-    if (is_final)
+    if (is_final && diagnostics.length > 0)
         buffer_add_text(job->diagnostics, buffer_text(&diagnostics));
     buffer_free(&diagnostics);
     if (compiler.error_count == 0)
