@@ -52,11 +52,11 @@ END
     cat <<'END'
 ## 2. Find the instruction
 
-`cost` times each instruction of `bench.src`, which `-l` asks to hold a live heap.
-The greatest `max` in `tstamp` belongs to the `mcall` of `sys->read`.
+`cost` times each instruction of `bench.src`, which `-l` asks to hold a live heap. The greatest `max` in
+`tstamp` belongs to the `mcall` of `sys->read`, and says that it is the collector's.
 END
     show 'cost -f bench.src -s --gc inferno bench -n 1000000 -l 200000' \
-        "sed -n '/^line .* op /{p;d}; / tstamp(): big/,/ }\$/p' | head -n 22"
+        "sed -n '/^line .* op /{p;d}; /n := sys->read(tsfd/,/- mcall/p'"
     cat <<'END'
 ## 3. Find the code behind it
 
@@ -78,16 +78,16 @@ collector begins, and does not give the interpreter back until it is done or the
 
 END
     show 'bench explain --gc inferno -o /dev/stdout -o investigation/explain.svg BASE' \
-        "sed '/^The worst observations/,\$d' | sed '\$d'"
+        "sed '/^The distribution/,\$d' | sed '\$d'"
     cat <<'END'
 ![The same observations, coloured by cause](investigation/explain.svg)
 
 ## 6. Try the cures
 
 The paper makes the idle collector yield, then reads the clock through `$Bench`, then turns collection
-off. With no arguments, `bench sweep` measures those steps and the default.
+off. With no arguments, `bench sweep` measures those steps and the default. Its intervals are left out here.
 END
-    show 'bench sweep' "sed '/^Throughput, tail/,\$d' | sed '\$d'"
+    show 'bench sweep' "sed '/^Throughput, tail/,\$d' | sed '\$d' | grep -v '^  *\(+-\|better\|same\|worse\|unclear\)'"
     cat <<'END'
 Under the default there is no idle collection. The one cycle that the sample's own array brings on is
 spread over steps of a few microseconds. Any spike that is left is the host's: an interrupt, another
