@@ -30,24 +30,40 @@ void image_add(Image *image, TextRanges *ranges, TextRange range)
     VEC_PUSH(ranges, range);
 }
 
-static int compare_ranges(const void *first, const void *second)
+/* A radix sort, because qsort of some thousands of symbols is half of kprof's fixed cost. */
+static void sort_by_address(TextRanges *ranges)
 {
-    const TextRange *a = first, *b = second;
-    if (a->address != b->address)
-        return COMPARE(a->address, b->address);
-    return a->rank != b->rank ? b->rank - a->rank : strcmp(a->name, b->name);
+    uint64_t differing = 0;
+    VEC_EACH (range, ranges)
+        differing |= range->address ^ ranges->at[0].address;
+    TextRange *spare = NEW_ARRAY(TextRange, ranges->count);
+    for (unsigned shift = 0; shift < 64 && differing >> shift; shift += 8) {
+        size_t starts[257] = {0};
+        VEC_EACH (range, ranges)
+            starts[(uint8_t)(range->address >> shift) + 1]++;
+        for (size_t digit = 1; digit < 256; digit++)
+            starts[digit] += starts[digit - 1];
+        VEC_EACH (range, ranges)
+            spare[starts[(uint8_t)(range->address >> shift)]++] = *range;
+        memcpy(ranges->at, spare, ranges->count * sizeof *spare);
+    }
+    free(spare);
 }
 
 static void sort_ranges(TextRanges *ranges)
 {
     if (ranges->count == 0)
         return;
-    qsort(ranges->at, ranges->count, sizeof *ranges->at, compare_ranges);
-    size_t kept = 1;
-    for (size_t i = 1; i < ranges->count; i++)
-        if (ranges->at[i].address != ranges->at[kept - 1].address)
-            ranges->at[kept++] = ranges->at[i];
-    ranges->count = kept;
+    sort_by_address(ranges);
+    TextRange *kept = ranges->at;
+    VEC_EACH (range, ranges) {
+        if (range->address != kept->address)
+            *++kept = *range;
+        else if (range->rank != kept->rank ? range->rank > kept->rank
+                                           : strcmp(range->name, kept->name) < 0)
+            *kept = *range;
+    }
+    ranges->count = (size_t)(kept - ranges->at) + 1;
 }
 
 void image_sort(Image *image)
