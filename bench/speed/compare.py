@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure the machine beside lua5.4 and luajit -joff, and print docs/performance.md's tables.
+"""Measure the machine beside lua5.4 and luajit, and print docs/performance.md's tables.
 
 Times are the least of several interleaved runs. Needs Debian's lua5.4, luajit and time.
 """
@@ -69,12 +69,12 @@ def print_table(headings: list[str], row_of: Callable[[str], list[float]], ratio
 def peers(bench: Bench) -> None:
     def row(name: str) -> list[float]:
         commands = [[bench.dis, "run", f"{name}.b"], ["lua5.4", f"{name}.lua"],
-                    ["luajit", "-joff", f"{name}.lua"]]
-        ours, lua, luajit = bench.seconds(commands, bench.checksums(name))
-        return [ours * 1000, ours / lua, ours / luajit, *map(bench.megabytes, commands[:2])]
+                    ["luajit", "-joff", f"{name}.lua"], ["luajit", f"{name}.lua"]]
+        ours, *others = bench.seconds(commands, bench.checksums(name))
+        return [ours * 1000, *(ours / other for other in others), *map(bench.megabytes, commands[:2])]
 
-    print_table(["dis, ms", "dis / lua5.4", "dis / luajit -joff", "dis, peak MB", "lua5.4, peak MB"],
-                row, [1, 2])
+    print_table(["dis, ms", "dis / lua5.4", "dis / luajit -joff", "dis / luajit", "dis, peak MB",
+                 "lua5.4, peak MB"], row, [1, 2, 3])
 
 
 def scale(bench: Bench) -> None:

@@ -101,8 +101,33 @@ TEST(fused_code_means_the_same)
     vm_close(unfused.vm);
 }
 
+/* The width of the moves depends on the size, and on whether the module has reals. */
+TEST(a_block_moves_as_by_memmove)
+{
+    enum { FROM = RESULTS + 40, MOST = 40 };
+    Ending ending;
+    assembler_open(&ending, false);
+    for (int32_t trial = 0; trial < 2 * MOST * 21; trial++) {
+        int32_t size = 1 + trial / 2 % MOST, to = RESULTS + trial / (2 * MOST) * 4;
+        uint8_t wanted[BLOCK_BYTES] = {0};
+        Module *module = assembler_begin();
+        for (int32_t at = FROM; at < FROM + MOST; at++)
+            emit(module, OP_MOVB, IMM(wanted[at] = (uint8_t)at), NONE, MP(at));
+        if (trial % 2)
+            emit(module, OP_CVTWF, IMM(3), NONE, FP(NUMBERS));
+        emit(module, OP_MOVM, MP(FROM), IMM(size), MP(to));
+        emit(module, OP_RET, NONE, NONE, NONE);
+        assembler_run(module, &ending);
+        memmove(wanted + to, wanted + FROM, (size_t)size);
+        assert_string_equal(ending.exception.text, "");
+        assert_memory_equal(ending.data, wanted, BLOCK_BYTES);
+    }
+    vm_close(ending.vm);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(fused_code_means_the_same)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(fused_code_means_the_same),
+                                       cmocka_unit_test(a_block_moves_as_by_memmove)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

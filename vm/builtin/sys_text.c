@@ -59,18 +59,21 @@ NativeStatus sys_byte2char(NativeCall *call)
     if (in->at >= length)
         return native_raise(call, ERROR_BOUNDS);
     const uint8_t *bytes = ELEMENTS(call, uint8_t, in->bytes) + in->at;
+    uint32_t left = length - in->at;
     struct {
         Rune character;
         uint32_t length, is_valid;
-    } result = {bytes[0], 1, true};
-    if (bytes[0] >= 0x80) {
-        result.length =
-            (uint32_t)utf8_decode((const char *)bytes, length - in->at, &result.character);
-        result.is_valid = result.length > 1;
-        if (is_cut_short(bytes, length - in->at))
-            result.length = 0;
+    } *result = (void *)native_result(call);
+    if (bytes[0] < 0x80) {
+        result->character = bytes[0];
+        result->length = result->is_valid = 1;
+        return NATIVE_DONE;
     }
-    memcpy(native_result(call), &result, sizeof result);
+    Rune character = 0;
+    uint32_t used = (uint32_t)utf8_decode((const char *)bytes, left, &character);
+    result->length = is_cut_short(bytes, left) ? 0 : used;
+    result->character = character;
+    result->is_valid = used > 1;
     return NATIVE_DONE;
 }
 

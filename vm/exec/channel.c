@@ -63,10 +63,14 @@ static inline Waiter *add_waiter(Vm *vm, Ptr channel, uint8_t *value, bool sendi
     waiter->sibling = vm->current->waiters;
     vm->current->waiters = index;
 
-    WaiterQueue *queue = queue_of(vm, waiter);
+    Channel *object = channel_at(vm, channel);
+    WaiterQueue *queue = sending ? &object->senders : &object->receivers;
     waiter->next = 0;
     waiter->previous = queue->last;
-    *(queue->last ? &vm->waiters.at[queue->last].next : &queue->first) = index;
+    if (queue->last)
+        vm->waiters.at[queue->last].next = index;
+    else
+        queue->first = index;
     queue->last = index;
     return waiter;
 }
@@ -76,7 +80,7 @@ Waiter *channel_add_waiter(Vm *vm, Ptr channel, uint8_t *value, bool sending)
     return add_waiter(vm, channel, value, sending);
 }
 
-static inline void drop_waiters(Vm *vm, Thread *thread)
+void channel_drop_waiters(Vm *vm, Thread *thread)
 {
     while (thread->waiters) {
         uint32_t index = thread->waiters;
@@ -91,26 +95,33 @@ static inline void drop_waiters(Vm *vm, Thread *thread)
     }
 }
 
-void channel_drop_waiters(Vm *vm, Thread *thread)
-{
-    drop_waiters(vm, thread);
-}
-
 /* Wakes the first in a queue, and gives the place of its value. */
 static inline __attribute__((always_inline)) uint8_t *serve(Vm *vm, const Channel *channel,
-                                                            const WaiterQueue *queue)
+                                                            WaiterQueue *queue)
 {
-    const Waiter *waiter = &vm->waiters.at[queue->first];
+    uint32_t index = queue->first;
+    Waiter *waiter = &vm->waiters.at[index];
     Thread *thread = waiter->thread;
     uint8_t *value = waiter->value;
+    thread->served_by = channel->site;
+    vm->channel_sites.at[channel->site].waits_ended++;
     if (thread->state == THREAD_ALTING) {
         UNSIGNED(thread->alt_result) = waiter->alternative;
         if (waiter->array_result)
             UNSIGNED(waiter->array_result) = waiter->array_index;
+        channel_drop_waiters(vm, thread);
+    } else {
+        /* This is the thread's only waiter, and the head of a queue that is at hand. */
+        queue->first = waiter->next;
+        if (waiter->next)
+            vm->waiters.at[waiter->next].previous = 0;
+        else
+            queue->last = 0;
+        thread->waiters = 0;
+        waiter->sibling = vm->free_waiter;
+        vm->free_waiter = index;
+        heap_release(&vm->heap, heap_address(&vm->heap, (const uint8_t *)channel));
     }
-    thread->served_by = channel->site;
-    vm->channel_sites.at[channel->site].waits_ended++;
-    drop_waiters(vm, thread);
     scheduler_wake(vm, thread);
     return value;
 }

@@ -176,6 +176,9 @@ static bool specialise(Heap *heap, Code *code, int32_t frame_type, Slot *slot, E
         slot->clear_bytes = shape.clear_bytes;
         break;
     }
+    case OP_MFRAME:
+        slot->type = TYPE_LIMIT; /* It has made no frame yet. */
+        break;
     case OP_RET:
         if (frame_type >= 0)
             decode_return(&heap->types[code->types[frame_type]], slot);
@@ -220,6 +223,29 @@ static bool specialise(Heap *heap, Code *code, int32_t frame_type, Slot *slot, E
     return true;
 }
 
+static bool uses_reals(const Module *module)
+{
+    for (uint32_t pc = 0; pc < module->code_count; pc++)
+        if (opcode_table[module->code[pc].op].destination == OPERAND_OUT_REAL)
+            return true;
+    return false;
+}
+
+/* Dis does not say what an adt's members are, so their width is a guess. Either copies rightly. */
+static void decode_block_moves(Code *code)
+{
+    bool reals = uses_reals(code->module);
+    for (Slot *slot = code->slots; slot < code->slots + code->module->code_count; slot++) {
+        uint32_t size = slot->m.offset;
+        if (slot->form != OP_MOVM || slot->m_mode != ADDRESS_IMMEDIATE)
+            continue;
+        if (size == 8 || size == 12 || (size == 16 && !reals))
+            slot->form = FORM_MOVM_WORDS;
+        else if (size == 16 || size == 24 || size == 32)
+            slot->form = FORM_MOVM_LONGS;
+    }
+}
+
 static void mark_handlers(Code *code)
 {
     const Module *module = code->module;
@@ -258,6 +284,7 @@ bool decode_module(Vm *vm, Code *code, Error *error)
             return false;
     mark_handlers(code);
     cases_decode(code);
+    decode_block_moves(code);
     for (uint32_t pc = 0; pc < code->module->code_count; pc++) {
         bool follows = pc > 0 && !(code->notes[pc].marks & MARK_LEADER);
         order_operands(&code->slots[pc], follows ? &code->slots[pc - 1] : NULL);

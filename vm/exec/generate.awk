@@ -1,6 +1,6 @@
 # Expands handlers.tab into the variants of the dispatch loops.
 #
-# usage: awk -v part=PART [-v small=1] -f generate.awk opcodes.def forms.def code.h handlers.tab
+# usage: awk -v part=PART [-v small=1] -f generate.awk opcodes.def forms.def code.h TABLE...
 #   variants      the handlers' bodies, for loop.h
 #   variant_list  their names, by number
 #   variant_tree  the tree of instruction sequences that variant.c searches
@@ -58,8 +58,8 @@ function add_variant(sequence,    member, count, i, node) {
     count = split(sequence, member, " ")
     if (count > group_max)
         fail("a group has " count " members, and GROUP_MAX allows " group_max)
-    if (member[1] ~ /:.*[BN]/)
-        fail("a group cannot begin with mode B or N")
+    if (member[1] ~ /:.*[BNQ]/)
+        fail("a group cannot begin with mode B, N or Q")
     if (count == 1 && member[1] !~ /:.*[ARPE]/)
         steps[step_count++] = sequence
     else
@@ -175,7 +175,7 @@ FILENAME !~ /\.tab$/ { next }
     line = ""
 }
 
-NF == 0 { next }
+NF == 0 || small && FILENAME ~ /chosen/ && FNR % 8 { next }
 
 $2 == "=" {
     name = $1

@@ -173,6 +173,9 @@ INLINE Place locate(Registers *r, AddressMode mode, SlotOperand *operand)
 #define PLACE_R(x)                                                                                 \
     double x##_value = r->real;                                                                    \
     Place x = (Place)&x##_value
+#define PLACE_Q(x)                                                                                 \
+    double x##_value = r->earlier_real;                                                            \
+    Place x = (Place)&x##_value
 #define PLACE_N(x)                                                                                 \
     Address x##_value = (Address)(base - MEMORY(r));                                               \
     Place x = (Place)&x##_value
@@ -195,11 +198,12 @@ INLINE Place locate(Registers *r, AddressMode mode, SlotOperand *operand)
 /* With `through`, the group goes on at the target of this jump. */
 #define MEMBER(index, name, S, M, D, through)                                                      \
     {                                                                                              \
+        r->source_mode = #S[0];                                                                    \
         r->member = index;                                                                         \
         MARK_MEMBER(r);                                                                            \
         if ((index) > 0 && SHOWS_EACH_STEP)                                                        \
             VM(r)->probe.ip = HERE(r);                                                             \
-        Place base __attribute__((unused)) = r->base;                                              \
+        Place base __attribute__((unused)) = r->source_base = r->base;                             \
         PLACE_##S(s);                                                                              \
         PLACE_##D(d);                                                                              \
         PLACE_##M(m);                                                                              \

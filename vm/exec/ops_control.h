@@ -91,10 +91,27 @@ INLINE Outcome link_fault(Ptr module)
     return module == NIL ? FAULT_NO_MODULE : FAULT_BAD_LINK;
 }
 
+/* The shape of a link's frames, by way of the slot if it is small enough to be kept there. */
+INLINE FrameShape remembered_shape(Slot *slot, const FrameShape *shape)
+{
+    if (LIKELY(slot->type == shape->type))
+        return (FrameShape){slot->last.size, slot->last.clear_from_word * 4U,
+                            slot->last.clear_words * 4U, REMEMBERED(slot->type)};
+    if (shape->size / 4 <= UINT8_MAX) {
+        slot->type = shape->type;
+        slot->last.size = (uint16_t)shape->size;
+        slot->last.clear_from_word = (uint8_t)(shape->clear_from / 4);
+        slot->last.clear_words = (uint8_t)(shape->clear_bytes / 4);
+    }
+    return *shape;
+}
+
 MEANING(mframe)
 {
     const Link *link = find_link(r, PTR(s), WORD(m));
-    return LIKELY(link) ? push_frame(r, d, link->frame) : link_fault(PTR(s));
+    if (UNLIKELY(!link))
+        return link_fault(PTR(s));
+    return push_frame(r, d, remembered_shape(HERE(r), &link->frame));
 }
 
 INLINE void note_caller(Registers *r, uint8_t *frame)
@@ -103,9 +120,15 @@ INLINE void note_caller(Registers *r, uint8_t *frame)
     frame_header(frame)->caller = (Address)(FP(r) - MEMORY(r));
 }
 
+/* In mode N the frame is at hand, and need not be worked out again from its address. */
+INLINE uint8_t *frame_to_call(Registers *r, Place s)
+{
+    return r->source_mode == 'N' ? r->source_base : MEMORY(r) + UNSIGNED(s);
+}
+
 MEANING(call)
 {
-    uint8_t *frame = MEMORY(r) + UNSIGNED(s);
+    uint8_t *frame = frame_to_call(r, s);
     note_caller(r, frame);
     move_ip_and_fp(r, own_target(r), frame);
     return arrive(r);
@@ -164,7 +187,7 @@ MEANING(mcall)
     const Link *link = find_link(r, PTR(d), WORD(m));
     if (UNLIKELY(!link))
         return link_fault(PTR(d));
-    uint8_t *frame = MEMORY(r) + UNSIGNED(s);
+    uint8_t *frame = frame_to_call(r, s);
     Ptr data = instance_at(VM(r), PTR(d))->data;
     if (data == NIL)
         return call_native(r, link, frame);
@@ -178,9 +201,10 @@ MEANING(mcall)
         probe_event(&VM(r)->probe, EVENT_CALLEE, slot_address(VM(r), entry), 0);
         HERE(r)->target = entry;
     }
+    entry = REMEMBERED(HERE(r)->target);
     slot_note(HERE(r))->taken++;
     note_caller(r, frame);
-    if (MEMORY(r) + data != MP(r)) {
+    if (LIKELY(MEMORY(r) + data != MP(r))) {
         Ptr old = (Ptr)(MP(r) - MEMORY(r));
         frame_header(frame)->caller_data |= change_data(r, heap_retain(HEAP(r), data), old);
     }
@@ -189,23 +213,30 @@ MEANING(mcall)
     return arrive(r);
 }
 
-/* With the frame's pointers released. The counts take it for granted that a call comes back. */
-INLINE Outcome leave_frame(Registers *r)
+/*
+ * With the frame's pointers released. The header is read before that, since a load may have to wait
+ * for the addresses of all earlier stores. The counts take it for granted that a call comes back.
+ */
+INLINE Outcome leave_frame(Registers *r, FrameHeader header)
 {
     uint8_t *frame = FP(r);
-    FrameHeader header = *frame_header(frame);
-    if (LIKELY(header.caller_data == NIL)) {
-        VM(r)->sp = frame;
-    } else if (UNLIKELY(header.caller == 0)) {
-        VM(r)->sp = frame;
-        return LEFT_THREAD_DONE;
-    } else {
-        Ptr data = frame_caller_data(frame);
-        if (data != NIL)
+    bool is_first = false;
+    if (UNLIKELY(header.caller_data != NIL)) {
+        is_first = header.caller_data & FIRST_IN_SEGMENT;
+        Ptr data = header.caller_data & ~(Ptr)FIRST_IN_SEGMENT;
+        if (UNLIKELY(header.caller == 0)) {
+            VM(r)->sp = frame;
+            return LEFT_THREAD_DONE;
+        }
+        if (LIKELY(data != NIL))
             release(r, change_data(r, data, data));
+    }
+    if (UNLIKELY(is_first)) {
         show_position(r);
-        stack_pop(VM(r), frame);
+        stack_leave_segment(VM(r));
         header = *frame_header(frame);
+    } else {
+        VM(r)->sp = frame;
     }
     Slot *back = other_target(r, slot_from_offset(VM(r), header.return_offset));
     move_ip_and_fp(r, back, MEMORY(r) + header.caller);
@@ -214,24 +245,25 @@ INLINE Outcome leave_frame(Registers *r)
 
 MEANING(ret_bare)
 {
-    return leave_frame(r);
+    return leave_frame(r, *frame_header(FP(r)));
 }
 
 MEANING(ret_few)
 {
+    FrameHeader header = *frame_header(FP(r));
     uint64_t mask = HERE(r)->pointer_mask;
     do {
-        release(r, PTR(FP(r) + FRAME_TEMPORARIES + (size_t)__builtin_ctzll(mask) * 4));
+        release(r, PTR(FP(r) + FRAME_TEMPORARIES + (size_t)(unsigned)__builtin_ctzll(mask) * 4));
         mask &= mask - 1;
     } while (mask);
-    return leave_frame(r);
+    return leave_frame(r, header);
 }
 
 MEANING(ret)
 {
     show_position(r);
     freeptrs(HEAP(r), FP(r), frame_header(FP(r))->type);
-    return leave_frame(r);
+    return leave_frame(r, *frame_header(FP(r)));
 }
 
 MEANING(exit)

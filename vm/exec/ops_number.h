@@ -72,10 +72,10 @@ MEANING(cvtfx) { return put_word(r, d, (uint32_t)round_to_word(REAL(s) * REAL(m)
 MEANING(cvtxf) { return put_real(r, d, WORD(s) * REAL(m)); }
 
 #define COMPARISON(name, operator) \
-    MEANING(name##b) { return BYTE(s) operator BYTE(m) ? jump(r) : GO_ON; } \
-    MEANING(name##w) { return WORD(s) operator WORD(m) ? jump(r) : GO_ON; } \
-    MEANING(name##l) { return BIG(s) operator BIG(m) ? jump(r) : GO_ON; } \
-    MEANING(name##f) { return REAL(s) operator REAL(m) ? jump(r) : GO_ON; }
+    MEANING(name##b) { return branch(r, BYTE(s) operator BYTE(m)); } \
+    MEANING(name##w) { return branch(r, WORD(s) operator WORD(m)); } \
+    MEANING(name##l) { return branch(r, BIG(s) operator BIG(m)); } \
+    MEANING(name##f) { return branch(r, REAL(s) operator REAL(m)); }
 COMPARISON(beq, ==)
 COMPARISON(bne, !=)
 COMPARISON(blt, <)

@@ -11,7 +11,7 @@
 
 // clang-format off
 MEANING(lea) { return put_word(r, d, (Address)(s - MEMORY(r))); }
-MEANING(movp) { return put_pointer(r, d, heap_retain(HEAP(r), PTR(s))); }
+MEANING(movp) { return put_pointer(r, d, retain(r, PTR(s))); }
 // clang-format on
 
 /* Most adts and tuples are small. The places may overlap. */
@@ -41,6 +41,25 @@ MEANING(movm)
 {
     return copy_bytes(r, d, s, UNSIGNED(m));
 }
+
+/*
+ * For two to four members. A load that spans two recent stores must wait until both reach the
+ * cache, so each member moves at the width at which it was probably written.
+ */
+#define MOVE_MEMBERS(name, VALUE, width)                                                           \
+    MEANING(name)                                                                                  \
+    {                                                                                              \
+        size_t last = UNSIGNED(m) - (width);                                                       \
+        __typeof__(+VALUE(s)) a = VALUE(s), b = VALUE(s + (width)), z = VALUE(s + last);           \
+        if (UNLIKELY(last == (size_t)3 * (width)))                                                 \
+            VALUE(d + last - (width)) = VALUE(s + last - (width));                                 \
+        VALUE(d) = a;                                                                              \
+        VALUE(d + last) = z;                                                                       \
+        VALUE(d + (width)) = b;                                                                    \
+        return GO_ON;                                                                              \
+    }
+MOVE_MEMBERS(movm_words, WORD, 4)
+MOVE_MEMBERS(movm_longs, BIG, 8)
 
 MEANING(movmp)
 {

@@ -11,7 +11,7 @@
 #if defined(__GNUC__) && !defined(__clang__)
 /* Each path out of a handler keeps a jump of its own, for the branch predictor. */
 #pragma GCC optimize("optimize-sibling-calls", "no-crossjumping", "no-tree-tail-merge")
-#pragma GCC optimize("no-tree-slp-vectorize", "no-stack-protector", "align-functions=32")
+#pragma GCC optimize("no-tree-slp-vectorize", "no-stack-protector", "align-functions=64")
 #pragma GCC optimize("no-strict-aliasing", "fp-contract=off", "no-var-tracking-assignments")
 #if defined(__x86_64__)
 register struct Slot *pinned_ip __asm__("rbx");
@@ -49,8 +49,11 @@ typedef struct Registers {
 #endif
     uint64_t word; /* the last instruction's result, which the next may take from here */
     double real;
-    int member;    /* in a fused group, how far this instruction lies past ip */
-    uint8_t *base; /* in a fused group, the last frame or object made or pointed through */
+    double earlier_real;  /* in a fused group, what `real` held before */
+    int member;           /* in a fused group, how far this instruction lies past ip */
+    uint8_t *base;        /* in a fused group, the last frame or object made or pointed through */
+    char source_mode;     /* the letter, as in handlers.tab */
+    uint8_t *source_base; /* `base`, as this instruction found it */
 } Registers;
 
 #if PINNED_REGISTERS
@@ -64,7 +67,7 @@ typedef struct Registers {
 #define REGISTER(r, name) (r)->name
 #define RECEIVED_REGISTERS                                                                         \
     {                                                                                              \
-        ip, fp, memory, fence, mp, word, real, 0, NULL                                             \
+        ip, fp, memory, fence, mp, word, real, 0, 0, NULL, 0, NULL                                 \
     }
 #define PASSED_REGISTERS(r) (r)->ip, (r)->fp, (r)->memory, (r)->fence, (r)->mp, (r)->word, (r)->real
 #endif
@@ -102,6 +105,7 @@ INLINE Outcome put_big(Registers *r, Place place, uint64_t value)
 
 INLINE Outcome put_real(Registers *r, Place place, double value)
 {
+    r->earlier_real = r->real;
     r->real = REAL(place) = value;
     return GO_ON;
 }
@@ -208,6 +212,13 @@ INLINE Outcome jump(Registers *r)
     return arrive(r);
 }
 
+/* A loop goes on where its test falls through, and so does a group: that path is laid out straight.
+ */
+INLINE Outcome branch(Registers *r, bool taken)
+{
+    return UNLIKELY(taken) ? jump(r) : GO_ON;
+}
+
 /* To a target from a table. */
 INLINE Outcome jump_to(Registers *r, Slot *target)
 {
@@ -244,6 +255,12 @@ INLINE void move_ip_and_fp(Registers *r, Slot *ip, uint8_t *fp)
         probe_show(&VM(r)->probe, ip, fp);
 }
 
+/* What comes from the module's data is most often the constant nil, which needs no count. */
+INLINE Ptr retain(Registers *r, Ptr object)
+{
+    return r->source_mode == 'M' && LIKELY(object == NIL) ? NIL : heap_retain(HEAP(r), object);
+}
+
 /* heap_release, but showing the position first if it has to call out. */
 INLINE void release(Registers *r, Ptr object)
 {
@@ -257,6 +274,12 @@ INLINE void release(Registers *r, Ptr object)
         heap_shade_slowly(HEAP(r), object);
     }
 }
+
+/*
+ * Reads a slot's copy of what a chain of loads has just confirmed. The processor guesses that test,
+ * and so goes on with the copy before the chain ends.
+ */
+#define REMEMBERED(field) (*(const volatile __typeof__(field) *)&(field))
 
 /* Hands over a reference. */
 INLINE Outcome put_pointer(Registers *r, Place place, Ptr object)

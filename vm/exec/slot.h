@@ -104,6 +104,10 @@ struct Slot {
             union {
                 uint32_t pool;
                 uint32_t clear_bytes;
+                struct { /* for mframe, the shape of the last frame that it made */
+                    uint16_t size;
+                    uint8_t clear_from_word, clear_words;
+                } last;
             };
         };
         const CaseRange *ranges; /* m of them, then the default */

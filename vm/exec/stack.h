@@ -35,6 +35,8 @@ static inline __attribute__((always_inline)) void frame_prepare(uint8_t *frame, 
 {
     frame_header(frame)->caller_data = NIL;
     frame_header(frame)->type = shape.type;
+    if (UNLIKELY(shape.clear_bytes == 0))
+        return;
     uint8_t *pointers = frame + shape.clear_from;
     __builtin_memset(pointers, 0, FRAME_CLEAR_STEP);
     if (UNLIKELY(shape.clear_bytes > FRAME_CLEAR_STEP)) {

@@ -40,8 +40,11 @@ Ptr array_of_bytes(Heap *heap, const uint8_t *bytes, size_t length)
 ALLOCATES Ptr array_slice(Heap *heap, Ptr array, uint32_t start, uint32_t end)
 {
     const Array *whole = array_at(heap, array);
-    bool cyclic = heap->types[whole->element].pointer_count > 0;
-    Ptr slice = allocate(heap, TYPE_ARRAY, sizeof(Array), cyclic);
+    /* A branch lets the processor go on to the pool before it has found the type. */
+    Ptr slice = LIKELY(whole->element == TYPE_BYTE)
+                    ? allocate(heap, TYPE_ARRAY, sizeof(Array), false)
+                    : allocate(heap, TYPE_ARRAY, sizeof(Array),
+                               heap->types[whole->element].pointer_count > 0);
     if (slice != NIL)
         *array_at(heap, slice) =
             (Array){end - start, whole->data + start * whole->element_size, whole->element_size,

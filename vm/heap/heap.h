@@ -76,13 +76,14 @@ typedef struct HeapType {
     uint32_t pointer_count;
     const uint32_t *pointers; /* byte offsets, rising */
     const ObjectClass *object_class;
-    uint32_t pool; /* for heap_take; NO_POOL if objects of this type are large */
+    uint8_t pool;     /* for heap_take; NO_POOL if objects of this type are large */
+    uint8_t word_map; /* a bit for each pointer among its first FEW_WORDS words */
     uint8_t shape;
     bool cyclic;                    /* whether an object of this type may be part of a cycle */
     uint8_t early_map, early_count; /* of the pointers among its first four words */
 } HeapType;
 
-#define NO_POOL UINT32_MAX
+enum { NO_POOL = UINT8_MAX, FEW_WORDS = 8 };
 
 typedef uint32_t PageNumber; /* 0 is none */
 

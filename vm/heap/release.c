@@ -130,10 +130,22 @@ static ALWAYS_INLINE void cascade(Heap *heap, Ptr dead, bool careful)
     }
 }
 
+/* True if it is a slice of an array that lives on, and so now holds nothing. */
+static ALWAYS_INLINE bool leave_shared_root(Heap *heap, Ptr array)
+{
+    Ptr root = array_at(heap, array)->root;
+    if (root == NIL || heap_header(heap, root)->references == 1)
+        return false;
+    heap_header(heap, root)->references--;
+    return true;
+}
+
 FREES NAMED_FUNCTION void destroy(Heap *heap, Ptr object)
 {
     if (LIKELY(!heap->care)) {
-        if (type_of(heap, object)->shape == SHAPE_PLAIN)
+        TypeId type = heap_type_of(heap, object);
+        if (type == TYPE_ARRAY ? leave_shared_root(heap, object)
+                               : type == TYPE_STRING || heap->types[type].shape == SHAPE_PLAIN)
             free_block(heap, object);
         else
             cascade(heap, object, false);
@@ -160,6 +172,16 @@ void heap_shade_pointers(Heap *heap, const uint8_t *value, TypeId type)
         EACH_POINTER(place, value, &heap->types[type], heap_shade(heap, *place));
 }
 
+static ALWAYS_INLINE void destroy_each(Heap *heap, Ptr dead)
+{
+    while (dead != NIL) {
+        Ptr object = dead;
+        dead = heap_header(heap, object)->references;
+        heap_header(heap, object)->references = 0;
+        destroy(heap, object);
+    }
+}
+
 /* Nothing is freed until the bytes have moved, since either side may be what is freed. */
 static ALWAYS_INLINE void assign(Heap *heap, uint8_t *to, const uint8_t *from, TypeId id,
                                  size_t count)
@@ -176,18 +198,34 @@ static ALWAYS_INLINE void assign(Heap *heap, uint8_t *to, const uint8_t *from, T
             dead = drop_pointers(heap, heap_address(heap, to + at), type, dead, true);
     }
     move_bytes(heap, to, from, bytes);
-    while (dead != NIL) {
-        Ptr object = dead;
-        dead = heap_header(heap, object)->references;
-        heap_header(heap, object)->references = 0;
-        destroy(heap, object);
-    }
+    destroy_each(heap, dead);
     probe_end_work(heap->probe, is_long, bytes);
 }
 
+/*
+ * Most tuples and adts are a few words, written just now. A wider load would have to wait until
+ * those stores reach the cache.
+ */
 void heap_assign(Heap *heap, uint8_t *to, const uint8_t *from, TypeId type)
 {
-    assign(heap, to, from, type, 1);
+    typedef uint32_t __attribute__((may_alias, aligned(1))) Word;
+    size_t size = heap->types[type].size;
+    bool overlap = (uintptr_t)to - (uintptr_t)from + size < 2 * size;
+    if (UNLIKELY(size > FEW_WORDS * sizeof(Word) || size % sizeof(Word) || overlap)) {
+        assign_values(heap, to, from, type, 1);
+        return;
+    }
+    uint32_t map = heap->types[type].word_map;
+    for (uint32_t left = map; left; left &= left - 1)
+        heap_retain(heap, ((const Word *)from)[__builtin_ctz(left)]);
+    Ptr dead = NIL;
+    for (size_t at = 0; at < size; at += sizeof(Word), map >>= 1) {
+        if (map & 1)
+            dead = drop(heap, *(const Word *)(to + at), dead, true);
+        *(Word *)(to + at) = *(const Word *)(from + at);
+    }
+    probe_moved(heap->probe, size);
+    destroy_each(heap, dead);
 }
 
 void assign_values(Heap *heap, uint8_t *to, const uint8_t *from, TypeId type, uint32_t count)

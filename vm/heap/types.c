@@ -32,6 +32,7 @@ static TypeId append_type(Heap *heap, HeapType type)
     for (uint32_t i = 0; i < type.pointer_count; i++) {
         uint32_t word = type.pointers[i] / sizeof(Ptr);
         type.early_map |= 1U << (word < EARLY_WORDS ? word : EARLY_WORDS);
+        type.word_map |= word < FEW_WORDS ? 1U << word : 0;
         type.early_count += word < EARLY_WORDS;
     }
     heap->types[heap->type_count] = type;
