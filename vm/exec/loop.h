@@ -27,7 +27,7 @@
 #define ONE_COPY noinline, noclone
 #endif
 
-/* Flattened, so that at any level of optimisation it calls out only after show_position. */
+/* Flattened, so that at any level of optimisation it calls out only after save_position. */
 #define HANDLER(name)                                                                              \
     __attribute__((section("dis_handlers"), ONE_COPY, flatten)) static Outcome name(               \
         HANDLER_PARAMETERS)
@@ -51,9 +51,9 @@ HANDLER(op_leave)
     if (TIMED && (Outcome)r->word != LEFT_BURST_ENDED)
         vm->next_stamp->ticks = clock_ticks_isolated(&vm->clock);
     Slot *next = IP(r) + ((Outcome)r->word >= LEFT_THREAD_DONE);
-    vm->run_left_bytes = FENCE(r) - (intptr_t)next;
+    vm->run_left_bytes = BUDGET_LIMIT(r) - (intptr_t)next;
     if (vm->current && (Outcome)r->word != LEFT_FOR_SCHEDULER && !SHOWS_EACH_STEP)
-        show_position(r);
+        save_position(r);
     if (vm->current) {
         vm->current->ip = next;
         vm->current->fp = FP(r);
@@ -100,7 +100,7 @@ HANDLER(op_trap)
     Registers registers = RECEIVED_REGISTERS;
     Registers *r = &registers;
     MARK_HANDLER(op_trap);
-    show_position(r);
+    save_position(r);
     if (variant_still_trapped(IP(r))) {
         r->word = LEFT_TRAPPED;
         TAIL_CALL op_leave(PASSED_REGISTERS(r));
@@ -233,20 +233,20 @@ static Outcome enter(Vm *vm, intptr_t run_bytes)
     /* The compiler leaves these to us, and the caller expects them back. */
     Slot *const callers_ip = IP(r);
     uint8_t *const callers[] = {FP(r), MEMORY(r), MP(r)};
-    const intptr_t callers_fence = FENCE(r);
+    const intptr_t callers_limit = BUDGET_LIMIT(r);
 #endif
     MEMORY(r) = heap_base(&vm->heap);
     IP(r) = vm->current->ip;
     FP(r) = vm->current->fp;
     MP(r) = MEMORY(r) + vm->current->data;
-    FENCE(r) = (intptr_t)IP(r) + run_bytes;
+    BUDGET_LIMIT(r) = (intptr_t)IP(r) + run_bytes;
     Outcome outcome = NEXT_HANDLER(PASSED_REGISTERS(r));
 #if PINNED_REGISTERS
     IP(r) = callers_ip;
     FP(r) = callers[0];
     MEMORY(r) = callers[1];
     MP(r) = callers[2];
-    FENCE(r) = callers_fence;
+    BUDGET_LIMIT(r) = callers_limit;
 #endif
     return outcome;
 }

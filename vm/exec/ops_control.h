@@ -47,8 +47,8 @@ INLINE Outcome jump_to_pc(Registers *r, uint32_t pc)
 }
 
 // clang-format off
-MEANING(casel) { show_position(r); return jump_to_pc(r, case_of_big(d, BIG(s))); }
-MEANING(casec) { show_position(r); return jump_to_pc(r, case_of_string(HEAP(r), d, PTR(s))); }
+MEANING(casel) { save_position(r); return jump_to_pc(r, case_of_big(d, BIG(s))); }
+MEANING(casec) { save_position(r); return jump_to_pc(r, case_of_string(HEAP(r), d, PTR(s))); }
 // clang-format on
 
 INLINE Outcome push_frame(Registers *r, Place d, FrameShape shape)
@@ -58,7 +58,7 @@ INLINE Outcome push_frame(Registers *r, Place d, FrameShape shape)
         VM(r)->sp = frame + shape.size;
         frame_prepare(frame, shape);
     } else {
-        show_position(r);
+        save_position(r);
         Outcome outcome = stack_extend(VM(r), shape.type);
         if (outcome != GO_ON)
             return outcome;
@@ -82,7 +82,7 @@ INLINE const Link *find_link(Registers *r, Ptr module, int32_t index)
     const Instance *instance = instance_at(VM(r), module);
     if (LIKELY((uint32_t)index < instance->link_count))
         return &instance->links[index];
-    show_position(r);
+    save_position(r);
     return instance_export(VM(r), instance, index);
 }
 
@@ -141,7 +141,7 @@ INLINE Ptr change_data(Registers *r, Ptr data, Ptr moved)
     VM(r)->current->data = data;
     MP(r) = MEMORY(r) + data;
     if (UNLIKELY(HEAP(r)->marking)) {
-        show_position(r);
+        save_position(r);
         heap_shade(HEAP(r), moved);
     }
     return old;
@@ -160,7 +160,7 @@ INLINE Outcome switch_thread(Registers *r)
     MP(r) = MEMORY(r) + next->data;
     move_ip_and_fp(r, other_target(r, next->ip), next->fp);
     if (UNLIKELY(VM(r)->probe.wanted & EVENT_BIT(EVENT_SWITCH))) {
-        show_position(r);
+        save_position(r);
         probe_announce(&VM(r)->probe, EVENT_SWITCH, next->id, 0);
     }
     Outcome outcome = arrive(r);
@@ -197,7 +197,7 @@ MEANING(mcall)
     Slot *entry = slot_from_offset(VM(r), link->entry);
     /* The slot counts its calls, and says when their callee changes. */
     if (UNLIKELY(HERE(r)->target != entry)) {
-        show_position(r);
+        save_position(r);
         probe_event(&VM(r)->probe, EVENT_CALLEE, slot_address(VM(r), entry), 0);
         HERE(r)->target = entry;
     }
@@ -232,7 +232,7 @@ INLINE Outcome leave_frame(Registers *r, FrameHeader header)
             release(r, change_data(r, data, data));
     }
     if (UNLIKELY(is_first)) {
-        show_position(r);
+        save_position(r);
         stack_leave_segment(VM(r));
         header = *frame_header(frame);
     } else {
@@ -261,7 +261,7 @@ MEANING(ret_few)
 
 MEANING(ret)
 {
-    show_position(r);
+    save_position(r);
     freeptrs(HEAP(r), FP(r), frame_header(FP(r))->type);
     return leave_frame(r, *frame_header(FP(r)));
 }
@@ -293,6 +293,6 @@ MEANING(load)
 
 MEANING(self)
 {
-    show_position(r);
+    save_position(r);
     return stored(r, d, instance_self(VM(r), HERE(r)->code, (Ptr *)d) == GO_ON);
 }

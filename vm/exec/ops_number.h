@@ -54,7 +54,7 @@ MEANING(addf) { return put_real(r, d, REAL(m) + REAL(s)); }
 MEANING(subf) { return put_real(r, d, REAL(m) - REAL(s)); }
 MEANING(mulf) { return put_real(r, d, REAL(m) * REAL(s)); }
 MEANING(negf) { return put_real(r, d, -REAL(s)); }
-MEANING(expf) { show_position(r); return put_real(r, d, real_power(REAL(m), WORD(s))); }
+MEANING(expf) { save_position(r); return put_real(r, d, real_power(REAL(m), WORD(s))); }
 
 MEANING(cvtbw) { return put_word(r, d, BYTE(s)); }
 MEANING(cvtwb) { return put_byte(r, d, UNSIGNED(s)); }
@@ -111,7 +111,7 @@ MEANING(expw)
 {
     if (WORD(m) == 0 && WORD(s) < 0)
         return FAULT_ZERO_DIVIDE;
-    show_position(r);
+    save_position(r);
     return put_word(r, d, (uint32_t)integer_power(WORD(m), WORD(s)));
 }
 
@@ -119,7 +119,7 @@ MEANING(expl)
 {
     if (BIG(m) == 0 && WORD(s) < 0)
         return FAULT_ZERO_DIVIDE;
-    show_position(r);
+    save_position(r);
     return put_big(r, d, (uint64_t)integer_power(BIG(m), WORD(s)));
 }
 
@@ -133,7 +133,7 @@ INLINE Outcome fixed(Registers *r, FixedOperation operation, FixedMethod method,
         .factor = WORD(FP(r) + FRAME_TEMPORARIES),
         .shift = WORD(converting ? m : FP(r) + FRAME_TEMPORARIES + 8),
     };
-    show_position(r);
+    save_position(r);
     FixedResult result = converting ? fixed_point(operation, WORD(s), 1, scaling)
                                     : fixed_point(operation, WORD(m), WORD(s), scaling);
     return result.defined ? put_word(r, d, (uint32_t)result.value) : FAULT_ZERO_DIVIDE;

@@ -29,7 +29,7 @@ INLINE Outcome copy_bytes(Registers *r, Place to, const uint8_t *from, uint32_t 
         *(Sixteen *)to = first;
         *(Sixteen *)(to + size - 16) = last;
     } else {
-        show_position(r);
+        save_position(r);
         probe_begin_work(&VM(r)->probe, size >= LONG_BLOCK_BYTES);
         memmove(to, from, size);
         probe_end_work(&VM(r)->probe, size >= LONG_BLOCK_BYTES, size);
@@ -63,7 +63,7 @@ MOVE_MEMBERS(movm_longs, BIG, 8)
 
 MEANING(movmp)
 {
-    show_position(r);
+    save_position(r);
     heap_assign(HEAP(r), d, s, HERE(r)->type);
     return GO_ON;
 }
@@ -81,14 +81,14 @@ INLINE Ptr allocate(Registers *r)
     Ptr object = heap_take(HEAP(r), HERE(r)->pool, HERE(r)->type);
     if (LIKELY(object != NIL))
         return object;
-    show_position(r);
+    save_position(r);
     return allocate_cleared(HEAP(r), HERE(r)->type);
 }
 
 /* For one that is too large for a pool. */
 MEANING(newz)
 {
-    show_position(r);
+    save_position(r);
     Ptr object = allocate_cleared(HEAP(r), HERE(r)->type);
     r->base = MEMORY(r) + object;
     return put_new(r, d, object);
@@ -118,7 +118,7 @@ MEANING(mnewz)
     const Code *code = VM(r)->codes_by_id.at[instance->code_id];
     if (UNSIGNED(m) >= code->module->type_count)
         return FAULT_TYPE;
-    show_position(r);
+    save_position(r);
     return put_new(r, d, allocate_cleared(HEAP(r), code->types[UNSIGNED(m)]));
 }
 
@@ -134,7 +134,7 @@ MEANING(newa)
 {
     if (WORD(s) < 0)
         return FAULT_NEGATIVE_SIZE;
-    show_position(r);
+    save_position(r);
     gc_safe_point(HEAP(r));
     return put_new(r, d, array_new(HEAP(r), HERE(r)->type, UNSIGNED(s)));
 }
@@ -164,7 +164,7 @@ MEANING(slicea)
         return WORD(s) == WORD(m) ? put_word(r, d, NIL) : FAULT_NIL;
     if (UNSIGNED(s) > UNSIGNED(m) || UNSIGNED(m) > array_at(HEAP(r), PTR(d))->length)
         return FAULT_BOUNDS;
-    show_position(r);
+    save_position(r);
     return put_new(r, d, array_slice(HEAP(r), PTR(d), UNSIGNED(s), UNSIGNED(m)));
 }
 
@@ -177,7 +177,7 @@ MEANING(slicela)
     uint64_t end = (uint64_t)UNSIGNED(m) + array_at(HEAP(r), PTR(s))->length;
     if (end > array_at(HEAP(r), PTR(d))->length)
         return FAULT_BOUNDS;
-    show_position(r);
+    save_position(r);
     array_copy_into(HEAP(r), PTR(d), UNSIGNED(m), PTR(s));
     return GO_ON;
 }
@@ -189,7 +189,7 @@ INLINE Outcome link_cell(Registers *r, Ptr cell, Place d)
     PTR(MEMORY(r) + cell + CELL_TAIL) = tail;
     put_word(r, d, cell);
     if (UNLIKELY(HEAP(r)->marking)) {
-        show_position(r);
+        save_position(r);
         heap_shade(HEAP(r), tail);
     }
     return GO_ON;
@@ -214,7 +214,7 @@ CONS(consp, PTR, heap_retain(HEAP(r), element))
 /* decode.c leaves the cell's type in the slot, and the element's in m. */
 MEANING(consmp)
 {
-    show_position(r);
+    save_position(r);
     const HeapType *element = &HEAP(r)->types[HERE(r)->m.offset];
     gc_safe_point(HEAP(r));
     Ptr cell = heap_new_sized(HEAP(r), HERE(r)->type, HEAP(r)->types[HERE(r)->type].size);
@@ -251,7 +251,7 @@ MEANING(consm)
 MEANING(lenl)
 {
     uint32_t length = 0;
-    show_position(r);
+    save_position(r);
     for (Ptr cell = PTR(s); cell != NIL; cell = PTR(MEMORY(r) + cell + CELL_TAIL))
         probe_begin_work(&VM(r)->probe, ++length == LONG_ELEMENTS);
     uint64_t bytes = (uint64_t)length * 2 * sizeof(Ptr);

@@ -31,7 +31,7 @@ MEANING(insc)
         string->characters[index] = (uint8_t)character;
         return stored(r, d, true);
     }
-    show_position(r);
+    save_position(r);
     return stored(r, d, string_set_character(HEAP(r), (Ptr *)d, index, character));
 }
 
@@ -39,7 +39,7 @@ MEANING(slicec)
 {
     if (UNSIGNED(s) > UNSIGNED(m) || UNSIGNED(m) > string_at(HEAP(r), PTR(d))->length)
         return FAULT_BOUNDS;
-    show_position(r);
+    save_position(r);
     return stored(r, d, string_slice(HEAP(r), (Ptr *)d, PTR(d), UNSIGNED(s), UNSIGNED(m)));
 }
 
@@ -47,12 +47,12 @@ MEANING(cvtac)
 {
     const Array *bytes = array_at(HEAP(r), PTR(s));
     const char *text = (const char *)MEMORY(r) + bytes->data;
-    show_position(r);
+    save_position(r);
     return stored(r, d, string_from_utf8(HEAP(r), (Ptr *)d, text, bytes->length));
 }
 
 // clang-format off
-#define CALLING(name, outcome) MEANING(name) { show_position(r); return outcome; }
+#define CALLING(name, outcome) MEANING(name) { save_position(r); return outcome; }
 CALLING(addc, stored(r, d, string_join(HEAP(r), (Ptr *)d, PTR(m), PTR(s))))
 CALLING(cvtca, stored(r, d, string_to_bytes(HEAP(r), (Ptr *)d, PTR(s))))
 CALLING(cvtwc, stored(r, d, string_from_integer(HEAP(r), (Ptr *)d, WORD(s))))
@@ -73,7 +73,7 @@ INLINE bool same_text(Registers *r, Ptr first, Ptr second)
         return true;
     if (string_at(HEAP(r), first)->length != string_at(HEAP(r), second)->length)
         return false;
-    show_position(r);
+    save_position(r);
     return string_equal(HEAP(r), first, second);
 }
 

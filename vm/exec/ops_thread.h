@@ -35,7 +35,7 @@ MEANING(newcmp)
 {
     if (WORD(m) < 0)
         return FAULT_NEGATIVE_SIZE;
-    show_position(r);
+    save_position(r);
     gc_safe_point(HEAP(r));
     return put_new(r, d, channel_new(VM(r), HERE(r)->type, UNSIGNED(m)));
 }

@@ -26,29 +26,29 @@ CodeAddress position_now(const Vm *vm)
     return checked_address(vm, (uintptr_t)vm->probe.ip);
 }
 
-typedef struct Shown {
-    uintptr_t ip, fp, fence;
-} Shown;
+typedef struct ShownRegisters {
+    uintptr_t ip, fp, budget_limit;
+} ShownRegisters;
 
 /*
  * The registers are those that registers.h pins. Between the two moves of move_ip_and_fp, the new
  * fp is still in the second one's source.
  */
 #if REGISTERS_SHOW_POSITION && defined(__x86_64__)
-static Shown pinned(const ucontext_t *context)
+static ShownRegisters pinned(const ucontext_t *context)
 {
     static const uint8_t move_fp[] = {0x49, 0x89, 0xC6}; /* mov %rax, %r14 */
     bool moving = memcmp((const char *)native_pc(context), move_fp, sizeof move_fp) == 0;
     const greg_t *saved = context->uc_mcontext.gregs;
-    return (Shown){saved[REG_RBX], saved[moving ? REG_RAX : REG_R14], saved[REG_R12]};
+    return (ShownRegisters){saved[REG_RBX], saved[moving ? REG_RAX : REG_R14], saved[REG_R12]};
 }
 #elif REGISTERS_SHOW_POSITION
-static Shown pinned(const ucontext_t *context)
+static ShownRegisters pinned(const ucontext_t *context)
 {
     static const uint8_t move_fp[] = {0xF9, 0x03, 0x09, 0xAA}; /* mov x25, x9 */
     bool moving = memcmp((const char *)native_pc(context), move_fp, sizeof move_fp) == 0;
     const mcontext_t *saved = &context->uc_mcontext;
-    return (Shown){saved->regs[24], saved->regs[moving ? 9 : 25], saved->regs[27]};
+    return (ShownRegisters){saved->regs[24], saved->regs[moving ? 9 : 25], saved->regs[27]};
 }
 #endif
 
@@ -75,18 +75,19 @@ static uint32_t member_at(uintptr_t pc)
 }
 #endif
 
-static Shown shown(const Vm *vm, const ucontext_t *context)
+static ShownRegisters shown(const Vm *vm, const ucontext_t *context)
 {
 #if REGISTERS_SHOW_POSITION
     if (context && position_in_handler(native_pc(context))) {
-        Shown registers = pinned(context);
+        ShownRegisters registers = pinned(context);
         registers.ip += member_at(native_pc(context)) * sizeof(Slot);
         return registers;
     }
 #else
     (void)context;
 #endif
-    return (Shown){(uintptr_t)vm->probe.ip, (uintptr_t)vm->probe.fp, (uintptr_t)vm->probe.fence};
+    return (ShownRegisters){(uintptr_t)vm->probe.ip, (uintptr_t)vm->probe.fp,
+                            (uintptr_t)vm->probe.budget_limit};
 }
 
 const Thread *position_thread(const Vm *vm, const ucontext_t *context)
@@ -98,7 +99,7 @@ const Thread *position_thread(const Vm *vm, const ucontext_t *context)
 
 uint64_t position_progress(const Vm *vm, const ucontext_t *context)
 {
-    return vm->executed * 0x9E3779B97F4A7C15U + shown(vm, context).fence;
+    return vm->executed * 0x9E3779B97F4A7C15U + shown(vm, context).budget_limit;
 }
 
 static size_t walk(const Vm *vm, uintptr_t ip, uintptr_t fp, CodeAddress *stack, size_t most)
@@ -123,7 +124,7 @@ static size_t walk(const Vm *vm, uintptr_t ip, uintptr_t fp, CodeAddress *stack,
 
 size_t position_stack(const Vm *vm, const ucontext_t *context, CodeAddress *stack, size_t most)
 {
-    Shown registers = shown(vm, context);
+    ShownRegisters registers = shown(vm, context);
     return walk(vm, registers.ip, registers.fp, stack, most);
 }
 

@@ -2,9 +2,9 @@
  * The machine's registers, as an instruction's meaning sees them. A loop's file defines TIMED, as 0
  * or 1, and includes this before anything else.
  *
- * `fence` is where ip would stand if the run's remaining instructions all lay straight ahead. A
- * jump moves it as far as it moves ip, so straight code is charged for nothing, and yet the count
- * is exact.
+ * `budget_limit` is where ip would stand if the run's remaining instructions all lay straight
+ * ahead. A jump moves it as far as it moves ip, so straight code is charged for nothing, and yet
+ * the count is exact.
  */
 #pragma once
 
@@ -17,13 +17,13 @@
 register struct Slot *pinned_ip __asm__("rbx");
 register unsigned char *pinned_fp __asm__("r14");
 register unsigned char *pinned_memory __asm__("r15");
-register long pinned_fence __asm__("r12");
+register long pinned_budget_limit __asm__("r12");
 register unsigned char *pinned_mp __asm__("r13");
 #elif defined(__aarch64__)
 register struct Slot *pinned_ip __asm__("x24");
 register unsigned char *pinned_fp __asm__("x25");
 register unsigned char *pinned_memory __asm__("x26");
-register long pinned_fence __asm__("x27");
+register long pinned_budget_limit __asm__("x27");
 register unsigned char *pinned_mp __asm__("x28");
 #endif
 #endif
@@ -44,7 +44,7 @@ typedef struct Registers {
 #if !PINNED_REGISTERS
     Slot *ip;
     uint8_t *fp, *memory;
-    intptr_t fence;
+    intptr_t budget_limit;
     uint8_t *mp;
 #endif
     uint64_t word; /* the last instruction's result, which the next may take from here */
@@ -67,16 +67,17 @@ typedef struct Registers {
 #define REGISTER(r, name) (r)->name
 #define RECEIVED_REGISTERS                                                                         \
     {                                                                                              \
-        ip, fp, memory, fence, mp, word, real, 0, 0, NULL, 0, NULL                                 \
+        ip, fp, memory, budget_limit, mp, word, real, 0, 0, NULL, 0, NULL                          \
     }
-#define PASSED_REGISTERS(r) (r)->ip, (r)->fp, (r)->memory, (r)->fence, (r)->mp, (r)->word, (r)->real
+#define PASSED_REGISTERS(r)                                                                        \
+    (r)->ip, (r)->fp, (r)->memory, (r)->budget_limit, (r)->mp, (r)->word, (r)->real
 #endif
 
 #define IP(r) REGISTER(r, ip)
 #define FP(r) REGISTER(r, fp)
 #define MP(r) REGISTER(r, mp)
 #define MEMORY(r) REGISTER(r, memory)
-#define FENCE(r) REGISTER(r, fence)
+#define BUDGET_LIMIT(r) REGISTER(r, budget_limit)
 #define HERE(r) (IP(r) + (r)->member)
 #define HEAP(r) ((Heap *)MEMORY(r) - 1)
 #define VM(r) ((Vm *)MEMORY(r) - 1)
@@ -129,28 +130,28 @@ INLINE Outcome put_real(Registers *r, Place place, double value)
 #endif
 
 /* Before any call out of line, so that samplers and listeners know who made it. */
-INLINE void show_position(Registers *r)
+INLINE void save_position(Registers *r)
 {
     MARK_MEMBER(r);
     VM(r)->probe.ip = HERE(r);
     if (!SHOWS_EACH_STEP) {
         VM(r)->probe.fp = FP(r);
-        VM(r)->probe.fence = FENCE(r);
+        VM(r)->probe.budget_limit = BUDGET_LIMIT(r);
     }
 }
 
 /* Before a call that may need the count of instructions. */
 INLINE void show_progress(Registers *r)
 {
-    show_position(r);
-    VM(r)->run_left_bytes = FENCE(r) - (intptr_t)(HERE(r) + 1);
+    save_position(r);
+    VM(r)->run_left_bytes = BUDGET_LIMIT(r) - (intptr_t)(HERE(r) + 1);
 }
 
 INLINE Outcome arrive(Registers *r)
 {
     if (SHOWS_EACH_STEP)
-        VM(r)->probe.fence = FENCE(r);
-    return LIKELY((intptr_t)IP(r) < FENCE(r)) ? JUMPED : LEFT_RUN_ENDED;
+        VM(r)->probe.budget_limit = BUDGET_LIMIT(r);
+    return LIKELY((intptr_t)IP(r) < BUDGET_LIMIT(r)) ? JUMPED : LEFT_RUN_ENDED;
 }
 
 #if SHOWS_EACH_STEP
@@ -195,14 +196,14 @@ INLINE Slot *own_target(Registers *r)
 {
     MARK_MEMBER(r);
     slot_note(HERE(r))->taken++;
-    FENCE(r) += HERE(r)->d.value;
+    BUDGET_LIMIT(r) += HERE(r)->d.value;
     return HERE(r)->target;
 }
 
 /* Charges a jump to any other. */
 INLINE Slot *other_target(Registers *r, Slot *target)
 {
-    FENCE(r) += (uint8_t *)target - (uint8_t *)(HERE(r) + 1);
+    BUDGET_LIMIT(r) += (uint8_t *)target - (uint8_t *)(HERE(r) + 1);
     return target;
 }
 
@@ -267,10 +268,10 @@ INLINE void release(Registers *r, Ptr object)
     if (object == NIL)
         return;
     if (UNLIKELY(--heap_header(HEAP(r), object)->references == 0)) {
-        show_position(r);
+        save_position(r);
         destroy(HEAP(r), object);
     } else if (UNLIKELY(HEAP(r)->marking)) {
-        show_position(r);
+        save_position(r);
         heap_shade_slowly(HEAP(r), object);
     }
 }

@@ -16,7 +16,8 @@
 #else
 #define PINNED_REGISTERS 0
 #define HANDLER_PARAMETERS                                                                         \
-    Slot *ip, uint8_t *fp, uint8_t *memory, intptr_t fence, uint8_t *mp, uint64_t word, double real
+    Slot *ip, uint8_t *fp, uint8_t *memory, intptr_t budget_limit, uint8_t *mp, uint64_t word,     \
+        double real
 #endif
 
 /* Without inlining, handlers call small functions unannounced, where a sampler loses them. */

@@ -7,13 +7,13 @@
 
 /* In the units of MODE_COST. */
 enum { DISPATCH_COST = 8, NO_VARIANT = UINT16_MAX };
-typedef struct Node {
+typedef struct VariantNode {
     uint64_t modes; /* one bit in each of three 16-bit sets: s, m, d */
     uint8_t form, cost;
     uint16_t variant, first_child, child_count;
-} Node;
+} VariantNode;
 
-static const Node tree[] = {
+static const VariantNode tree[] = {
 #define NODE(form, s, m, d, variant, first_child, child_count)                                     \
     {BIT(s) | BIT(m) << 16 | (uint64_t)BIT(d) << 32,                                               \
      form,                                                                                         \
@@ -25,7 +25,7 @@ static const Node tree[] = {
 #undef NODE
 };
 
-static bool matches(const Node *node, const Slot *slot, uint64_t possible)
+static bool matches(const VariantNode *node, const Slot *slot, uint64_t possible)
 {
     return !((node->form ^ slot->form) | (node->modes & ~possible));
 }
@@ -47,7 +47,8 @@ typedef struct Path {
     bool needs_value; /* from the handler before */
 } Path;
 
-static void search_children(Search *search, const Node *parent, uint32_t pc, Known known, Path path)
+static void search_children(Search *search, const VariantNode *parent, uint32_t pc, Known known,
+                            Path path)
 {
     const Slot *slot = &search->code->slots[pc];
     uint64_t possible = possible_modes(&known, slot);
@@ -57,7 +58,7 @@ static void search_children(Search *search, const Node *parent, uint32_t pc, Kno
     ControlFlow flow = info_of(slot)->flow;
     bool goes_on = flow == FLOW_NEXT || flow == FLOW_BRANCH;
     for (uint32_t i = 0; i < parent->child_count; i++) {
-        const Node *node = &tree[parent->first_child + i];
+        const VariantNode *node = &tree[parent->first_child + i];
         if (LIKELY(!matches(node, slot, possible)))
             continue;
         /* Past a jump there is no cheaper way to compare with: each member saves a dispatch. */
@@ -87,10 +88,10 @@ static void search_children(Search *search, const Node *parent, uint32_t pc, Kno
 
 void variant_choose_step(Slot *slot)
 {
-    const Node *root = &tree[slot->form];
-    const Node *best = NULL;
+    const VariantNode *root = &tree[slot->form];
+    const VariantNode *best = NULL;
     uint64_t possible = possible_modes(&(Known){0}, slot);
-    for (const Node *node = &tree[root->first_child];
+    for (const VariantNode *node = &tree[root->first_child];
          node < &tree[root->first_child + root->child_count]; node++)
         if (matches(node, slot, possible) && node->variant != NO_VARIANT &&
             (!best || node->cost < best->cost))

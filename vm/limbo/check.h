@@ -59,7 +59,7 @@ void scope_import(Checker *checker, const Decl *import);
 Decl *scope_find(const Checker *checker, const Name *name, bool wants_type);
 /* These report a name that is not there. What they return has been resolved. */
 Decl *scope_resolve(Checker *checker, const Expr *name, bool wants_type);
-Decl *scope_member(Checker *checker, const Decl *owner, const Name *name, Span span);
+Decl *scope_member(Checker *checker, const Decl *owner, const Name *name, CodeSpan span);
 
 /* check_decl.c */
 /* Works out a declaration's type, and a constant's value, unless that has been done. */
@@ -75,17 +75,18 @@ void check_initial_values(Checker *checker, const Stmt *stmt);
 Type *check_type(Checker *checker, const Expr *syntax);
 /* A type that a variable can have. */
 Type *check_data_type(Checker *checker, const Expr *syntax);
-Type *require_data_type(Checker *checker, Type *type, Span span);
-Type *check_prototype(Checker *checker, const Prototype *prototype, Span span);
+Type *require_data_type(Checker *checker, Type *type, CodeSpan span);
+Type *check_prototype(Checker *checker, const Prototype *prototype, CodeSpan span);
 Type *check_instance(Checker *checker, Type *generic, const Expr *syntax);
 
 /* check_expr.c */
-Expr *check_fail(Checker *checker, Span span, const char *format, ...) PRINTF_LIKE(3, 4);
-Expr *check_failed(Checker *checker, Span span);
-Expr *typed_node(Checker *checker, ExprKind kind, Type *type, Span span, Expr *left, Expr *right);
+Expr *check_fail(Checker *checker, CodeSpan span, const char *format, ...) PRINTF_LIKE(3, 4);
+Expr *check_failed(Checker *checker, CodeSpan span);
+Expr *typed_node(Checker *checker, ExprKind kind, Type *type, CodeSpan span, Expr *left,
+                 Expr *right);
 void typed_add_item(Checker *checker, Expr *expr, Expr *item);
-Expr *typed_integer(Checker *checker, Type *type, int64_t value, Span span);
-Expr *typed_string(Checker *checker, const Name *text, Span span);
+Expr *typed_integer(Checker *checker, Type *type, int64_t value, CodeSpan span);
+Expr *typed_string(Checker *checker, const Name *text, CodeSpan span);
 /* May give a type, a function or an exception as well as a value. */
 Expr *check_any(Checker *checker, const Expr *syntax);
 Expr *require_value(Checker *checker, Expr *expr);
@@ -95,9 +96,10 @@ Expr *check_typed(Checker *checker, const Expr *syntax, Type *type, const char *
 Expr *require_type(Checker *checker, Expr *expr, Type *type, const char *role);
 Expr *check_int(Checker *checker, const Expr *syntax, const char *role);
 Expr *check_constant(Checker *checker, const Expr *syntax, Type *type, const char *role);
-Expr *check_cast(Checker *checker, Expr *value, Type *type, Span span);
+Expr *check_cast(Checker *checker, Expr *value, Type *type, CodeSpan span);
 /* Whether the operator applies to these two; reports if not. */
-bool check_operands(Checker *checker, TokenKind op, const Expr *left, const Expr *right, Span span);
+bool check_operands(Checker *checker, TokenKind op, const Expr *left, const Expr *right,
+                    CodeSpan span);
 
 static inline bool is_failed(const Expr *expr)
 {
@@ -113,23 +115,23 @@ static inline Type *basic(const Checker *checker, TypeKind kind)
 Expr *check_name(Checker *checker, const Expr *syntax);
 Expr *check_dot(Checker *checker, const Expr *syntax);
 Expr *check_arrow(Checker *checker, const Expr *syntax);
-Expr *typed_variable(Checker *checker, Decl *variable, Span span);
-Expr *typed_field(Checker *checker, Expr *whole, size_t index, Span span);
-Expr *typed_member(Checker *checker, Expr *whole, Decl *member, Span span);
-Expr *typed_decl(Checker *checker, Decl *decl, Span span);
+Expr *typed_variable(Checker *checker, Decl *variable, CodeSpan span);
+Expr *typed_field(Checker *checker, Expr *whole, size_t index, CodeSpan span);
+Expr *typed_member(Checker *checker, Expr *whole, Decl *member, CodeSpan span);
+Expr *typed_decl(Checker *checker, Decl *decl, CodeSpan span);
 
 /* check_assign.c */
 Expr *check_assignment(Checker *checker, const Expr *syntax);
 Expr *check_step(Checker *checker, const Expr *syntax);
-Expr *typed_declaration(Checker *checker, Decl *variable, Expr *value, Span span);
+Expr *typed_declaration(Checker *checker, Decl *variable, Expr *value, CodeSpan span);
 
 /* check_aggregate.c */
 Expr *check_tuple(Checker *checker, const Expr *syntax);
 Expr *check_list(Checker *checker, const Expr *syntax);
 Expr *check_array(Checker *checker, const Expr *syntax);
 Expr *check_ref(Checker *checker, const Expr *syntax);
-Expr *check_construction(Checker *checker, Expr *named, const ExprList *values, Span span);
-Expr *check_raised(Checker *checker, const Expr *named, const ExprList *values, Span span);
+Expr *check_construction(Checker *checker, Expr *named, const ExprList *values, CodeSpan span);
+Expr *check_raised(Checker *checker, const Expr *named, const ExprList *values, CodeSpan span);
 Expr *check_label(Checker *checker, const Expr *syntax, Type *type);
 /* Reports labels that overlap. Each item has labels of its own, as an arm or an element does. */
 void check_distinct_labels(Checker *checker, LabelRanges *ranges);

@@ -1,7 +1,7 @@
 /* Expressions that build tuples, adts, exceptions, lists and arrays; and labels. */
 #include "limbo/check.h"
 
-static Expr *tuple_of(Checker *checker, const ExprList *values, Span span)
+static Expr *tuple_of(Checker *checker, const ExprList *values, CodeSpan span)
 {
     Expr *tuple = typed_node(checker, EXPR_TUPLE, NULL, span, NULL, NULL);
     TypeList types = {0};
@@ -33,7 +33,7 @@ static bool values_fit(Checker *checker, Type *type, const ExprList *values)
 }
 
 static Expr *report_misfit(Checker *checker, const char *name, Type *type, const ExprList *values,
-                           Span span)
+                           CodeSpan span)
 {
     const FieldList *fields = type_fields(checker->compiler, type);
     if (fields->count != values->count)
@@ -46,7 +46,7 @@ static Expr *report_misfit(Checker *checker, const char *name, Type *type, const
 }
 
 /* An adt with no values yet. */
-static Expr *blank_adt(Checker *checker, const Expr *named, Type *type, Span span)
+static Expr *blank_adt(Checker *checker, const Expr *named, Type *type, CodeSpan span)
 {
     if (type_is_tagged(type) && !named->decl)
         return check_fail(checker, span, "%s has a pick, so one of its tags must be named",
@@ -57,7 +57,7 @@ static Expr *blank_adt(Checker *checker, const Expr *named, Type *type, Span spa
     return typed_node(checker, EXPR_TUPLE, type, span, tag, NULL);
 }
 
-static Expr *new_object(Checker *checker, Expr *value, Span span)
+static Expr *new_object(Checker *checker, Expr *value, CodeSpan span)
 {
     if (is_failed(value))
         return value;
@@ -68,7 +68,7 @@ static Expr *new_object(Checker *checker, Expr *value, Span span)
 }
 
 /* A type's name, called: it makes an adt, or else it converts its one argument. */
-Expr *check_construction(Checker *checker, Expr *named, const ExprList *values, Span span)
+Expr *check_construction(Checker *checker, Expr *named, const ExprList *values, CodeSpan span)
 {
     bool by_ref = named->type->kind == TYPE_REF;
     Type *type = by_ref ? named->type->element : named->type;
@@ -89,7 +89,7 @@ Expr *check_construction(Checker *checker, Expr *named, const ExprList *values, 
 }
 
 /* A declared exception is an object that holds its name, a spare word and its values. */
-Expr *check_raised(Checker *checker, const Expr *named, const ExprList *values, Span span)
+Expr *check_raised(Checker *checker, const Expr *named, const ExprList *values, CodeSpan span)
 {
     const Decl *decl = named->decl;
     if (!values_fit(checker, decl->type->element, values))

@@ -93,7 +93,7 @@ static void note_ownership(const Expr *target, const Expr *value)
         (target->decl->target ? target->decl->target : target->decl)->may_own = true;
 }
 
-static Expr *assignment(Checker *checker, TokenKind op, Expr *target, Expr *value, Span span)
+static Expr *assignment(Checker *checker, TokenKind op, Expr *target, Expr *value, CodeSpan span)
 {
     bool target_has_type = target->kind != EXPR_TUPLE && target->kind != EXPR_NIL;
     Type *type = target_has_type && (value->type->has_nil || op == TOKEN_POWER ||
@@ -107,7 +107,7 @@ static Expr *assignment(Checker *checker, TokenKind op, Expr *target, Expr *valu
     return expr;
 }
 
-Expr *typed_declaration(Checker *checker, Decl *variable, Expr *value, Span span)
+Expr *typed_declaration(Checker *checker, Decl *variable, Expr *value, CodeSpan span)
 {
     return assignment(checker, TOKEN_DECLARE, typed_variable(checker, variable, span), value, span);
 }

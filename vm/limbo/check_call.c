@@ -34,7 +34,7 @@ static Expr *passed_link(Checker *checker, const Expr *function)
 
 static Expr *make_link(Checker *checker, const Expr *function, Expr *module)
 {
-    Span span = function->span;
+    CodeSpan span = function->span;
     Expr *table = module->kind == EXPR_SELF
                       ? module
                       : typed_node(checker, EXPR_TYPE, module->type, span, NULL, NULL);
@@ -55,7 +55,7 @@ static Expr *foreign_link(Checker *checker, const Expr *function)
                           type_text(checker->compiler, module->type));
     if (!checker->function)
         return check_fail(checker, function->span, "this value must be a constant");
-    Link *link = interface_link(checker->compiler, module->type, function->decl);
+    LinkedMember *link = interface_link(checker->compiler, module->type, function->decl);
     if (!link)
         return check_fail(checker, function->span, "%s is not a function of %s", name,
                           type_text(checker->compiler, module->type));

@@ -1,12 +1,12 @@
 /* Expressions: the operators, and the choice of who checks each other kind. */
 #include "limbo/check.h"
 
-Expr *check_failed(Checker *checker, Span span)
+Expr *check_failed(Checker *checker, CodeSpan span)
 {
     return typed_node(checker, EXPR_ERROR, basic(checker, TYPE_ERROR), span, NULL, NULL);
 }
 
-Expr *check_fail(Checker *checker, Span span, const char *format, ...)
+Expr *check_fail(Checker *checker, CodeSpan span, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -15,7 +15,8 @@ Expr *check_fail(Checker *checker, Span span, const char *format, ...)
     return check_failed(checker, span);
 }
 
-Expr *typed_node(Checker *checker, ExprKind kind, Type *type, Span span, Expr *left, Expr *right)
+Expr *typed_node(Checker *checker, ExprKind kind, Type *type, CodeSpan span, Expr *left,
+                 Expr *right)
 {
     Expr *expr = expr_new(checker->compiler, kind, span);
     expr->type = type;
@@ -31,7 +32,7 @@ void typed_add_item(Checker *checker, Expr *expr, Expr *item)
     expr->effects |= item ? item->effects : 0;
 }
 
-Expr *typed_integer(Checker *checker, Type *type, int64_t value, Span span)
+Expr *typed_integer(Checker *checker, Type *type, int64_t value, CodeSpan span)
 {
     Expr *expr = typed_node(checker, EXPR_INTEGER, type, span, NULL, NULL);
     expr->integer = type->kind == TYPE_BIG    ? value
@@ -40,14 +41,14 @@ Expr *typed_integer(Checker *checker, Type *type, int64_t value, Span span)
     return expr;
 }
 
-Expr *typed_string(Checker *checker, const Name *text, Span span)
+Expr *typed_string(Checker *checker, const Name *text, CodeSpan span)
 {
     Expr *expr = typed_node(checker, EXPR_STRING, basic(checker, TYPE_STRING), span, NULL, NULL);
     expr->text = (Text){text->text, text->length};
     return expr;
 }
 
-static Expr *operation(Checker *checker, TokenKind op, Type *type, Span span, Expr *left,
+static Expr *operation(Checker *checker, TokenKind op, Type *type, CodeSpan span, Expr *left,
                        Expr *right)
 {
     Expr *expr = typed_node(checker, right ? EXPR_BINARY : EXPR_UNARY, type, span, left, right);
@@ -146,7 +147,7 @@ static TypeKind stepping_stone(TypeKind from, TypeKind to)
     return other == TYPE_BIG || other == TYPE_STRING ? TYPE_REAL : TYPE_NONE;
 }
 
-Expr *check_cast(Checker *checker, Expr *value, Type *type, Span span)
+Expr *check_cast(Checker *checker, Expr *value, Type *type, CodeSpan span)
 {
     Type *from = value->type;
     if (is_failed(value) || type->kind == TYPE_ERROR)
@@ -229,7 +230,7 @@ static Type *unary_result(Checker *checker, TokenKind op, Type *type)
 static Expr *check_unary(Checker *checker, const Expr *syntax)
 {
     TokenKind op = syntax->op;
-    Span span = syntax->span;
+    CodeSpan span = syntax->span;
     if (op == TOKEN_REF)
         return check_ref(checker, syntax);
     if (op == TOKEN_TAGOF)
@@ -286,7 +287,8 @@ static bool operands_fit(Compiler *compiler, TokenKind op, Type *left, Type *rig
     }
 }
 
-bool check_operands(Checker *checker, TokenKind op, const Expr *left, const Expr *right, Span span)
+bool check_operands(Checker *checker, TokenKind op, const Expr *left, const Expr *right,
+                    CodeSpan span)
 {
     Compiler *compiler = checker->compiler;
     if (is_failed(left) || is_failed(right))

@@ -3,7 +3,7 @@
 
 typedef struct PrintFormat {
     Checker *checker;
-    Span span;
+    CodeSpan span;
     const char *start, *at, *end; /* `start` is the % of the current conversion */
     Expr *const *arguments;
     size_t left;

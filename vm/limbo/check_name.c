@@ -2,7 +2,7 @@
 #include "limbo/check.h"
 
 /* A constant stands where it is used, so that its instructions get that line. */
-static Expr *copy_to(Checker *checker, const Expr *value, Span span)
+static Expr *copy_to(Checker *checker, const Expr *value, CodeSpan span)
 {
     compiler_enter(checker->compiler, span.start);
     Expr *copy = ALLOCATE(checker->compiler, Expr);
@@ -21,21 +21,21 @@ static Expr *copy_to(Checker *checker, const Expr *value, Span span)
     return copy;
 }
 
-static Expr *with_decl(Checker *checker, ExprKind kind, Decl *decl, Expr *module, Span span)
+static Expr *with_decl(Checker *checker, ExprKind kind, Decl *decl, Expr *module, CodeSpan span)
 {
     Expr *expr = typed_node(checker, kind, decl->type, span, module, NULL);
     expr->decl = decl;
     return expr;
 }
 
-Expr *typed_variable(Checker *checker, Decl *variable, Span span)
+Expr *typed_variable(Checker *checker, Decl *variable, CodeSpan span)
 {
     Decl *home = variable->target ? variable->target : variable;
     home->starts_zero |= home->may_be_unset;
     return with_decl(checker, EXPR_VARIABLE, variable, NULL, span);
 }
 
-static Expr *module_data(Checker *checker, Expr *module, Decl *member, Span span)
+static Expr *module_data(Checker *checker, Expr *module, Decl *member, CodeSpan span)
 {
     if (module->kind == EXPR_TYPE)
         return check_fail(checker, span, "%s needs a module that is loaded, not the type %s",
@@ -48,7 +48,7 @@ static Expr *module_data(Checker *checker, Expr *module, Decl *member, Span span
 }
 
 /* What a declaration means, when reached through `module`, which may be NULL. */
-static Expr *meaning(Checker *checker, Decl *decl, Expr *module, Span span)
+static Expr *meaning(Checker *checker, Decl *decl, Expr *module, CodeSpan span)
 {
     if (!decl || decl->type->kind == TYPE_ERROR)
         return check_failed(checker, span);
@@ -70,7 +70,7 @@ static Expr *meaning(Checker *checker, Decl *decl, Expr *module, Span span)
     }
 }
 
-Expr *typed_decl(Checker *checker, Decl *decl, Span span)
+Expr *typed_decl(Checker *checker, Decl *decl, CodeSpan span)
 {
     return meaning(checker, decl, NULL, span);
 }
@@ -83,7 +83,7 @@ Expr *check_name(Checker *checker, const Expr *syntax)
     return typed_decl(checker, scope_resolve(checker, syntax, false), syntax->span);
 }
 
-Expr *typed_field(Checker *checker, Expr *whole, size_t index, Span span)
+Expr *typed_field(Checker *checker, Expr *whole, size_t index, CodeSpan span)
 {
     Type *type = type_fields(checker->compiler, type_without_ref(whole->type))->at[index].type;
     if (whole->kind == EXPR_TUPLE && !whole->effects && expr_is_literal(whole->items.at[index])) {
@@ -99,7 +99,7 @@ Expr *typed_field(Checker *checker, Expr *whole, size_t index, Span span)
 }
 
 /* A tuple's fields are called t0, t1 and so on. */
-static Expr *tuple_field(Checker *checker, Expr *whole, const Name *field, Span span)
+static Expr *tuple_field(Checker *checker, Expr *whole, const Name *field, CodeSpan span)
 {
     const Type *tuple = type_without_ref(whole->type);
     const char *name = field->text;
@@ -111,7 +111,7 @@ static Expr *tuple_field(Checker *checker, Expr *whole, const Name *field, Span 
                       name);
 }
 
-static Expr *member_function(Checker *checker, Expr *whole, Decl *member, Span span)
+static Expr *member_function(Checker *checker, Expr *whole, Decl *member, CodeSpan span)
 {
     Expr *function = with_decl(checker, EXPR_FUNCTION, member, NULL, span);
     function->right = whole;
@@ -125,7 +125,7 @@ static Expr *member_function(Checker *checker, Expr *whole, Decl *member, Span s
     return function;
 }
 
-Expr *typed_member(Checker *checker, Expr *whole, Decl *member, Span span)
+Expr *typed_member(Checker *checker, Expr *whole, Decl *member, CodeSpan span)
 {
     Type *type = type_without_ref(whole->type);
     bool is_type = whole->kind == EXPR_TYPE;
@@ -150,7 +150,7 @@ Expr *typed_member(Checker *checker, Expr *whole, Decl *member, Span span)
     return tag;
 }
 
-static Expr *select_member(Checker *checker, Expr *whole, const Name *name, Span span)
+static Expr *select_member(Checker *checker, Expr *whole, const Name *name, CodeSpan span)
 {
     if (is_failed(whole))
         return whole;
@@ -168,7 +168,7 @@ static Expr *select_member(Checker *checker, Expr *whole, const Name *name, Span
     const DeclList *constraints = &type->decl->members->all;
     const Decl *owner =
         type->kind == TYPE_PARAMETER && constraints->count ? constraints->at[0]->owner : type->decl;
-    Span last = {span.end, span.end};
+    CodeSpan last = {span.end, span.end};
     if (last.start.column >= name->length)
         last.start.column -= name->length;
     return typed_member(checker, whole, scope_member(checker, owner, name, last), span);
@@ -197,7 +197,7 @@ static bool selects_member(Checker *checker, const Decl *module, const Expr *sel
     return !local || (!is_variable && decl_member(checker->compiler, module, root->name));
 }
 
-static Expr *select_from(Checker *checker, Expr *module, const Expr *selection, Span span)
+static Expr *select_from(Checker *checker, Expr *module, const Expr *selection, CodeSpan span)
 {
     const Decl *owner = module->type->decl;
     if (selection->kind == EXPR_NAME)

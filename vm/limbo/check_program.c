@@ -120,7 +120,7 @@ static Type *check_definition_type(Checker *checker, Function *function, const D
 /* Joins a definition to its declaration, which becomes function->decl. */
 static void check_definition(Checker *checker, Function *function)
 {
-    Span span = function->decl->span;
+    CodeSpan span = function->decl->span;
     Decl *decl =
         function->adt_name ? find_adt_function(checker, function) : function->decl->name->binding;
     if (!decl)

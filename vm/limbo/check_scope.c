@@ -34,7 +34,7 @@ void scope_bind(Checker *checker, Decl *decl)
         return;
     const Decl *old = decl->name->binding;
     if (old && old->depth == checker->depth) {
-        Position at = old->span.start;
+        TextPosition at = old->span.start;
         compiler_error(checker->compiler, decl->span.start, "%s is already declared at %s:%u",
                        decl->name->text, checker->compiler->sources.at[at.file].path,
                        (unsigned)at.line);
@@ -138,7 +138,7 @@ static const Decl *variant_with(const Checker *checker, const Decl *adt, const N
     return NULL;
 }
 
-Decl *scope_member(Checker *checker, const Decl *owner, const Name *name, Span span)
+Decl *scope_member(Checker *checker, const Decl *owner, const Name *name, CodeSpan span)
 {
     Decl *member = decl_member(checker->compiler, owner, name);
     if (member) {

@@ -8,7 +8,7 @@ static Type *failed(Checker *checker)
     return basic(checker, TYPE_ERROR);
 }
 
-Type *require_data_type(Checker *checker, Type *type, Span span)
+Type *require_data_type(Checker *checker, Type *type, CodeSpan span)
 {
     const char *fault = type_is_tagged(type)          ? "has a pick, so it can be used only by ref"
                         : type->kind == TYPE_FUNCTION ? "is a function type; data needs ref fn"
@@ -23,7 +23,7 @@ Type *check_data_type(Checker *checker, const Expr *syntax)
     return require_data_type(checker, check_type(checker, syntax), syntax->span);
 }
 
-static Type *type_named_by(Checker *checker, const Decl *decl, Span span)
+static Type *type_named_by(Checker *checker, const Decl *decl, CodeSpan span)
 {
     if (decl && decl->kind == DECL_IMPORT)
         decl = decl->target;
@@ -122,7 +122,7 @@ static Type *check_fixed(Checker *checker, const Expr *syntax)
 }
 
 static void check_parameter_marks(Checker *checker, const Prototype *prototype,
-                                  const TypeList *types, Span span)
+                                  const TypeList *types, CodeSpan span)
 {
     for (size_t i = 1; i < types->count; i++)
         if (prototype->parameters.at[i]->is_self)
@@ -138,7 +138,7 @@ static void check_parameter_marks(Checker *checker, const Prototype *prototype,
 }
 
 /* A parameter that has the name of one of the enclosing adt's is that one. */
-static Decl *open_type_parameters(Checker *checker, const DeclList *parameters, Span span)
+static Decl *open_type_parameters(Checker *checker, const DeclList *parameters, CodeSpan span)
 {
     Decl *scope = decl_new(checker->compiler, DECL_SCOPE, NULL, span);
     scope->owner = checker->owner;
@@ -156,7 +156,7 @@ static Decl *open_type_parameters(Checker *checker, const DeclList *parameters, 
     return scope;
 }
 
-Type *check_prototype(Checker *checker, const Prototype *prototype, Span span)
+Type *check_prototype(Checker *checker, const Prototype *prototype, CodeSpan span)
 {
     Decl *owner = checker->owner;
     if (prototype->type_parameters.count > 0)

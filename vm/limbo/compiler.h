@@ -26,13 +26,13 @@ enum {
 };
 
 /* Lines count from 1, columns (in characters) from 0. */
-typedef struct Position {
+typedef struct TextPosition {
     uint64_t file : 14, line : 25, column : 25;
-} Position;
+} TextPosition;
 
-typedef struct Span {
-    Position start, end;
-} Span;
+typedef struct CodeSpan {
+    TextPosition start, end;
+} CodeSpan;
 
 typedef struct Decl Decl;
 
@@ -71,7 +71,7 @@ typedef struct Compiler {
     jmp_buf give_up;
     unsigned depth;
     size_t steps;
-    Position here; /* the last place given to compiler_enter */
+    TextPosition here; /* the last place given to compiler_enter */
 
     VEC(Source) sources;
     size_t source_bytes;
@@ -106,19 +106,19 @@ Name *name_printf(Compiler *compiler, const char *format, ...) PRINTF_LIKE(2, 3)
 void *pair_get(const PairMap *map, const void *first, uintptr_t second);
 void pair_put(Compiler *compiler, PairMap *map, const void *first, uintptr_t second, void *value);
 
-void compiler_error(Compiler *compiler, Position at, const char *format, ...) PRINTF_LIKE(3, 4);
-void compiler_verror(Compiler *compiler, Position at, const char *format, va_list arguments)
+void compiler_error(Compiler *compiler, TextPosition at, const char *format, ...) PRINTF_LIKE(3, 4);
+void compiler_verror(Compiler *compiler, TextPosition at, const char *format, va_list arguments)
     PRINTF_LIKE(3, 0);
-void compiler_warn(Compiler *compiler, Position at, const char *format, ...) PRINTF_LIKE(3, 4);
+void compiler_warn(Compiler *compiler, TextPosition at, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Reports an error and abandons the compilation. */
-_Noreturn void compiler_fatal(Compiler *compiler, Position at, const char *format, ...)
+_Noreturn void compiler_fatal(Compiler *compiler, TextPosition at, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
 /*
  * Every recursion whose depth the source controls goes between these two. That bounds the C stack,
  * and also the work, which a few lines of types built from types could make exponential.
  */
-void compiler_enter(Compiler *compiler, Position at);
+void compiler_enter(Compiler *compiler, TextPosition at);
 
 static inline void compiler_leave(Compiler *compiler)
 {

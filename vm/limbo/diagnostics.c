@@ -49,14 +49,14 @@ static void add_excerpt(Buffer *out, TextLine line, size_t caret)
     buffer_free(&blanks);
 }
 
-static void report(Compiler *compiler, const char *kind, Position at, const char *format,
+static void report(Compiler *compiler, const char *kind, TextPosition at, const char *format,
                    va_list arguments) PRINTF_LIKE(4, 0);
 
-static void report(Compiler *compiler, const char *kind, Position at, const char *format,
+static void report(Compiler *compiler, const char *kind, TextPosition at, const char *format,
                    va_list arguments)
 {
     if (at.line == 0)
-        at = (Position){.line = 1};
+        at = (TextPosition){.line = 1};
     const Source *source = &compiler->sources.at[at.file];
     Buffer message = {0};
     buffer_printf(&message, "%s:%u:%u: %s: ", source->path, (unsigned)at.line,
@@ -71,7 +71,7 @@ static void report(Compiler *compiler, const char *kind, Position at, const char
     add_excerpt(compiler->diagnostics, find_line(source, at.line), at.column);
 }
 
-void compiler_verror(Compiler *compiler, Position at, const char *format, va_list arguments)
+void compiler_verror(Compiler *compiler, TextPosition at, const char *format, va_list arguments)
 {
     if (compiler->error_count == LIMIT_ERRORS)
         compiler_fatal(compiler, at, "too many errors; stopping after %d", LIMIT_ERRORS);
@@ -79,7 +79,7 @@ void compiler_verror(Compiler *compiler, Position at, const char *format, va_lis
     compiler->error_count++;
 }
 
-void compiler_error(Compiler *compiler, Position at, const char *format, ...)
+void compiler_error(Compiler *compiler, TextPosition at, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -87,7 +87,7 @@ void compiler_error(Compiler *compiler, Position at, const char *format, ...)
     va_end(arguments);
 }
 
-void compiler_warn(Compiler *compiler, Position at, const char *format, ...)
+void compiler_warn(Compiler *compiler, TextPosition at, const char *format, ...)
 {
     if (compiler->warning_count == LIMIT_WARNINGS)
         buffer_printf(compiler->diagnostics, "only the first %d warnings are shown\n",
@@ -100,7 +100,7 @@ void compiler_warn(Compiler *compiler, Position at, const char *format, ...)
     va_end(arguments);
 }
 
-void compiler_fatal(Compiler *compiler, Position at, const char *format, ...)
+void compiler_fatal(Compiler *compiler, TextPosition at, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -110,7 +110,7 @@ void compiler_fatal(Compiler *compiler, Position at, const char *format, ...)
     longjmp(compiler->give_up, 1);
 }
 
-void compiler_enter(Compiler *compiler, Position at)
+void compiler_enter(Compiler *compiler, TextPosition at)
 {
     compiler->here = at;
     if (++compiler->depth > LIMIT_NESTING)

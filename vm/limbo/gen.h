@@ -16,13 +16,13 @@ void gen_program(Compiler *compiler, const Program *program);
 typedef struct Layout {
     TypeDescriptor descriptor;
     uint32_t alignment, pointer_count;
-    Slot *free[2];                /* the near and the far slots that are free, in the frame of... */
+    FrameSlot *free[2];           /* the near and the far slots that are free, in the frame of... */
     const FunctionCode *function; /* ...this function */
-    Slot *zero;                   /* a value of this layout that is all zero and nil */
+    FrameSlot *zero;              /* a value of this layout that is all zero and nil */
 } Layout;
 
 /* A piece of the frame or of the module's data. */
-struct Slot {
+struct FrameSlot {
     Layout *layout;
     int32_t offset; /* in a frame, known only once the function is complete */
     bool in_data;
@@ -31,11 +31,11 @@ struct Slot {
     bool is_untouched; /* its user is the first in the function */
     bool lingers;      /* what it holds may stay until the loop ends; see gen_frame.c */
     uint32_t visit;
-    Slot *next_free;
+    FrameSlot *next_free;
     const Expr *value; /* in the data: what it starts as, or NULL */
 };
 
-typedef VEC(Slot *) SlotList;
+typedef VEC(FrameSlot *) SlotList;
 typedef uint32_t Label;
 
 typedef enum PlaceKind {
@@ -47,28 +47,28 @@ typedef enum PlaceKind {
     PLACE_FUNCTION,  /* its frame's type as a source, and its first pc as a destination */
 } PlaceKind;
 
-typedef struct Place {
+typedef struct ValuePlace {
     PlaceKind kind : 8;
     bool is_private; /* nothing else looks at it, so a value can be built up there bit by bit */
     uint16_t field;
     int32_t value;
     union {
-        Slot *slot;
+        FrameSlot *slot;
         Function *function;
     };
-} Place;
+} ValuePlace;
 
-#define NOWHERE ((Place){.kind = PLACE_NONE})
+#define NOWHERE ((ValuePlace){.kind = PLACE_NONE})
 
 /* Where an instruction can go. The last target is the default of a `case`. */
-typedef struct JumpTable {
+typedef struct CaseTable {
     Opcode op; /* OP_NOP for the arms of a handler */
     LabelRanges ranges;
     VEC(uint32_t) targets; /* Labels, and at last pcs within the function */
-    Slot *slot;
+    FrameSlot *slot;
     const FunctionCode *function;
     int32_t *operand; /* which is to get the offset of the slot */
-} JumpTable;
+} CaseTable;
 
 typedef struct Step {
     Opcode op : 8;  /* OP_NOP only marks where a handler's block begins */
@@ -76,9 +76,9 @@ typedef struct Step {
     bool is_kept;   /* after tidying */
     bool is_target; /* likewise */
     uint32_t statement;
-    Place source, middle, destination;
-    Span span;
-    JumpTable *table;
+    ValuePlace source, middle, destination;
+    CodeSpan span;
+    CaseTable *table;
 } Step;
 
 static inline bool step_makes_code(const Step *step)
@@ -88,9 +88,9 @@ static inline bool step_makes_code(const Step *step)
 
 typedef struct Handler {
     Label first, end; /* at last pcs within the function */
-    Slot *variable;
+    FrameSlot *variable;
     SlotList cleared;
-    const JumpTable *arms;
+    const CaseTable *arms;
     bool has_default;
 } Handler;
 
@@ -141,7 +141,7 @@ typedef struct Generator {
     Compiler *compiler;
     const Program *program;
     Frame frame;
-    Slot header; /* the start of the frame */
+    FrameSlot header; /* the start of the frame */
     uint32_t statement, visit;
     size_t step_count;
 
@@ -154,8 +154,8 @@ typedef struct Generator {
     SlotList data;
     uint32_t data_size;
     DeclList globals;
-    VEC(JumpTable *) tables;
-    Slot *self; /* holds this module, once a reference to a function needs it */
+    VEC(CaseTable *) tables;
+    FrameSlot *self; /* holds this module, once a reference to a function needs it */
 
     VEC(Function *) wanted;
     VEC(CallSite) calls;
@@ -165,27 +165,28 @@ typedef struct Generator {
 } Generator;
 
 /* gen_emit.c */
-Place immediate(int32_t value);
-Place direct(Slot *slot);
-Place indirect(Place pointer, uint32_t field);
-Place place_plus(Place place, uint32_t offset);
-bool same_place(Place a, Place b);
+ValuePlace immediate(int32_t value);
+ValuePlace direct(FrameSlot *slot);
+ValuePlace indirect(ValuePlace pointer, uint32_t field);
+ValuePlace place_plus(ValuePlace place, uint32_t offset);
+bool same_place(ValuePlace a, ValuePlace b);
 /* Whether it can be a middle operand, or be pointed through. */
-bool is_near(Place place);
-Step *emit(Generator *g, Span span, Opcode op, Place source, Place middle, Place destination);
+bool is_near(ValuePlace place);
+Step *emit(Generator *g, CodeSpan span, Opcode op, ValuePlace source, ValuePlace middle,
+           ValuePlace destination);
 /* One of the families of opcodes that differ by type, for a value of this type. */
 typedef enum Family { FAMILY_MOVE, FAMILY_CONS, FAMILY_HEAD, FAMILY_CHANNEL } Family;
 /* Sets `detail` to the size or the descriptor that the opcode needs, if any. */
-Opcode family_opcode(Generator *g, Family family, Type *type, Place *detail);
-void emit_move(Generator *g, Span span, Type *type, Place source, Place destination);
+Opcode family_opcode(Generator *g, Family family, Type *type, ValuePlace *detail);
+void emit_move(Generator *g, CodeSpan span, Type *type, ValuePlace source, ValuePlace destination);
 /* The place itself, or else a temporary copy that can be a middle operand. */
-Place near_copy(Generator *g, Span span, Type *type, Place place);
+ValuePlace near_copy(Generator *g, CodeSpan span, Type *type, ValuePlace place);
 Label label_new(Generator *g);
 void label_here(Generator *g, Label label);
-Place label_place(Label label);
-void emit_jump(Generator *g, Span span, Label label);
-JumpTable *table_new(Generator *g, Opcode op, size_t target_count);
-void emit_table_jump(Generator *g, Span span, Place selector, JumpTable *table);
+ValuePlace label_place(Label label);
+void emit_jump(Generator *g, CodeSpan span, Label label);
+CaseTable *table_new(Generator *g, Opcode op, size_t target_count);
+void emit_table_jump(Generator *g, CodeSpan span, ValuePlace selector, CaseTable *table);
 
 /* gen_layout.c */
 Layout *layout_of(Generator *g, Type *type);
@@ -194,11 +195,11 @@ void map_add_pointers(uint8_t *map, const Layout *layout, uint32_t offset);
 TypeDescriptor descriptor_of_map(const uint8_t *map, uint32_t size);
 uint8_t *map_for_size(Generator *g, uint32_t size);
 int32_t descriptor_number(Generator *g, TypeDescriptor descriptor);
-Place descriptor_place(Generator *g, Type *type);
+ValuePlace descriptor_place(Generator *g, Type *type);
 /* The descriptor of a frame in which only these slots are known. */
 int32_t frame_descriptor(Generator *g, const SlotList *slots, uint32_t size);
 /* Gives the offset of the next argument, and moves `end` past it. */
-uint32_t argument_offset(Generator *g, Type *type, uint32_t *end, Span span);
+uint32_t argument_offset(Generator *g, Type *type, uint32_t *end, CodeSpan span);
 /* Whether a program could tell that a reference of this type was dropped late. */
 bool type_needs_prompt_release(Generator *g, Type *type);
 
@@ -206,35 +207,35 @@ bool type_needs_prompt_release(Generator *g, Type *type);
 void frame_begin(Generator *g, Function *function);
 /* Gives each slot its offset. Returns the frame's size. */
 uint32_t frame_lay_out(Generator *g);
-Place temporary(Generator *g, Type *type);
+ValuePlace temporary(Generator *g, Type *type);
 /* A temporary that is to hold this expression's value. */
-Place temporary_for(Generator *g, const Expr *expr);
-Place word_temporary(Generator *g);
+ValuePlace temporary_for(Generator *g, const Expr *expr);
+ValuePlace word_temporary(Generator *g);
 size_t temporaries_mark(const Generator *g);
 void temporaries_release(Generator *g, size_t mark);
-void emit_clear(Generator *g, Span span, Slot *slot);
+void emit_clear(Generator *g, CodeSpan span, FrameSlot *slot);
 /* Clears each slot of the list, from `first` on, that is not in use. */
-void emit_clears(Generator *g, Span span, const SlotList *slots, size_t first);
+void emit_clears(Generator *g, CodeSpan span, const SlotList *slots, size_t first);
 /* Clears the temporaries that were freed since the list of dirty ones had that length. */
-void clear_dirty(Generator *g, Span span, size_t first);
+void clear_dirty(Generator *g, CodeSpan span, size_t first);
 /* Leaves the clearing of the dirty temporaries to the caller. */
 SlotList take_dirty(Generator *g);
-Place variable_place(Generator *g, Decl *variable);
+ValuePlace variable_place(Generator *g, Decl *variable);
 /* Gives it a slot, unless it has one. */
-void variable_open(Generator *g, Span span, Decl *variable);
-void variable_zero(Generator *g, Span span, Decl *variable);
+void variable_open(Generator *g, CodeSpan span, Decl *variable);
+void variable_zero(Generator *g, CodeSpan span, Decl *variable);
 /* From here to the end of its scope the variable may hold references. */
 void variable_live(Generator *g, Decl *variable);
 /* Returns a mark for variables_close. */
-size_t variables_open(Generator *g, Span span, const DeclList *variables);
-void variables_close(Generator *g, Span span, const DeclList *variables, size_t mark);
+size_t variables_open(Generator *g, CodeSpan span, const DeclList *variables);
+void variables_close(Generator *g, CodeSpan span, const DeclList *variables, size_t mark);
 
 /* gen_data.c */
-Slot *data_slot(Generator *g, Type *type, const Expr *value);
-Place constant_place(Generator *g, const Expr *literal);
-Place real_place(Generator *g, double value);
-Place nil_place(Generator *g);
-Place zero_place(Generator *g, Layout *layout);
+FrameSlot *data_slot(Generator *g, Type *type, const Expr *value);
+ValuePlace constant_place(Generator *g, const Expr *literal);
+ValuePlace real_place(Generator *g, double value);
+ValuePlace nil_place(Generator *g);
+ValuePlace zero_place(Generator *g, Layout *layout);
 bool is_zero(const Expr *expr);
 /* Lays out the jump tables too, and writes the module's data and its descriptor. */
 void data_finish(Generator *g);
@@ -246,62 +247,62 @@ bool is_addressable(const Expr *expr);
 bool is_direct(const Expr *expr);
 bool is_local(const Expr *expr);
 /* Where the value is. Temporaries that this takes stay taken. */
-Place gen_place(Generator *g, const Expr *expr);
+ValuePlace gen_place(Generator *g, const Expr *expr);
 /* The same, for a place that must stay valid through what has these Effects. */
-Place gen_lasting_place(Generator *g, const Expr *expr, unsigned effects);
+ValuePlace gen_lasting_place(Generator *g, const Expr *expr, unsigned effects);
 /* The value as it is now, to be used after what has these Effects. */
-Place gen_before(Generator *g, const Expr *expr, unsigned effects);
-Place gen_copy(Generator *g, const Expr *expr);
+ValuePlace gen_before(Generator *g, const Expr *expr, unsigned effects);
+ValuePlace gen_copy(Generator *g, const Expr *expr);
 /* A place that can be a middle operand, or be pointed through. */
-Place gen_near(Generator *g, const Expr *expr);
+ValuePlace gen_near(Generator *g, const Expr *expr);
 Opcode index_opcode(Generator *g, Type *element);
 
 /* gen_expr.c */
-void gen_into(Generator *g, const Expr *expr, Place destination);
+void gen_into(Generator *g, const Expr *expr, ValuePlace destination);
 void gen_effect(Generator *g, const Expr *expr);
 
 /* gen_operator.c */
 typedef struct Operands {
-    Place left, right;
+    ValuePlace left, right;
 } Operands;
 /* Whether one instruction does it, given the operands. */
 bool is_plain_operation(const Expr *expr);
 /* May use `destination`, if that is private, for one of them. */
-Operands gen_operands(Generator *g, const Expr *expr, Place destination);
-void emit_operation(Generator *g, Span span, TokenKind op, Type *type, Operands operands,
-                    Place destination);
-void gen_binary(Generator *g, const Expr *expr, Place destination);
-void gen_cast(Generator *g, const Expr *expr, Place destination);
+Operands gen_operands(Generator *g, const Expr *expr, ValuePlace destination);
+void emit_operation(Generator *g, CodeSpan span, TokenKind op, Type *type, Operands operands,
+                    ValuePlace destination);
+void gen_binary(Generator *g, const Expr *expr, ValuePlace destination);
+void gen_cast(Generator *g, const Expr *expr, ValuePlace destination);
 /* Jumps to the label if the condition's truth is `sense`, and else goes on. */
 void gen_branch(Generator *g, const Expr *condition, bool sense, Label label);
-void gen_truth(Generator *g, const Expr *condition, Place destination);
+void gen_truth(Generator *g, const Expr *condition, ValuePlace destination);
 /* The branch that is taken just when this one is not, or OP_NOP if a NaN rules that out. */
 Opcode opposite_branch(Opcode branch);
 
 /* gen_aggregate.c */
-void gen_tuple(Generator *g, const Expr *expr, Place destination);
-void gen_object(Generator *g, const Expr *expr, Place destination);
-void gen_list(Generator *g, const Expr *expr, Place destination);
-void gen_array(Generator *g, const Expr *expr, Place destination);
+void gen_tuple(Generator *g, const Expr *expr, ValuePlace destination);
+void gen_object(Generator *g, const Expr *expr, ValuePlace destination);
+void gen_list(Generator *g, const Expr *expr, ValuePlace destination);
+void gen_array(Generator *g, const Expr *expr, ValuePlace destination);
 
 /* gen_assign.c */
 /* Returns where the value assigned is. */
-Place gen_assign(Generator *g, const Expr *expr);
+ValuePlace gen_assign(Generator *g, const Expr *expr);
 /* For when the value is not wanted. */
 void gen_assign_only(Generator *g, const Expr *expr);
 /* Returns where the old value is. */
-Place gen_postfix(Generator *g, const Expr *expr);
+ValuePlace gen_postfix(Generator *g, const Expr *expr);
 
 /* gen_call.c */
 /* Whether a call or a receive may be given this place to write to, whenever it pleases. */
-bool can_take_result(Generator *g, Type *type, Place place);
-void gen_call(Generator *g, const Expr *call, Place destination);
+bool can_take_result(Generator *g, Type *type, ValuePlace place);
+void gen_call(Generator *g, const Expr *call, ValuePlace destination);
 void gen_spawn(Generator *g, const Expr *call);
-void gen_self(Generator *g, Span span);
+void gen_self(Generator *g, CodeSpan span);
 
 /* gen_channel.c */
-Place gen_send(Generator *g, const Expr *expr);
-void gen_receive(Generator *g, const Expr *expr, Place destination);
+ValuePlace gen_send(Generator *g, const Expr *expr);
+void gen_receive(Generator *g, const Expr *expr, ValuePlace destination);
 void gen_alt(Generator *g, Stmt *stmt);
 
 /* gen_stmt.c */
@@ -310,7 +311,7 @@ void gen_statement(Generator *g, Stmt *stmt);
 /* The statements of a block or an arm, whose variables were opened with that mark. */
 void gen_scope_rest(Generator *g, const Stmt *block, size_t mark);
 /* Where an instruction that follows the statement seems to stand. */
-Span closing_span(const Stmt *stmt);
+CodeSpan closing_span(const Stmt *stmt);
 void exit_enter(Generator *g, Exit *exit, const Stmt *stmt);
 void exit_leave(Generator *g, Exit *exit);
 
@@ -319,7 +320,7 @@ void gen_case(Generator *g, const Stmt *stmt);
 void gen_pick(Generator *g, const Stmt *stmt);
 void gen_handler(Generator *g, const Stmt *stmt);
 /* Adds the range of labels for one number. */
-void table_add_number(Generator *g, JumpTable *table, int64_t number, size_t arm);
+void table_add_number(Generator *g, CaseTable *table, int64_t number, size_t arm);
 
 /* gen_flow.c: drops needless steps, and turns the labels in jumps, tables and handlers into pcs. */
 uint32_t flow_tidy(Generator *g);
@@ -332,8 +333,8 @@ void function_generate(Generator *g, Function *function);
 /* The function that a declaration stands for, where implemented modules share it. */
 Function *function_of(Generator *g, const Decl *decl);
 /* `module` is NULL for this module itself. */
-Place import_table_place(Generator *g, Type *module);
-Place link_index_place(Generator *g, const Expr *index);
+ValuePlace import_table_place(Generator *g, Type *module);
+ValuePlace link_index_place(Generator *g, const Expr *index);
 
 void links_begin(Generator *g);
 /* Writes the exports, the imports and the entry point. */

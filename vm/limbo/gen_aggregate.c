@@ -2,7 +2,7 @@
 #include "limbo/gen.h"
 
 /* `is_new` says that its pointers are nil already. */
-static void fill_fields(Generator *g, const Expr *tuple, Place place, bool is_new)
+static void fill_fields(Generator *g, const Expr *tuple, ValuePlace place, bool is_new)
 {
     const Field *fields = type_laid_out(g->compiler, tuple->type)->fields.at;
     place.is_private = true;
@@ -16,7 +16,7 @@ static void fill_fields(Generator *g, const Expr *tuple, Place place, bool is_ne
 }
 
 /* Whether storing its items one by one can neither fail half way nor change a later one. */
-static bool is_safe_piecemeal(Generator *g, const Expr *tuple, Place destination)
+static bool is_safe_piecemeal(Generator *g, const Expr *tuple, ValuePlace destination)
 {
     VEC_EACH (item, &tuple->items)
         if (!expr_is_literal(*item) &&
@@ -25,7 +25,7 @@ static bool is_safe_piecemeal(Generator *g, const Expr *tuple, Place destination
     return true;
 }
 
-void gen_tuple(Generator *g, const Expr *expr, Place destination)
+void gen_tuple(Generator *g, const Expr *expr, ValuePlace destination)
 {
     if (destination.is_private || is_safe_piecemeal(g, expr, destination))
         fill_fields(g, expr, destination, false);
@@ -34,17 +34,17 @@ void gen_tuple(Generator *g, const Expr *expr, Place destination)
 }
 
 /* Where a pointer can be kept, and followed, while what it points to is being filled in. */
-static Place workplace(Generator *g, const Expr *expr, Place destination)
+static ValuePlace workplace(Generator *g, const Expr *expr, ValuePlace destination)
 {
     return destination.is_private && is_near(destination) ? destination : temporary(g, expr->type);
 }
 
 /* How large the copy of an adt with a pick must be depends on its tag. */
-static void copy_tagged(Generator *g, const Expr *value, Place object)
+static void copy_tagged(Generator *g, const Expr *value, ValuePlace object)
 {
     const DeclList *tags = &value->type->decl->members->tags;
-    Place original = gen_lasting_place(g, value, EFFECT_DROP);
-    JumpTable *table = table_new(g, OP_CASE, tags->count);
+    ValuePlace original = gen_lasting_place(g, value, EFFECT_DROP);
+    CaseTable *table = table_new(g, OP_CASE, tags->count);
     for (size_t i = 0; i < tags->count; i++)
         table_add_number(g, table, (int64_t)i, i);
     emit_table_jump(g, value->span, original, table);
@@ -59,21 +59,21 @@ static void copy_tagged(Generator *g, const Expr *value, Place object)
     label_here(g, end);
 }
 
-static void new_link(Generator *g, const Expr *link, Place object)
+static void new_link(Generator *g, const Expr *link, ValuePlace object)
 {
     emit(g, link->span, OP_NEW, descriptor_place(g, type_link(g->compiler)), NOWHERE, object);
     gen_into(g, link->left, indirect(object, 0));
     gen_into(g, link->right, indirect(object, WORD_BYTES));
 }
 
-static void new_value(Generator *g, const Expr *expr, Place object)
+static void new_value(Generator *g, const Expr *expr, ValuePlace object)
 {
     const Expr *value = expr->left;
     bool is_blank = value->kind == EXPR_TUPLE &&
                     value->items.count < type_fields(g->compiler, value->type)->count;
     emit(g, expr->span, is_blank ? OP_NEWZ : OP_NEW, descriptor_place(g, value->type), NOWHERE,
          object);
-    Place contents = indirect(object, 0);
+    ValuePlace contents = indirect(object, 0);
     contents.is_private = true;
     if (value->kind == EXPR_TUPLE)
         fill_fields(g, value, contents, true);
@@ -81,10 +81,10 @@ static void new_value(Generator *g, const Expr *expr, Place object)
         gen_into(g, value, contents);
 }
 
-void gen_object(Generator *g, const Expr *expr, Place destination)
+void gen_object(Generator *g, const Expr *expr, ValuePlace destination)
 {
     const Expr *value = expr->left;
-    Place object = workplace(g, expr, destination);
+    ValuePlace object = workplace(g, expr, destination);
     if (value->kind == EXPR_LINK)
         new_link(g, value, object);
     else if (value->type->kind == TYPE_ADT && type_is_tagged(value->type))
@@ -94,26 +94,26 @@ void gen_object(Generator *g, const Expr *expr, Place destination)
     emit_move(g, expr->span, expr->type, object, destination);
 }
 
-static void emit_cons(Generator *g, const Expr *item, Place value, Place list)
+static void emit_cons(Generator *g, const Expr *item, ValuePlace value, ValuePlace list)
 {
-    Place detail;
+    ValuePlace detail;
     Opcode op = family_opcode(g, FAMILY_CONS, item->type, &detail);
     emit(g, item->span, op, value, detail, list);
 }
 
 /* A list is built from its end, but its items are evaluated from its start if that can be seen. */
-void gen_list(Generator *g, const Expr *expr, Place destination)
+void gen_list(Generator *g, const Expr *expr, ValuePlace destination)
 {
     size_t count = expr->items.count;
-    Place *values = ALLOCATE_ARRAY(g->compiler, Place, count);
+    ValuePlace *values = ALLOCATE_ARRAY(g->compiler, ValuePlace, count);
     for (size_t i = 0; i < count; i++)
         if (expr->effects || count == 1)
             values[i] =
                 gen_before(g, expr->items.at[i], count == 1 ? expr->right->effects : expr->effects);
 
-    Place tail = is_addressable(expr->right) ? gen_place(g, expr->right) : NOWHERE;
+    ValuePlace tail = is_addressable(expr->right) ? gen_place(g, expr->right) : NOWHERE;
     bool in_place = destination.is_private || (count == 1 && same_place(tail, destination));
-    Place list = in_place ? destination : temporary(g, expr->type);
+    ValuePlace list = in_place ? destination : temporary(g, expr->type);
     if (tail.kind == PLACE_NONE)
         gen_into(g, expr->right, list);
     else
@@ -127,10 +127,10 @@ void gen_list(Generator *g, const Expr *expr, Place destination)
     emit_move(g, expr->span, expr->type, list, destination);
 }
 
-static void store_element(Generator *g, const Expr *element, Place array, Place index)
+static void store_element(Generator *g, const Expr *element, ValuePlace array, ValuePlace index)
 {
     size_t mark = temporaries_mark(g);
-    Place address = word_temporary(g), place = indirect(address, 0);
+    ValuePlace address = word_temporary(g), place = indirect(address, 0);
     place.is_private = true;
     emit(g, element->span, index_opcode(g, element->type), array, address, index);
     gen_into(g, element->left, place);
@@ -138,10 +138,10 @@ static void store_element(Generator *g, const Expr *element, Place array, Place 
 }
 
 /* The value for "*" is evaluated anew for every element, from the last to the first. */
-static void fill_all(Generator *g, const Expr *element, Place array)
+static void fill_all(Generator *g, const Expr *element, ValuePlace array)
 {
     Label test = label_new(g), end = label_new(g);
-    Place index = word_temporary(g);
+    ValuePlace index = word_temporary(g);
     emit(g, element->span, OP_LENA, array, NOWHERE, index);
     label_here(g, test);
     emit(g, element->span, OP_BEQW, index, immediate(0), label_place(end));
@@ -151,11 +151,11 @@ static void fill_all(Generator *g, const Expr *element, Place array)
     label_here(g, end);
 }
 
-static void fill_range(Generator *g, const Expr *element, const Expr *range, Place array)
+static void fill_range(Generator *g, const Expr *element, const Expr *range, ValuePlace array)
 {
     size_t mark = temporaries_mark(g);
     Label test = label_new(g), end = label_new(g);
-    Place index = gen_copy(g, range->left);
+    ValuePlace index = gen_copy(g, range->left);
     label_here(g, test);
     emit(g, element->span, OP_BLTW, gen_place(g, range->right), index, label_place(end));
     store_element(g, element, array, index);
@@ -174,13 +174,13 @@ static const Expr *default_element(const Expr *array)
     return NULL;
 }
 
-void gen_array(Generator *g, const Expr *expr, Place destination)
+void gen_array(Generator *g, const Expr *expr, ValuePlace destination)
 {
     const Expr *filler = default_element(expr);
     bool is_cleared = filler && is_zero(filler->left);
     bool is_filled = expr->items.count > (size_t)(is_cleared && filler->items.count == 1);
-    Place size = gen_place(g, expr->left);
-    Place array = is_filled ? workplace(g, expr, destination) : destination;
+    ValuePlace size = gen_place(g, expr->left);
+    ValuePlace array = is_filled ? workplace(g, expr, destination) : destination;
     emit(g, expr->span, is_cleared ? OP_NEWAZ : OP_NEWA, size,
          descriptor_place(g, expr->type->element), array);
     if (filler && !is_cleared)

@@ -42,11 +42,11 @@ static void declare_target(Generator *g, const Expr *target)
 static Operands gen_sequence_and_index(Generator *g, const Expr *target, unsigned effects)
 {
     const Expr *index = target->kind == EXPR_SLICE ? target->items.at[0] : target->right;
-    Place sequence = gen_lasting_place(g, target->left, effects | index->effects);
+    ValuePlace sequence = gen_lasting_place(g, target->left, effects | index->effects);
     return (Operands){sequence, gen_near(g, index)};
 }
 
-static void emit_insertion(Generator *g, const Expr *target, Operands where, Place value)
+static void emit_insertion(Generator *g, const Expr *target, Operands where, ValuePlace value)
 {
     emit(g, target->span, target->kind == EXPR_SLICE ? OP_SLICELA : OP_INSC, value, where.right,
          where.left);
@@ -58,7 +58,7 @@ static bool is_insertion(const Expr *target)
 }
 
 /* Stores a value that is in a temporary or a variable, where no target can disturb it. */
-static void store(Generator *g, const Expr *target, Type *type, Place value)
+static void store(Generator *g, const Expr *target, Type *type, ValuePlace value)
 {
     size_t mark = temporaries_mark(g);
     if (target->kind == EXPR_TUPLE) {
@@ -73,7 +73,7 @@ static void store(Generator *g, const Expr *target, Type *type, Place value)
     temporaries_release(g, mark);
 }
 
-static Place assign_simply(Generator *g, TokenKind op, const Expr *target, const Expr *value);
+static ValuePlace assign_simply(Generator *g, TokenKind op, const Expr *target, const Expr *value);
 
 /* Whether item i of "(a, b) = (c, d)" can be assigned before the rest have been evaluated. */
 static bool is_independent(const Generator *g, const Expr *targets, const Expr *values, size_t i)
@@ -90,7 +90,7 @@ static bool is_independent(const Generator *g, const Expr *targets, const Expr *
 
 static void assign_items(Generator *g, TokenKind op, const Expr *targets, const Expr *values)
 {
-    Place copies[MOST_ITEMS_COMPARED] = {0};
+    ValuePlace copies[MOST_ITEMS_COMPARED] = {0};
     for (size_t i = 0; i < targets->items.count; i++) {
         const Expr *target = targets->items.at[i], *value = values->items.at[i];
         if ((op == TOKEN_DECLARE && target->kind == EXPR_VARIABLE) ||
@@ -104,24 +104,24 @@ static void assign_items(Generator *g, TokenKind op, const Expr *targets, const 
             store(g, targets->items.at[i], values->items.at[i]->type, copies[i]);
 }
 
-static Place assign_tuple(Generator *g, const Expr *expr)
+static ValuePlace assign_tuple(Generator *g, const Expr *expr)
 {
     const Expr *target = expr->left, *value = expr->right;
     bool is_stable =
         expr->op == TOKEN_DECLARE ||
         (value->kind == EXPR_VARIABLE && is_local(value) && !expr_mentions(target, value->decl));
-    Place place = is_stable ? gen_place(g, value) : gen_copy(g, value);
+    ValuePlace place = is_stable ? gen_place(g, value) : gen_copy(g, value);
     store(g, target, value->type, place);
     return place;
 }
 
-static Place assign_insertion(Generator *g, const Expr *expr, Place old)
+static ValuePlace assign_insertion(Generator *g, const Expr *expr, ValuePlace old)
 {
     const Expr *target = expr->left;
     Operands where = gen_sequence_and_index(g, target, expr->right->effects);
-    Place value = gen_place(g, expr->right);
+    ValuePlace value = gen_place(g, expr->right);
     if (is_update(expr)) {
-        Place character = word_temporary(g);
+        ValuePlace character = word_temporary(g);
         emit(g, target->span, OP_INDC, where.left, where.right, character);
         if (old.kind != PLACE_NONE)
             emit_move(g, expr->span, expr->type, character, old);
@@ -134,7 +134,7 @@ static Place assign_insertion(Generator *g, const Expr *expr, Place old)
 }
 
 /* `old`, unless it is nowhere, gets the value from before. */
-static Place update(Generator *g, const Expr *expr, Place old)
+static ValuePlace update(Generator *g, const Expr *expr, ValuePlace old)
 {
     if (is_insertion(expr->left))
         return assign_insertion(g, expr, old);
@@ -153,20 +153,20 @@ static Place update(Generator *g, const Expr *expr, Place old)
 }
 
 /* With no effects on either side, an element's address is found last, just before the store. */
-static Place assign_late(Generator *g, const Expr *target, const Expr *value)
+static ValuePlace assign_late(Generator *g, const Expr *target, const Expr *value)
 {
     if (!is_plain_operation(value)) {
-        Place source = gen_place(g, value), place = gen_place(g, target);
+        ValuePlace source = gen_place(g, value), place = gen_place(g, target);
         emit_move(g, target->span, value->type, source, place);
         return place;
     }
     Operands operands = gen_operands(g, value, NOWHERE);
-    Place place = gen_place(g, target);
+    ValuePlace place = gen_place(g, target);
     emit_operation(g, value->span, value->op, value->type, operands, place);
     return place;
 }
 
-static Place assign_simply(Generator *g, TokenKind op, const Expr *target, const Expr *value)
+static ValuePlace assign_simply(Generator *g, TokenKind op, const Expr *target, const Expr *value)
 {
     if (!target->effects && !value->effects && !is_direct(target) &&
         (is_plain_operation(value) || is_addressable(value)))
@@ -174,14 +174,14 @@ static Place assign_simply(Generator *g, TokenKind op, const Expr *target, const
     /* In "p.x = 1 + f()", p is followed only at the end. A call needs the address first. */
     bool is_found_last =
         target->kind == EXPR_FIELD && is_direct(target->left) && value->kind != EXPR_CALL;
-    Place place = gen_lasting_place(g, target, is_found_last ? 0 : value->effects);
+    ValuePlace place = gen_lasting_place(g, target, is_found_last ? 0 : value->effects);
     place.is_private = is_unwatched(g, target, value, op);
     gen_into(g, value, place);
     place.is_private = false;
     return place;
 }
 
-Place gen_assign(Generator *g, const Expr *expr)
+ValuePlace gen_assign(Generator *g, const Expr *expr)
 {
     const Expr *target = expr->left;
     if (is_update(expr))
@@ -210,9 +210,9 @@ void gen_assign_only(Generator *g, const Expr *expr)
     assign_items(g, expr->op, target, value);
 }
 
-Place gen_postfix(Generator *g, const Expr *expr)
+ValuePlace gen_postfix(Generator *g, const Expr *expr)
 {
-    Place old = temporary(g, expr->type);
+    ValuePlace old = temporary(g, expr->type);
     size_t mark = temporaries_mark(g);
     update(g, expr, old);
     temporaries_release(g, mark);

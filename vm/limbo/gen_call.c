@@ -3,11 +3,11 @@
 
 typedef struct Callee {
     Function *function; /* of this module; or else... */
-    Place module, index;
+    ValuePlace module, index;
     const Type *type;
 } Callee;
 
-bool can_take_result(Generator *g, Type *type, Place place)
+bool can_take_result(Generator *g, Type *type, ValuePlace place)
 {
     if (place.is_private)
         return true;
@@ -19,7 +19,7 @@ bool can_take_result(Generator *g, Type *type, Place place)
 }
 
 /* A module can reach its own functions by index only through a handle, loaded on first use. */
-void gen_self(Generator *g, Span span)
+void gen_self(Generator *g, CodeSpan span)
 {
     Type *nil = type_basic(g->compiler, TYPE_NIL);
     if (!g->self)
@@ -43,21 +43,22 @@ static Callee gen_callee(Generator *g, const Expr *call)
     if (target->kind == EXPR_FUNCTION)
         return (Callee){.function = function_of(g, target->decl), .type = target->type};
     if (target->kind == EXPR_LINK) {
-        Place module = gen_before(g, target->left, effects);
+        ValuePlace module = gen_before(g, target->left, effects);
         return (Callee){NULL, module, gen_near(g, target->right), target->type};
     }
-    Place pair = effects ? gen_copy(g, target) : gen_near(g, target), index = word_temporary(g);
+    ValuePlace pair = effects ? gen_copy(g, target) : gen_near(g, target),
+               index = word_temporary(g);
     emit(g, call->span, OP_MOVW, indirect(pair, WORD_BYTES), NOWHERE, index);
     return (Callee){NULL, indirect(pair, 0), index, target->type->element};
 }
 
 /* The frame of a call with "*" has a type of its own, made for the arguments. */
-static Place variadic_frame_type(Generator *g, const Expr *call)
+static ValuePlace variadic_frame_type(Generator *g, const Expr *call)
 {
     SlotList slots = {0};
     uint32_t end = FRAME_ARGUMENTS;
     VEC_EACH (argument, &call->items) {
-        Slot *slot = ALLOCATE(g->compiler, Slot);
+        FrameSlot *slot = ALLOCATE(g->compiler, FrameSlot);
         slot->layout = layout_of(g, (*argument)->type);
         slot->offset = (int32_t)argument_offset(g, (*argument)->type, &end, call->span);
         APPEND(g->compiler, &slots, slot);
@@ -65,12 +66,12 @@ static Place variadic_frame_type(Generator *g, const Expr *call)
     return immediate(frame_descriptor(g, &slots, round_up(end, LONG_BYTES)));
 }
 
-static Place function_place(Function *function)
+static ValuePlace function_place(Function *function)
 {
-    return (Place){.kind = PLACE_FUNCTION, .function = function};
+    return (ValuePlace){.kind = PLACE_FUNCTION, .function = function};
 }
 
-static void emit_frame(Generator *g, const Expr *call, const Callee *callee, Place frame)
+static void emit_frame(Generator *g, const Expr *call, const Callee *callee, ValuePlace frame)
 {
     if (callee->function)
         emit(g, call->span, OP_FRAME, function_place(callee->function), NOWHERE, frame);
@@ -81,12 +82,12 @@ static void emit_frame(Generator *g, const Expr *call, const Callee *callee, Pla
 }
 
 /* Arguments that make calls are evaluated first, so that at most one frame waits to be called. */
-static void gen_arguments(Generator *g, const Expr *call, const Callee *callee, Place frame)
+static void gen_arguments(Generator *g, const Expr *call, const Callee *callee, ValuePlace frame)
 {
     size_t mark = temporaries_mark(g), dirty = g->frame.dirty.count;
     VEC_EACH (argument, &call->items) {
         if ((*argument)->effects & EFFECT_CALL) {
-            Place copy = temporary_for(g, *argument);
+            ValuePlace copy = temporary_for(g, *argument);
             gen_into(g, *argument, copy);
         }
     }
@@ -95,7 +96,7 @@ static void gen_arguments(Generator *g, const Expr *call, const Callee *callee, 
     size_t next_copy = mark;
     VEC_EACH (item, &call->items) {
         const Expr *argument = *item;
-        Place place = indirect(frame, argument_offset(g, argument->type, &end, call->span));
+        ValuePlace place = indirect(frame, argument_offset(g, argument->type, &end, call->span));
         place.is_private = true;
         if (argument->effects & EFFECT_CALL)
             emit_move(g, argument->span, argument->type,
@@ -108,11 +109,12 @@ static void gen_arguments(Generator *g, const Expr *call, const Callee *callee, 
     clear_dirty(g, call->span, dirty);
 }
 
-static void gen_transfer(Generator *g, const Expr *call, Place result, Opcode local, Opcode foreign)
+static void gen_transfer(Generator *g, const Expr *call, ValuePlace result, Opcode local,
+                         Opcode foreign)
 {
     size_t mark = temporaries_mark(g);
     Callee callee = gen_callee(g, call);
-    Place frame = word_temporary(g);
+    ValuePlace frame = word_temporary(g);
     gen_arguments(g, call, &callee, frame);
     if (result.kind != PLACE_NONE)
         emit(g, call->span, OP_LEA, result, NOWHERE, indirect(frame, FRAME_RESULT));
@@ -123,7 +125,7 @@ static void gen_transfer(Generator *g, const Expr *call, Place result, Opcode lo
     temporaries_release(g, mark);
 }
 
-void gen_call(Generator *g, const Expr *call, Place destination)
+void gen_call(Generator *g, const Expr *call, ValuePlace destination)
 {
     if (destination.kind == PLACE_NONE || can_take_result(g, call->type, destination))
         gen_transfer(g, call, destination, OP_CALL, OP_MCALL);

@@ -7,15 +7,15 @@
 enum { ALT_HEADER = 2 * WORD_BYTES, ALT_ENTRY = 2 * WORD_BYTES };
 
 /* A value is read only when a receiver comes, so other threads must not be able to change it. */
-static Place gen_value_to_send(Generator *g, const Expr *value)
+static ValuePlace gen_value_to_send(Generator *g, const Expr *value)
 {
     return is_local(value) || expr_is_literal(value) ? gen_place(g, value) : gen_copy(g, value);
 }
 
-Place gen_send(Generator *g, const Expr *expr)
+ValuePlace gen_send(Generator *g, const Expr *expr)
 {
-    Place channel = gen_before(g, expr->left, expr->right->effects);
-    Place value = gen_value_to_send(g, expr->right);
+    ValuePlace channel = gen_before(g, expr->left, expr->right->effects);
+    ValuePlace value = gen_value_to_send(g, expr->right);
     emit(g, expr->span, OP_SEND, value, NOWHERE, channel);
     return value;
 }
@@ -24,7 +24,7 @@ Place gen_send(Generator *g, const Expr *expr)
 typedef struct Choice {
     Expr *label, *communication;
     Stmt *arm;
-    Place value;
+    ValuePlace value;
     Label entry;
 } Choice;
 
@@ -50,7 +50,7 @@ static void settle_index(Generator *g, const Choice *choice)
 }
 
 /* A channel that a local variable keeps alive goes in the table as a bare word. */
-static Place new_table(Generator *g, const Choices *choices, bool may_borrow)
+static ValuePlace new_table(Generator *g, const Choices *choices, bool may_borrow)
 {
     Type *word = type_basic(g->compiler, TYPE_INT), *pointer = type_basic(g->compiler, TYPE_NIL);
     TypeList types = {0};
@@ -68,10 +68,10 @@ static Place new_table(Generator *g, const Choices *choices, bool may_borrow)
     return temporary(g, type_tuple(g->compiler, &types));
 }
 
-static void fill_entry(Generator *g, Choice *choice, Place entry, bool may_borrow)
+static void fill_entry(Generator *g, Choice *choice, ValuePlace entry, bool may_borrow)
 {
     const Expr *communication = choice->communication, *channel = communication->left;
-    Span span = communication->span;
+    CodeSpan span = communication->span;
     size_t dirty = g->frame.dirty.count;
     if (may_borrow && is_local(channel))
         emit(g, span, OP_MOVW, gen_place(g, channel), NOWHERE, entry);
@@ -91,7 +91,7 @@ static void fill_entry(Generator *g, Choice *choice, Place entry, bool may_borro
 }
 
 /* Gives the table. Sets each choice's entry to its number in it. */
-static Place gen_table(Generator *g, Span span, const Choices *choices)
+static ValuePlace gen_table(Generator *g, CodeSpan span, const Choices *choices)
 {
     bool may_borrow = true;
     uint32_t send_count = 0;
@@ -99,7 +99,7 @@ static Place gen_table(Generator *g, Span span, const Choices *choices)
         may_borrow &= !(choice->communication->effects & EFFECT_DROP);
         send_count += choice->communication->kind == EXPR_SEND;
     }
-    Place table = new_table(g, choices, may_borrow);
+    ValuePlace table = new_table(g, choices, may_borrow);
     uint32_t next_send = 0, next_receive = send_count;
     VEC_EACH (choice, choices) {
         choice->entry = choice->communication->kind == EXPR_SEND ? next_send++ : next_receive++;
@@ -112,7 +112,7 @@ static Place gen_table(Generator *g, Span span, const Choices *choices)
     return table;
 }
 
-void gen_receive(Generator *g, const Expr *expr, Place destination)
+void gen_receive(Generator *g, const Expr *expr, ValuePlace destination)
 {
     if (!can_take_result(g, expr->type, destination)) {
         emit_move(g, expr->span, expr->type, gen_copy(g, expr), destination);
@@ -121,7 +121,7 @@ void gen_receive(Generator *g, const Expr *expr, Place destination)
     } else {
         Expr receive = *expr;
         Choice choice = {.communication = &receive, .value = destination};
-        Place table = gen_table(g, expr->span, &(Choices){&choice, 1, 1});
+        ValuePlace table = gen_table(g, expr->span, &(Choices){&choice, 1, 1});
         emit(g, expr->span, OP_ALT, table, NOWHERE, word_temporary(g));
         settle_index(g, &choice);
     }
@@ -192,7 +192,7 @@ static void gen_label(Generator *g, const Choice *choice)
 typedef struct Alt {
     Choices choices;
     size_t next_choice;
-    JumpTable *jumps;
+    CaseTable *jumps;
     SlotList held; /* what must be let go of whichever arm is taken */
     Label end;
 } Alt;
@@ -224,7 +224,7 @@ void gen_alt(Generator *g, Stmt *stmt)
     size_t mark = temporaries_mark(g);
     bool has_default = false;
     Alt alt = {.choices = collect_choices(g, stmt, &has_default)};
-    Place table = gen_table(g, stmt->span, &alt.choices), which = word_temporary(g);
+    ValuePlace table = gen_table(g, stmt->span, &alt.choices), which = word_temporary(g);
     emit(g, stmt->span, has_default ? OP_NBALT : OP_ALT, table, NOWHERE, which);
     alt.jumps = table_new(g, OP_GOTO, alt.choices.count + has_default);
     for (size_t i = 0; i < alt.jumps->targets.count; i++)

@@ -1,17 +1,17 @@
 /* The statements that choose an arm from a table: case, pick and exception handlers. */
 #include "limbo/gen.h"
 
-void table_add_number(Generator *g, JumpTable *table, int64_t number, size_t arm)
+void table_add_number(Generator *g, CaseTable *table, int64_t number, size_t arm)
 {
-    Expr *label = expr_new(g->compiler, EXPR_INTEGER, (Span){0});
+    Expr *label = expr_new(g->compiler, EXPR_INTEGER, (CodeSpan){0});
     label->integer = number;
     APPEND(g->compiler, &table->ranges, (LabelRange){label, label, arm});
 }
 
 /* Makes a target for each arm, and one more for the default. */
-static JumpTable *table_for_arms(Generator *g, Opcode op, const Stmt *stmt, bool *has_default)
+static CaseTable *table_for_arms(Generator *g, Opcode op, const Stmt *stmt, bool *has_default)
 {
-    JumpTable *table = table_new(g, op, stmt->statements.count + 1);
+    CaseTable *table = table_new(g, op, stmt->statements.count + 1);
     *has_default = false;
     for (size_t i = 0; i < stmt->statements.count; i++) {
         if (labels_collect(g->compiler, &stmt->statements.at[i]->labels, i, &table->ranges)) {
@@ -24,7 +24,8 @@ static JumpTable *table_for_arms(Generator *g, Opcode op, const Stmt *stmt, bool
 }
 
 /* A table holds one past the end of each range, so the greatest value of all is tested apart. */
-static void test_greatest(Generator *g, Span span, JumpTable *table, Type *type, Place selector)
+static void test_greatest(Generator *g, CodeSpan span, CaseTable *table, Type *type,
+                          ValuePlace selector)
 {
     LabelRange *last = &VEC_LAST(&table->ranges);
     if (last->high->integer != (table->op == OP_CASE ? INT32_MAX : INT64_MAX))
@@ -51,7 +52,8 @@ static void merge_ranges(LabelRanges *ranges)
     ranges->count = kept;
 }
 
-static void gen_dispatch(Generator *g, Span span, JumpTable *table, Type *type, Place selector)
+static void gen_dispatch(Generator *g, CodeSpan span, CaseTable *table, Type *type,
+                         ValuePlace selector)
 {
     if (table->ranges.count == 0) {
         emit_jump(g, span, VEC_LAST(&table->targets));
@@ -65,7 +67,7 @@ static void gen_dispatch(Generator *g, Span span, JumpTable *table, Type *type, 
 }
 
 /* `dirty` holds what choosing the arm has left to be cleared. */
-static void gen_arms(Generator *g, const Stmt *stmt, const JumpTable *table, bool has_default,
+static void gen_arms(Generator *g, const Stmt *stmt, const CaseTable *table, bool has_default,
                      const SlotList *dirty)
 {
     Exit exit;
@@ -89,7 +91,7 @@ void gen_case(Generator *g, const Stmt *stmt)
     Type *type = stmt->expr->type;
     Opcode op = type->kind == TYPE_STRING ? OP_CASEC : type->kind == TYPE_BIG ? OP_CASEL : OP_CASE;
     bool has_default;
-    JumpTable *table = table_for_arms(g, op, stmt, &has_default);
+    CaseTable *table = table_for_arms(g, op, stmt, &has_default);
     size_t mark = temporaries_mark(g);
     gen_dispatch(g, stmt->span, table, type, gen_place(g, stmt->expr));
     temporaries_release(g, mark);
@@ -101,21 +103,21 @@ void gen_pick(Generator *g, const Stmt *stmt)
 {
     Decl *variable = stmt->decls.at[0];
     variable_open(g, stmt->span, variable);
-    Place object = direct(variable->slot);
+    ValuePlace object = direct(variable->slot);
     object.is_private = true;
     gen_into(g, stmt->expr, object);
     size_t live = g->frame.live.count, mark = temporaries_mark(g);
     variable_live(g, variable);
 
     bool has_default;
-    JumpTable *table = table_for_arms(g, OP_CASE, stmt, &has_default);
+    CaseTable *table = table_for_arms(g, OP_CASE, stmt, &has_default);
     const Type *adt = type_without_tag(variable->type->element);
     if (table->ranges.count == adt->decl->members->tags.count) {
         /* Every tag has an arm, so the default is never taken. */
         VEC_LAST(&table->targets) = table->targets.at[0];
         has_default = true;
     }
-    Place tag = indirect(near_copy(g, stmt->span, variable->type, object), 0);
+    ValuePlace tag = indirect(near_copy(g, stmt->span, variable->type, object), 0);
     emit_table_jump(g, stmt->span, tag, table);
     temporaries_release(g, mark);
     SlotList dirty = take_dirty(g);
@@ -145,7 +147,7 @@ static SlotList slots_taken_since(Generator *g, size_t first)
     SlotList slots = {0};
     g->visit++;
     for (size_t i = first; i < g->frame.taken.count; i++) {
-        Slot *slot = g->frame.taken.at[i];
+        FrameSlot *slot = g->frame.taken.at[i];
         if (slot->visit != g->visit)
             APPEND(g->compiler, &slots, slot);
         slot->visit = g->visit;
@@ -158,7 +160,7 @@ void gen_handler(Generator *g, const Stmt *stmt)
     Decl *variable = stmt->decls.at[0];
     variable_open(g, stmt->span, variable);
     Handler handler = {.first = label_new(g), .variable = variable->slot};
-    JumpTable *arms = table_for_arms(g, OP_NOP, stmt, &handler.has_default);
+    CaseTable *arms = table_for_arms(g, OP_NOP, stmt, &handler.has_default);
     if (arms->ranges.count > 1)
         qsort(arms->ranges.at, arms->ranges.count, sizeof arms->ranges.at[0], compare_patterns);
     handler.arms = arms;

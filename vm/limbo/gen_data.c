@@ -3,7 +3,7 @@
 
 enum { IMMEDIATE_LIMIT = 1 << 29 };
 
-static void reserve(Generator *g, Slot *slot, uint32_t alignment, size_t size)
+static void reserve(Generator *g, FrameSlot *slot, uint32_t alignment, size_t size)
 {
     uint32_t offset = round_up(g->data_size, alignment);
     if (offset + size > LIMIT_DATA_BYTES)
@@ -15,9 +15,9 @@ static void reserve(Generator *g, Slot *slot, uint32_t alignment, size_t size)
     slot->is_far = g->data_size > INT16_MAX;
 }
 
-static Slot *slot_with_layout(Generator *g, Layout *layout, const Expr *value)
+static FrameSlot *slot_with_layout(Generator *g, Layout *layout, const Expr *value)
 {
-    Slot *slot = ALLOCATE(g->compiler, Slot);
+    FrameSlot *slot = ALLOCATE(g->compiler, FrameSlot);
     slot->layout = layout;
     slot->value = value;
     reserve(g, slot, layout->alignment, layout->descriptor.size);
@@ -25,12 +25,12 @@ static Slot *slot_with_layout(Generator *g, Layout *layout, const Expr *value)
     return slot;
 }
 
-Slot *data_slot(Generator *g, Type *type, const Expr *value)
+FrameSlot *data_slot(Generator *g, Type *type, const Expr *value)
 {
     return slot_with_layout(g, layout_of(g, type), value);
 }
 
-Place zero_place(Generator *g, Layout *layout)
+ValuePlace zero_place(Generator *g, Layout *layout)
 {
     if (!layout->zero)
         layout->zero = slot_with_layout(g, layout, NULL);
@@ -38,7 +38,7 @@ Place zero_place(Generator *g, Layout *layout)
 }
 
 /* Machines differ in what nil is, so it is a pointer that nothing sets, and never a number. */
-Place nil_place(Generator *g)
+ValuePlace nil_place(Generator *g)
 {
     return zero_place(g, layout_of(g, type_basic(g->compiler, TYPE_NIL)));
 }
@@ -54,9 +54,9 @@ bool is_zero(const Expr *expr)
     return true;
 }
 
-static Place pooled(Generator *g, const Expr *literal, const void *key, uintptr_t detail)
+static ValuePlace pooled(Generator *g, const Expr *literal, const void *key, uintptr_t detail)
 {
-    Slot *slot = pair_get(&g->constants, key, detail);
+    FrameSlot *slot = pair_get(&g->constants, key, detail);
     if (!slot) {
         slot =
             data_slot(g, literal->type, arena_copy(&g->compiler->arena, literal, sizeof *literal));
@@ -65,7 +65,7 @@ static Place pooled(Generator *g, const Expr *literal, const void *key, uintptr_
     return direct(slot);
 }
 
-Place constant_place(Generator *g, const Expr *literal)
+ValuePlace constant_place(Generator *g, const Expr *literal)
 {
     TypeKind kind = literal->type->kind == TYPE_FIXED ? TYPE_INT : literal->type->kind;
     if (kind == TYPE_INT && literal->integer >= -IMMEDIATE_LIMIT &&
@@ -78,7 +78,7 @@ Place constant_place(Generator *g, const Expr *literal)
     return pooled(g, literal, type_basic(g->compiler, kind), (uintptr_t)literal->integer);
 }
 
-Place real_place(Generator *g, double value)
+ValuePlace real_place(Generator *g, double value)
 {
     Type *type = type_basic(g->compiler, TYPE_REAL);
     return constant_place(g, &(Expr){.kind = EXPR_REAL, .type = type, .real = value});
@@ -218,19 +218,19 @@ static void add_value(DataWriter *writer, uint32_t offset, const Expr *value)
  * is the least value, one past the greatest (of strings, the greatest or nil), and a pc; and their
  * default pc comes last. In `casel`, each of those takes 8 bytes.
  */
-static uint32_t table_unit(const JumpTable *table)
+static uint32_t table_unit(const CaseTable *table)
 {
     return table->op == OP_CASEL ? LONG_BYTES : WORD_BYTES;
 }
 
-static size_t table_size(const JumpTable *table)
+static size_t table_size(const CaseTable *table)
 {
     if (table->op == OP_GOTO)
         return (table->ranges.count + 1) * WORD_BYTES;
     return (3 * table->ranges.count + 2) * table_unit(table);
 }
 
-static void add_bounds(DataWriter *writer, const JumpTable *table, const LabelRange *range,
+static void add_bounds(DataWriter *writer, const CaseTable *table, const LabelRange *range,
                        uint32_t at, uint8_t *map)
 {
     if (table->op == OP_CASE) {
@@ -249,7 +249,7 @@ static void add_bounds(DataWriter *writer, const JumpTable *table, const LabelRa
     }
 }
 
-static void add_table(DataWriter *writer, const JumpTable *table, uint8_t *map)
+static void add_table(DataWriter *writer, const CaseTable *table, uint8_t *map)
 {
     uint32_t at = (uint32_t)table->slot->offset, unit = table_unit(table);
     uint32_t first_pc = table->function->first_pc;
@@ -279,7 +279,7 @@ void data_finish(Generator *g)
     DataWriter writer = {.g = g, .run_bytes = &g->compiler->text};
     uint8_t *map = map_for_size(g, module->data_size);
     VEC_EACH (item, &g->data) {
-        const Slot *slot = *item;
+        const FrameSlot *slot = *item;
         map_add_pointers(map, slot->layout, (uint32_t)slot->offset);
         if (slot->value)
             add_value(&writer, (uint32_t)slot->offset, slot->value);

@@ -1,17 +1,17 @@
 /* Places, labels, and adding steps to the function. */
 #include "limbo/gen.h"
 
-Place immediate(int32_t value)
+ValuePlace immediate(int32_t value)
 {
-    return (Place){.kind = PLACE_IMMEDIATE, .value = value};
+    return (ValuePlace){.kind = PLACE_IMMEDIATE, .value = value};
 }
 
-Place direct(Slot *slot)
+ValuePlace direct(FrameSlot *slot)
 {
-    return (Place){.kind = PLACE_DIRECT, .slot = slot};
+    return (ValuePlace){.kind = PLACE_DIRECT, .slot = slot};
 }
 
-Place indirect(Place pointer, uint32_t field)
+ValuePlace indirect(ValuePlace pointer, uint32_t field)
 {
     pointer.kind = PLACE_INDIRECT;
     pointer.field = (uint16_t)field;
@@ -19,7 +19,7 @@ Place indirect(Place pointer, uint32_t field)
     return pointer;
 }
 
-Place place_plus(Place place, uint32_t offset)
+ValuePlace place_plus(ValuePlace place, uint32_t offset)
 {
     if (place.kind == PLACE_INDIRECT)
         place.field += offset;
@@ -28,19 +28,20 @@ Place place_plus(Place place, uint32_t offset)
     return place;
 }
 
-bool same_place(Place a, Place b)
+bool same_place(ValuePlace a, ValuePlace b)
 {
     return a.kind == b.kind && a.slot == b.slot && a.value == b.value && a.field == b.field;
 }
 
-bool is_near(Place place)
+bool is_near(ValuePlace place)
 {
     if (place.kind == PLACE_IMMEDIATE)
         return place.value >= INT16_MIN && place.value <= INT16_MAX;
     return place.kind == PLACE_DIRECT && !place.slot->is_far;
 }
 
-Step *emit(Generator *g, Span span, Opcode op, Place source, Place middle, Place destination)
+Step *emit(Generator *g, CodeSpan span, Opcode op, ValuePlace source, ValuePlace middle,
+           ValuePlace destination)
 {
     if (++g->step_count > LIMIT_INSTRUCTIONS)
         compiler_fatal(g->compiler, span.start, "the module has more than %d instructions",
@@ -55,7 +56,7 @@ Step *emit(Generator *g, Span span, Opcode op, Place source, Place middle, Place
     return &VEC_LAST(&g->frame.steps);
 }
 
-Opcode family_opcode(Generator *g, Family family, Type *type, Place *detail)
+Opcode family_opcode(Generator *g, Family family, Type *type, ValuePlace *detail)
 {
     enum { BYTE, WORD, BIG, REAL, POINTER, BYTES, MIXED, SHAPES };
     static const Opcode opcodes[][SHAPES] = {
@@ -76,20 +77,20 @@ Opcode family_opcode(Generator *g, Family family, Type *type, Place *detail)
     return opcodes[family][is_plain ? BYTES : MIXED];
 }
 
-void emit_move(Generator *g, Span span, Type *type, Place source, Place destination)
+void emit_move(Generator *g, CodeSpan span, Type *type, ValuePlace source, ValuePlace destination)
 {
     if (same_place(source, destination) || type_laid_out(g->compiler, type)->size == 0)
         return;
-    Place detail;
+    ValuePlace detail;
     Opcode op = family_opcode(g, FAMILY_MOVE, type, &detail);
     emit(g, span, op, source, detail, destination);
 }
 
-Place near_copy(Generator *g, Span span, Type *type, Place place)
+ValuePlace near_copy(Generator *g, CodeSpan span, Type *type, ValuePlace place)
 {
     if (is_near(place))
         return place;
-    Place copy = temporary(g, type);
+    ValuePlace copy = temporary(g, type);
     copy.slot->lingers = !type_needs_prompt_release(g, type);
     emit_move(g, span, type, place, copy);
     return copy;
@@ -106,31 +107,31 @@ void label_here(Generator *g, Label label)
     g->frame.labels.at[label] = (uint32_t)g->frame.steps.count;
 }
 
-Place label_place(Label label)
+ValuePlace label_place(Label label)
 {
-    return (Place){.kind = PLACE_LABEL, .value = (int32_t)label};
+    return (ValuePlace){.kind = PLACE_LABEL, .value = (int32_t)label};
 }
 
-void emit_jump(Generator *g, Span span, Label label)
+void emit_jump(Generator *g, CodeSpan span, Label label)
 {
     emit(g, span, OP_JMP, NOWHERE, NOWHERE, label_place(label));
 }
 
-JumpTable *table_new(Generator *g, Opcode op, size_t target_count)
+CaseTable *table_new(Generator *g, Opcode op, size_t target_count)
 {
-    JumpTable *table = ALLOCATE(g->compiler, JumpTable);
+    CaseTable *table = ALLOCATE(g->compiler, CaseTable);
     table->op = op;
     table->function = g->frame.function->code;
-    table->slot = ALLOCATE(g->compiler, Slot);
+    table->slot = ALLOCATE(g->compiler, FrameSlot);
     table->slot->in_data = true;
     for (size_t i = 0; i < target_count; i++)
         APPEND(g->compiler, &table->targets, label_new(g));
     return table;
 }
 
-void emit_table_jump(Generator *g, Span span, Place selector, JumpTable *table)
+void emit_table_jump(Generator *g, CodeSpan span, ValuePlace selector, CaseTable *table)
 {
     /* A `goto` points past the count with which its table begins. */
-    Place place = place_plus(direct(table->slot), table->op == OP_GOTO ? WORD_BYTES : 0);
+    ValuePlace place = place_plus(direct(table->slot), table->op == OP_GOTO ? WORD_BYTES : 0);
     emit(g, span, table->op, selector, NOWHERE, place)->table = table;
 }

@@ -4,14 +4,15 @@
  */
 #include "limbo/gen.h"
 
-static void gen_length(Generator *g, Span span, const Type *type, Place value, Place destination)
+static void gen_length(Generator *g, CodeSpan span, const Type *type, ValuePlace value,
+                       ValuePlace destination)
 {
     Opcode op = type->kind == TYPE_STRING ? OP_LENC : type->kind == TYPE_ARRAY ? OP_LENA : OP_LENL;
     emit(g, span, op, value, NOWHERE, destination);
 }
 
 /* The operand, computed in the destination itself if that saves a temporary of the same kind. */
-static Place gen_operand(Generator *g, const Expr *expr, Place destination)
+static ValuePlace gen_operand(Generator *g, const Expr *expr, ValuePlace destination)
 {
     const Expr *operand = expr->left;
     if (!destination.is_private || is_addressable(operand) || !type_is_pointer(operand->type) ||
@@ -21,9 +22,9 @@ static Place gen_operand(Generator *g, const Expr *expr, Place destination)
     return destination;
 }
 
-static void gen_unary(Generator *g, const Expr *expr, Place destination)
+static void gen_unary(Generator *g, const Expr *expr, ValuePlace destination)
 {
-    Place detail = NOWHERE;
+    ValuePlace detail = NOWHERE;
     Opcode op = expr->op == TOKEN_TL ? OP_TAIL : OP_NEGF;
     switch (expr->op) {
     case TOKEN_NOT:
@@ -47,42 +48,42 @@ static void gen_unary(Generator *g, const Expr *expr, Place destination)
     emit(g, expr->span, op, gen_operand(g, expr, destination), detail, destination);
 }
 
-static void gen_character(Generator *g, const Expr *expr, Place destination)
+static void gen_character(Generator *g, const Expr *expr, ValuePlace destination)
 {
-    Place string = gen_before(g, expr->left, expr->right->effects);
+    ValuePlace string = gen_before(g, expr->left, expr->right->effects);
     emit(g, expr->span, OP_INDC, string, gen_near(g, expr->right), destination);
 }
 
 /* The instruction slices in place, so the whole is first copied to where the slice is wanted. */
-static void gen_slice(Generator *g, const Expr *expr, Place destination)
+static void gen_slice(Generator *g, const Expr *expr, ValuePlace destination)
 {
     const Expr *from = expr->items.at[0], *to = expr->items.at[1];
-    Place whole = destination;
+    ValuePlace whole = destination;
     if (destination.is_private && !is_addressable(expr->left))
         gen_into(g, expr->left, destination);
     else
         whole = gen_before(g, expr->left, from->effects | (to ? to->effects : 0));
 
-    Place start = is_direct(from) ? gen_place(g, from) : gen_copy(g, from);
-    Place end = to ? gen_near(g, to) : word_temporary(g);
+    ValuePlace start = is_direct(from) ? gen_place(g, from) : gen_copy(g, from);
+    ValuePlace end = to ? gen_near(g, to) : word_temporary(g);
     if (!to)
         gen_length(g, expr->span, expr->type, whole, end);
-    Place work = destination.is_private || same_place(whole, destination)
-                     ? destination
-                     : temporary(g, expr->type);
+    ValuePlace work = destination.is_private || same_place(whole, destination)
+                          ? destination
+                          : temporary(g, expr->type);
     emit_move(g, expr->span, expr->type, whole, work);
     emit(g, expr->span, expr->type->kind == TYPE_STRING ? OP_SLICEC : OP_SLICEA, start, end, work);
     emit_move(g, expr->span, expr->type, work, destination);
 }
 
-static void gen_new_channel(Generator *g, const Expr *expr, Place destination)
+static void gen_new_channel(Generator *g, const Expr *expr, ValuePlace destination)
 {
-    Place size = expr->left ? gen_near(g, expr->left) : immediate(0), detail;
+    ValuePlace size = expr->left ? gen_near(g, expr->left) : immediate(0), detail;
     Opcode op = family_opcode(g, FAMILY_CHANNEL, expr->type->element, &detail);
     emit(g, expr->span, op, detail, size, destination);
 }
 
-static void gen_computed(Generator *g, const Expr *expr, Place destination)
+static void gen_computed(Generator *g, const Expr *expr, ValuePlace destination)
 {
     switch (expr->kind) {
     case EXPR_UNARY:
@@ -127,7 +128,7 @@ static void gen_computed(Generator *g, const Expr *expr, Place destination)
     }
 }
 
-void gen_into(Generator *g, const Expr *expr, Place destination)
+void gen_into(Generator *g, const Expr *expr, ValuePlace destination)
 {
     size_t mark = temporaries_mark(g);
     if (is_addressable(expr))

@@ -23,7 +23,7 @@ void frame_begin(Generator *g, Function *function)
     frame->argument_end = FRAME_ARGUMENTS;
     VEC_EACH (item, &function->arguments) {
         Decl *argument = *item;
-        argument->slot = ALLOCATE(g->compiler, Slot);
+        argument->slot = ALLOCATE(g->compiler, FrameSlot);
         argument->slot->layout = layout_of(g, argument->type);
         argument->slot->offset =
             (int32_t)argument_offset(g, argument->type, &frame->argument_end, argument->span);
@@ -33,7 +33,7 @@ void frame_begin(Generator *g, Function *function)
 }
 
 /* Pointers come first and together, so that making and freeing a frame looks at few words. */
-static unsigned rank_in_frame(const Slot *slot)
+static unsigned rank_in_frame(const FrameSlot *slot)
 {
     const Layout *layout = slot->layout;
     unsigned rank = layout->pointer_count             ? layout->alignment == LONG_BYTES
@@ -49,7 +49,7 @@ uint32_t frame_lay_out(Generator *g)
     uint32_t size = frame->argument_end;
     for (unsigned rank = 0; rank <= 5; rank++) {
         for (size_t i = frame->function->arguments.count; i < frame->slots.count; i++) {
-            Slot *slot = frame->slots.at[i];
+            FrameSlot *slot = frame->slots.at[i];
             if (rank_in_frame(slot) != rank)
                 continue;
             slot->offset = (int32_t)round_up(size, slot->layout->alignment);
@@ -67,10 +67,10 @@ uint32_t frame_lay_out(Generator *g)
     return round_up(size + ends_empty, LONG_BYTES);
 }
 
-static Slot *new_slot(Generator *g, Layout *layout, bool must_be_near)
+static FrameSlot *new_slot(Generator *g, Layout *layout, bool must_be_near)
 {
     Frame *frame = &g->frame;
-    Slot *slot = ALLOCATE(g->compiler, Slot);
+    FrameSlot *slot = ALLOCATE(g->compiler, FrameSlot);
     slot->layout = layout;
     slot->is_untouched = true;
     slot->is_far = !must_be_near && frame->near_bytes + layout->descriptor.size > NEAR_VARIABLES;
@@ -84,7 +84,7 @@ static Slot *new_slot(Generator *g, Layout *layout, bool must_be_near)
     return slot;
 }
 
-static Slot *slot_take(Generator *g, Type *type, bool is_temporary)
+static FrameSlot *slot_take(Generator *g, Type *type, bool is_temporary)
 {
     Layout *layout = layout_of(g, type);
     if (layout->function != g->frame.function->code) {
@@ -92,8 +92,8 @@ static Slot *slot_take(Generator *g, Type *type, bool is_temporary)
         layout->free[false] = layout->free[true] = NULL;
     }
     bool must_be_near = is_temporary && !type_is_aggregate(type);
-    Slot **list = &layout->free[!must_be_near && layout->free[true]];
-    Slot *slot = *list;
+    FrameSlot **list = &layout->free[!must_be_near && layout->free[true]];
+    FrameSlot *slot = *list;
     if (slot) {
         *list = slot->next_free;
         slot->is_untouched = false;
@@ -108,14 +108,14 @@ static Slot *slot_take(Generator *g, Type *type, bool is_temporary)
     return slot;
 }
 
-static bool may_linger(const Generator *g, const Slot *slot)
+static bool may_linger(const Generator *g, const FrameSlot *slot)
 {
     return slot->lingers && g->frame.loop_depth > 0;
 }
 
-static void slot_free(Generator *g, Slot *slot)
+static void slot_free(Generator *g, FrameSlot *slot)
 {
-    Slot **list = &slot->layout->free[slot->is_far];
+    FrameSlot **list = &slot->layout->free[slot->is_far];
     slot->is_busy = false;
     slot->next_free = *list;
     *list = slot;
@@ -123,23 +123,23 @@ static void slot_free(Generator *g, Slot *slot)
         APPEND(g->compiler, &g->frame.lingering, slot);
 }
 
-Place temporary(Generator *g, Type *type)
+ValuePlace temporary(Generator *g, Type *type)
 {
-    Place place = direct(slot_take(g, type, true));
+    ValuePlace place = direct(slot_take(g, type, true));
     place.is_private = true;
     APPEND(g->compiler, &g->frame.temporaries, place.slot);
     return place;
 }
 
-Place temporary_for(Generator *g, const Expr *expr)
+ValuePlace temporary_for(Generator *g, const Expr *expr)
 {
-    Place place = temporary(g, expr->type);
+    ValuePlace place = temporary(g, expr->type);
     place.slot->lingers = place.slot->layout->pointer_count && expr_is_copy(expr) &&
                           !type_needs_prompt_release(g, expr->type);
     return place;
 }
 
-Place word_temporary(Generator *g)
+ValuePlace word_temporary(Generator *g)
 {
     return temporary(g, type_basic(g->compiler, TYPE_INT));
 }
@@ -152,20 +152,20 @@ size_t temporaries_mark(const Generator *g)
 void temporaries_release(Generator *g, size_t mark)
 {
     while (g->frame.temporaries.count > mark) {
-        Slot *slot = VEC_POP(&g->frame.temporaries);
+        FrameSlot *slot = VEC_POP(&g->frame.temporaries);
         slot_free(g, slot);
         if (slot->layout->pointer_count && !may_linger(g, slot))
             APPEND(g->compiler, &g->frame.dirty, slot);
     }
 }
 
-static Step *emit_zero_fill(Generator *g, Span span, Slot *slot)
+static Step *emit_zero_fill(Generator *g, CodeSpan span, FrameSlot *slot)
 {
-    Place type = immediate(descriptor_number(g, slot->layout->descriptor));
+    ValuePlace type = immediate(descriptor_number(g, slot->layout->descriptor));
     return emit(g, span, OP_MOVMP, zero_place(g, slot->layout), type, direct(slot));
 }
 
-void emit_clear(Generator *g, Span span, Slot *slot)
+void emit_clear(Generator *g, CodeSpan span, FrameSlot *slot)
 {
     const Layout *layout = slot->layout;
     if (layout->pointer_count > MOST_SINGLE_CLEARS) {
@@ -181,18 +181,18 @@ void emit_clear(Generator *g, Span span, Slot *slot)
     }
 }
 
-void emit_clears(Generator *g, Span span, const SlotList *slots, size_t first)
+void emit_clears(Generator *g, CodeSpan span, const SlotList *slots, size_t first)
 {
     g->visit++;
     for (size_t i = first; i < slots->count; i++) {
-        Slot *slot = slots->at[i];
+        FrameSlot *slot = slots->at[i];
         if (!slot->is_busy && slot->visit != g->visit)
             emit_clear(g, span, slot);
         slot->visit = g->visit;
     }
 }
 
-void clear_dirty(Generator *g, Span span, size_t first)
+void clear_dirty(Generator *g, CodeSpan span, size_t first)
 {
     SlotList *dirty = &g->frame.dirty;
     emit_clears(g, span, dirty, first);
@@ -216,7 +216,7 @@ SlotList take_dirty(Generator *g)
     return taken;
 }
 
-Place variable_place(Generator *g, Decl *variable)
+ValuePlace variable_place(Generator *g, Decl *variable)
 {
     if (variable->target) {
         const Type *home = type_laid_out(g->compiler, variable->target->type);
@@ -229,20 +229,20 @@ Place variable_place(Generator *g, Decl *variable)
     return direct(variable->slot);
 }
 
-void variable_zero(Generator *g, Span span, Decl *variable)
+void variable_zero(Generator *g, CodeSpan span, Decl *variable)
 {
-    Slot *slot = variable->slot;
+    FrameSlot *slot = variable->slot;
     bool is_all_pointers =
         slot->layout->pointer_count * WORD_BYTES == slot->layout->descriptor.size;
     if (is_all_pointers && slot->is_untouched && g->frame.loop_depth == 0)
         return;
     TypeKind kind = variable->type->kind;
-    Place zero =
+    ValuePlace zero =
         kind == TYPE_INT || kind == TYPE_FIXED ? immediate(0) : zero_place(g, slot->layout);
     emit_move(g, span, variable->type, zero, direct(slot));
 }
 
-void variable_open(Generator *g, Span span, Decl *variable)
+void variable_open(Generator *g, CodeSpan span, Decl *variable)
 {
     if (variable->slot)
         return;
@@ -252,7 +252,7 @@ void variable_open(Generator *g, Span span, Decl *variable)
         variable_zero(g, span, variable);
 }
 
-static void add_live(Generator *g, Slot *slot)
+static void add_live(Generator *g, FrameSlot *slot)
 {
     if (slot->layout->pointer_count && !may_linger(g, slot))
         APPEND(g->compiler, &g->frame.live, slot);
@@ -264,7 +264,7 @@ void variable_live(Generator *g, Decl *variable)
         add_live(g, variable->slot);
 }
 
-size_t variables_open(Generator *g, Span span, const DeclList *variables)
+size_t variables_open(Generator *g, CodeSpan span, const DeclList *variables)
 {
     size_t mark = g->frame.live.count;
     VEC_EACH (variable, variables) {
@@ -275,7 +275,7 @@ size_t variables_open(Generator *g, Span span, const DeclList *variables)
     return mark;
 }
 
-void variables_close(Generator *g, Span span, const DeclList *variables, size_t mark)
+void variables_close(Generator *g, CodeSpan span, const DeclList *variables, size_t mark)
 {
     VEC_EACH (variable, variables)
         slot_free(g, (*variable)->slot);

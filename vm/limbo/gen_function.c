@@ -9,7 +9,7 @@ void function_want(Generator *g, Function *function)
     APPEND(g->compiler, &g->wanted, function);
 }
 
-static void set_operand(Generator *g, Operand *operand, Place place, bool is_source)
+static void set_operand(Generator *g, Operand *operand, ValuePlace place, bool is_source)
 {
     operand->value = place.value;
     if (place.kind == PLACE_DIRECT || place.kind == PLACE_INDIRECT) {
@@ -27,7 +27,7 @@ static void set_operand(Generator *g, Operand *operand, Place place, bool is_sou
     }
 }
 
-static SourcePoint point_of(Position position)
+static SourcePoint point_of(TextPosition position)
 {
     return (SourcePoint){position.file, position.line, position.column};
 }
@@ -68,7 +68,7 @@ static int32_t clear_type(Generator *g, const SlotList *slots)
 static ExceptionHandler finished_handler(Generator *g, const Handler *handler)
 {
     Arena *kept = &g->compiler->module->arena;
-    const JumpTable *arms = handler->arms;
+    const CaseTable *arms = handler->arms;
     HandlerCase *cases = ARENA_ARRAY(kept, HandlerCase, arms->ranges.count);
     ExceptionHandler finished = {
         .exception_offset = handler->variable->offset,

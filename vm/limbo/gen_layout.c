@@ -84,7 +84,7 @@ int32_t descriptor_number(Generator *g, TypeDescriptor descriptor)
     return *number;
 }
 
-Place descriptor_place(Generator *g, Type *type)
+ValuePlace descriptor_place(Generator *g, Type *type)
 {
     return immediate(descriptor_number(g, layout_of(g, type)->descriptor));
 }
@@ -112,7 +112,7 @@ int32_t frame_descriptor(Generator *g, const SlotList *slots, uint32_t size)
     return *number;
 }
 
-uint32_t argument_offset(Generator *g, Type *type, uint32_t *end, Span span)
+uint32_t argument_offset(Generator *g, Type *type, uint32_t *end, CodeSpan span)
 {
     uint32_t offset = round_up(*end, type_laid_out(g->compiler, type)->alignment);
     *end = offset + type->size;

@@ -33,7 +33,7 @@ static bool links_data(const Interface *interface)
     return interface->data.count > 0 && (interface->data_is_used || interface->is_exposed);
 }
 
-static bool is_linked(const Interface *interface, const Link *link)
+static bool is_linked(const Interface *interface, const LinkedMember *link)
 {
     return link->is_used || interface->is_exposed;
 }
@@ -62,7 +62,7 @@ static int32_t number_for(Generator *g, PairMap *numbers, const void *key, size_
     return *number;
 }
 
-Place import_table_place(Generator *g, Type *module)
+ValuePlace import_table_place(Generator *g, Type *module)
 {
     Interface *interface = module ? interface_shared(g->compiler, module) : NULL;
     int32_t number =
@@ -75,7 +75,7 @@ Place import_table_place(Generator *g, Type *module)
     return immediate(number);
 }
 
-Place link_index_place(Generator *g, const Expr *index)
+ValuePlace link_index_place(Generator *g, const Expr *index)
 {
     if (index->left->kind != EXPR_SELF) {
         number_links(interface_shared(g->compiler, index->left->type));

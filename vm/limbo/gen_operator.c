@@ -74,7 +74,7 @@ Opcode opposite_branch(Opcode branch)
  * Where there is a choice, the operand of the higher rank is the source. Inferno's compiler orders
  * them alike, so that the same fused instructions serve the code of both.
  */
-static unsigned source_rank(Place place)
+static unsigned source_rank(ValuePlace place)
 {
     if (!is_near(place))
         return 4;
@@ -96,7 +96,8 @@ bool is_plain_operation(const Expr *expr)
     return expr->kind == EXPR_BINARY && !is_condition(expr) && !is_scaled(expr->op, expr->type);
 }
 
-static Place gen_into_or_copy(Generator *g, const Expr *expr, Place destination, bool use_it)
+static ValuePlace gen_into_or_copy(Generator *g, const Expr *expr, ValuePlace destination,
+                                   bool use_it)
 {
     if (!use_it || expr->kind == EXPR_POSTFIX)
         return gen_copy(g, expr);
@@ -104,7 +105,7 @@ static Place gen_into_or_copy(Generator *g, const Expr *expr, Place destination,
     return destination;
 }
 
-Operands gen_operands(Generator *g, const Expr *expr, Place destination)
+Operands gen_operands(Generator *g, const Expr *expr, ValuePlace destination)
 {
     const Expr *left = expr->left, *right = expr->right;
     bool is_usable =
@@ -130,13 +131,13 @@ Operands gen_operands(Generator *g, const Expr *expr, Place destination)
 }
 
 /* The result is `factor` times the product or quotient of the two words. */
-static void emit_scaled(Generator *g, Span span, TokenKind op, double factor, Operands operands,
-                        Place destination)
+static void emit_scaled(Generator *g, CodeSpan span, TokenKind op, double factor, Operands operands,
+                        ValuePlace destination)
 {
     Type *word = type_basic(g->compiler, TYPE_INT), *real = type_basic(g->compiler, TYPE_REAL);
     int shift;
     if (fixed_shift(factor, &shift)) {
-        Place left = near_copy(g, span, word, operands.left);
+        ValuePlace left = near_copy(g, span, word, operands.left);
         emit(g, span, OP_MOVW, immediate(shift), NOWHERE,
              place_plus(direct(&g->header), FRAME_SHIFT));
         emit(g, span, op == TOKEN_TIMES ? OP_MULX : OP_DIVX, operands.right, left, destination);
@@ -145,7 +146,7 @@ static void emit_scaled(Generator *g, Span span, TokenKind op, double factor, Op
     /* A real has bits enough to give the nearest unit. Dividing by zero still fails as for ints. */
     if (op == TOKEN_DIVIDE)
         emit(g, span, OP_DIVW, operands.right, immediate(0), word_temporary(g));
-    Place left = temporary(g, real), right = temporary(g, real);
+    ValuePlace left = temporary(g, real), right = temporary(g, real);
     emit(g, span, OP_CVTWF, operands.left, NOWHERE, left);
     emit(g, span, OP_CVTWF, operands.right, NOWHERE, right);
     emit(g, span, op == TOKEN_TIMES ? OP_MULF : OP_DIVF, right, NOWHERE, left);
@@ -158,14 +159,14 @@ static double scaled_factor(TokenKind op, const Type *left, const Type *right, c
     return (op == TOKEN_TIMES ? a * b : a / b) / type_scale(result);
 }
 
-void emit_operation(Generator *g, Span span, TokenKind op, Type *type, Operands operands,
-                    Place destination)
+void emit_operation(Generator *g, CodeSpan span, TokenKind op, Type *type, Operands operands,
+                    ValuePlace destination)
 {
     if (is_scaled(op, type)) {
         emit_scaled(g, span, op, scaled_factor(op, type, type, type), operands, destination);
         return;
     }
-    Place left = operands.left, right = operands.right;
+    ValuePlace left = operands.left, right = operands.right;
     if (mirrors[op] && type->kind != TYPE_STRING && !same_place(left, destination) &&
         (same_place(right, destination) || source_rank(left) > source_rank(right))) {
         left = operands.right;
@@ -193,7 +194,7 @@ static bool leaves_unchanged(const Expr *expr)
     return expr->right->integer == 0 && op != TOKEN_BIT_AND && op != TOKEN_REMAINDER;
 }
 
-void gen_binary(Generator *g, const Expr *expr, Place destination)
+void gen_binary(Generator *g, const Expr *expr, ValuePlace destination)
 {
     if (is_condition(expr)) {
         gen_truth(g, expr, destination);
@@ -212,7 +213,8 @@ void gen_binary(Generator *g, const Expr *expr, Place destination)
     }
 }
 
-static void emit_fixed_cast(Generator *g, const Expr *expr, Place value, Place destination)
+static void emit_fixed_cast(Generator *g, const Expr *expr, ValuePlace value,
+                            ValuePlace destination)
 {
     Type *real = type_basic(g->compiler, TYPE_REAL), *from = expr->left->type;
     double factor = type_scale(from) / type_scale(expr->type);
@@ -222,7 +224,7 @@ static void emit_fixed_cast(Generator *g, const Expr *expr, Place value, Place d
             emit(g, expr->span, OP_CVTXX, value, immediate(shift), destination);
             return;
         }
-        Place widened = temporary(g, real);
+        ValuePlace widened = temporary(g, real);
         emit(g, expr->span, OP_CVTWF, value, NOWHERE, widened);
         value = widened;
     }
@@ -230,10 +232,10 @@ static void emit_fixed_cast(Generator *g, const Expr *expr, Place value, Place d
          near_copy(g, expr->span, real, real_place(g, factor)), destination);
 }
 
-void gen_cast(Generator *g, const Expr *expr, Place destination)
+void gen_cast(Generator *g, const Expr *expr, ValuePlace destination)
 {
     const Type *from = expr->left->type, *to = expr->type;
-    Place value = gen_place(g, expr->left);
+    ValuePlace value = gen_place(g, expr->left);
     if (from->kind == TYPE_FIXED || to->kind == TYPE_FIXED) {
         emit_fixed_cast(g, expr, value, destination);
         return;
@@ -244,8 +246,8 @@ void gen_cast(Generator *g, const Expr *expr, Place destination)
     emit(g, expr->span, op, value, NOWHERE, destination);
 }
 
-static void emit_comparison(Generator *g, Span span, TokenKind op, Type *type, Operands operands,
-                            Label label)
+static void emit_comparison(Generator *g, CodeSpan span, TokenKind op, Type *type,
+                            Operands operands, Label label)
 {
     if (source_rank(operands.left) < source_rank(operands.right)) {
         operands = (Operands){operands.right, operands.left};
@@ -300,7 +302,7 @@ void gen_branch(Generator *g, const Expr *condition, bool sense, Label label)
     temporaries_release(g, mark);
 }
 
-void gen_truth(Generator *g, const Expr *condition, Place destination)
+void gen_truth(Generator *g, const Expr *condition, ValuePlace destination)
 {
     Label is_false = label_new(g), end = label_new(g);
     gen_branch(g, condition, false, is_false);

@@ -44,23 +44,23 @@ bool is_addressable(const Expr *expr)
            expr->kind == EXPR_MODULE_DATA || expr->kind == EXPR_ASSIGN;
 }
 
-Place gen_copy(Generator *g, const Expr *expr)
+ValuePlace gen_copy(Generator *g, const Expr *expr)
 {
     if (expr->kind == EXPR_POSTFIX)
         return gen_postfix(g, expr);
-    Place copy = temporary_for(g, expr);
+    ValuePlace copy = temporary_for(g, expr);
     gen_into(g, expr, copy);
     return copy;
 }
 
-Place gen_near(Generator *g, const Expr *expr)
+ValuePlace gen_near(Generator *g, const Expr *expr)
 {
     if (!is_direct(expr) && expr->kind != EXPR_ASSIGN)
         return gen_copy(g, expr);
     return near_copy(g, expr->span, expr->type, gen_place(g, expr));
 }
 
-Place gen_before(Generator *g, const Expr *expr, unsigned effects)
+ValuePlace gen_before(Generator *g, const Expr *expr, unsigned effects)
 {
     const Expr *whole = whole_of(expr);
     bool can_wait = is_direct(whole) || (is_through_pointer(whole) && is_direct(whole->left));
@@ -73,7 +73,7 @@ static bool is_threatened(const Expr *holder, unsigned effects)
     return effects & (is_local(holder) ? EFFECT_DROP : EFFECT_DROP | EFFECT_WAIT | EFFECT_CALL);
 }
 
-static Place gen_pointer(Generator *g, const Expr *pointer, unsigned effects)
+static ValuePlace gen_pointer(Generator *g, const Expr *pointer, unsigned effects)
 {
     return is_threatened(pointer, effects) ? gen_copy(g, pointer) : gen_near(g, pointer);
 }
@@ -92,38 +92,38 @@ Opcode index_opcode(Generator *g, Type *element)
     }
 }
 
-static Place gen_element(Generator *g, const Expr *expr, unsigned effects)
+static ValuePlace gen_element(Generator *g, const Expr *expr, unsigned effects)
 {
-    Place array = is_threatened(expr->left, effects)
-                      ? gen_copy(g, expr->left)
-                      : gen_before(g, expr->left, expr->right->effects);
-    Place index = gen_place(g, expr->right);
-    Place address = index.is_private && is_near(index) ? index : word_temporary(g);
+    ValuePlace array = is_threatened(expr->left, effects)
+                           ? gen_copy(g, expr->left)
+                           : gen_before(g, expr->left, expr->right->effects);
+    ValuePlace index = gen_place(g, expr->right);
+    ValuePlace address = index.is_private && is_near(index) ? index : word_temporary(g);
     emit(g, expr->span, index_opcode(g, expr->type), array, address, index);
     return indirect(address, 0);
 }
 
 /* A module's first word points at its data. */
-static Place gen_module_data(Generator *g, const Expr *expr, unsigned effects)
+static ValuePlace gen_module_data(Generator *g, const Expr *expr, unsigned effects)
 {
-    Place module = gen_pointer(g, expr->left, effects), data = word_temporary(g);
+    ValuePlace module = gen_pointer(g, expr->left, effects), data = word_temporary(g);
     emit(g, expr->span, OP_MOVW, indirect(module, 0), NOWHERE, data);
     Type *all = interface_of(g->compiler, expr->left->type)->data_type;
     return indirect(data, type_laid_out(g->compiler, all)->fields.at[expr->decl->index].offset);
 }
 
-static Place gen_field(Generator *g, const Expr *expr, unsigned effects)
+static ValuePlace gen_field(Generator *g, const Expr *expr, unsigned effects)
 {
     bool by_value = is_field_by_value(expr);
     Type *whole = by_value ? expr->left->type : expr->left->type->element;
     uint32_t offset = type_laid_out(g->compiler, whole)->fields.at[expr->integer].offset;
-    Place place = by_value ? place_plus(gen_lasting_place(g, expr->left, effects), offset)
-                           : indirect(gen_pointer(g, expr->left, effects), offset);
+    ValuePlace place = by_value ? place_plus(gen_lasting_place(g, expr->left, effects), offset)
+                                : indirect(gen_pointer(g, expr->left, effects), offset);
     place.is_private = false;
     return place;
 }
 
-Place gen_lasting_place(Generator *g, const Expr *expr, unsigned effects)
+ValuePlace gen_lasting_place(Generator *g, const Expr *expr, unsigned effects)
 {
     if (expr_is_literal(expr))
         return constant_place(g, expr);
@@ -155,7 +155,7 @@ Place gen_lasting_place(Generator *g, const Expr *expr, unsigned effects)
     }
 }
 
-Place gen_place(Generator *g, const Expr *expr)
+ValuePlace gen_place(Generator *g, const Expr *expr)
 {
     return gen_lasting_place(g, expr, 0);
 }

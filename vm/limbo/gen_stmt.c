@@ -11,7 +11,7 @@ static bool is_simple(const Stmt *stmt)
 }
 
 /* Not the last line inside a branch or a loop, which would then seem to run when it does not. */
-Span closing_span(const Stmt *stmt)
+CodeSpan closing_span(const Stmt *stmt)
 {
     if ((stmt->kind != STMT_BLOCK && stmt->kind != STMT_ARM) || stmt->statements.count == 0)
         return stmt->span;
@@ -20,7 +20,7 @@ Span closing_span(const Stmt *stmt)
 }
 
 /* The line that runs first, and so exactly as often as the statement is entered. */
-static Span opening_span(const Stmt *stmt)
+static CodeSpan opening_span(const Stmt *stmt)
 {
     for (;;) {
         if (stmt->kind == STMT_DO || stmt->kind == STMT_HANDLER)
@@ -193,7 +193,7 @@ static void gen_return(Generator *g, const Stmt *stmt)
     if (value && value->type->kind == TYPE_NONE) {
         gen_effect(g, value);
     } else if (value) {
-        Place result = indirect(place_plus(direct(&g->header), FRAME_RESULT), 0);
+        ValuePlace result = indirect(place_plus(direct(&g->header), FRAME_RESULT), 0);
         result.is_private = type_is_aggregate(value->type);
         gen_into(g, value, result);
     }

@@ -27,7 +27,7 @@ static void add_name(SymbolWriter *writer, const Name *name, char after)
 }
 
 /* The format lets a place leave out what it shares with the last. These stand alone, so do not. */
-static void add_span(SymbolWriter *writer, Span span)
+static void add_span(SymbolWriter *writer, CodeSpan span)
 {
     add_number(writer, span.start.file, ':');
     add_number(writer, span.start.line ? span.start.line : 1, '.');
@@ -71,7 +71,7 @@ static void add_type(SymbolWriter *writer, Type *type)
         add_reference(writer, type->kind == TYPE_ADT ? type->decl->type : type);
 }
 
-static void add_member(SymbolWriter *writer, int64_t offset, const Name *name, Span span,
+static void add_member(SymbolWriter *writer, int64_t offset, const Name *name, CodeSpan span,
                        Type *type)
 {
     add_number(writer, offset, ':');
@@ -90,8 +90,8 @@ static void add_fields(SymbolWriter *writer, Type *type, size_t first)
         if (field->decl)
             add_member(writer, field->offset, field->decl->name, field->decl->span, field->type);
         else
-            add_member(writer, field->offset, name_printf(writer->compiler, "t%zu", i), (Span){0},
-                       field->type);
+            add_member(writer, field->offset, name_printf(writer->compiler, "t%zu", i),
+                       (CodeSpan){0}, field->type);
     }
 }
 
@@ -151,7 +151,7 @@ static void add_variables(SymbolWriter *writer, Generator *g, const DeclList *va
         Decl *variable = *item;
         if (!variable->name)
             continue;
-        Place place = variable_place(g, variable);
+        ValuePlace place = variable_place(g, variable);
         add_member(writer, place.slot->offset + place.value, variable->name, variable->span,
                    variable->type);
     }

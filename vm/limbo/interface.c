@@ -12,7 +12,7 @@ static Type *member_type(Compiler *compiler, const Decl *member)
 static void add_link(Compiler *compiler, Interface *interface, Decl *function, Type *type)
 {
     uint32_t order = (uint32_t)interface->functions.count;
-    APPEND(compiler, &interface->functions, (Link){function, type, false, order});
+    APPEND(compiler, &interface->functions, (LinkedMember){function, type, false, order});
 }
 
 static void add_adt_links(Compiler *compiler, Interface *interface, const Type *adt)
@@ -27,7 +27,7 @@ static void add_adt_links(Compiler *compiler, Interface *interface, const Type *
 /* An adt's name takes no part in the order: namesakes stay as they were declared. */
 static int compare_links(const void *a, const void *b)
 {
-    const Link *first = a, *second = b;
+    const LinkedMember *first = a, *second = b;
     int order = strcmp(first->decl->name->text, second->decl->name->text);
     return order ? order : COMPARE(first->index, second->index);
 }
@@ -40,7 +40,8 @@ static int compare_names(const void *a, const void *b)
 static void sort_members(Compiler *compiler, Interface *interface)
 {
     if (interface->functions.count > 1)
-        qsort(interface->functions.at, interface->functions.count, sizeof(Link), compare_links);
+        qsort(interface->functions.at, interface->functions.count, sizeof(LinkedMember),
+              compare_links);
     VEC_EACH (link, &interface->functions)
         pair_put(compiler, &interface->by_decl, link->decl, 0, link);
 
@@ -78,10 +79,10 @@ Interface *interface_shared(Compiler *compiler, Type *module)
     return interface_of(compiler, type_class(compiler, module));
 }
 
-Link *interface_link(Compiler *compiler, Type *module, const Decl *function)
+LinkedMember *interface_link(Compiler *compiler, Type *module, const Decl *function)
 {
     const Interface *own = interface_of(compiler, module);
-    const Link *link = pair_get(&own->by_decl, function, 0);
+    const LinkedMember *link = pair_get(&own->by_decl, function, 0);
     return link ? &interface_shared(compiler, module)->functions.at[link - own->functions.at]
                 : NULL;
 }

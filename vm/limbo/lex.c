@@ -39,7 +39,8 @@ static const char *encoding_fault(const Source *source)
     return NULL;
 }
 
-Lexer lex_open(Compiler *compiler, const char *path, const char *text, size_t length, Position from)
+Lexer lex_open(Compiler *compiler, const char *path, const char *text, size_t length,
+               TextPosition from)
 {
     if (compiler->sources.count == LIMIT_FILES)
         compiler_fatal(compiler, from, "more than %d files are included", LIMIT_FILES);
@@ -51,7 +52,7 @@ Lexer lex_open(Compiler *compiler, const char *path, const char *text, size_t le
     APPEND(compiler, &compiler->sources, source);
     compiler->source_bytes += length;
 
-    Position start = {.file = file, .line = 1};
+    TextPosition start = {.file = file, .line = 1};
     if (too_long)
         compiler_fatal(compiler, start, "the file is larger than %d MB", LIMIT_FILE_BYTES >> 20);
     if (compiler->source_bytes > LIMIT_SOURCE_BYTES)
@@ -64,9 +65,9 @@ Lexer lex_open(Compiler *compiler, const char *path, const char *text, size_t le
     return (Lexer){compiler, at, source.text + length, at, file, 1, false};
 }
 
-static Position position(const Lexer *lexer)
+static TextPosition position(const Lexer *lexer)
 {
-    return (Position){lexer->file, lexer->line, (uint32_t)(lexer->at - lexer->line_base)};
+    return (TextPosition){lexer->file, lexer->line, (uint32_t)(lexer->at - lexer->line_base)};
 }
 
 static void begin_line(Lexer *lexer)
@@ -218,7 +219,7 @@ static bool at_line_end(const Lexer *lexer)
 static Rune take_character(Lexer *lexer)
 {
     static const char letters[] = "'\"\\abfnrtv0", meanings[] = "'\"\\\a\b\f\n\r\t\v";
-    Position start = position(lexer);
+    TextPosition start = position(lexer);
     if (!accept(lexer, '\\'))
         return take_rune(lexer);
     const char *letter = *lexer->at ? strchr(letters, *lexer->at) : NULL;

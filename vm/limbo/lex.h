@@ -29,7 +29,7 @@ static inline bool token_compares(TokenKind op)
 
 typedef struct Token {
     TokenKind kind;
-    Span span;
+    CodeSpan span;
     union {
         Name *name; /* also a string's contents */
         int64_t integer;
@@ -49,7 +49,7 @@ typedef struct Lexer {
 void lex_define_keywords(Compiler *compiler);
 /* Adds a copy of the text to the compiler's sources. `from` is where it is included. */
 Lexer lex_open(Compiler *compiler, const char *path, const char *text, size_t length,
-               Position from);
+               TextPosition from);
 void lex_next(Lexer *lexer, Token *token);
 /* The keyword that comes next, or else TOKEN_NAME. Reports no errors. */
 TokenKind lex_peek_word(Lexer lexer);

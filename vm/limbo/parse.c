@@ -25,7 +25,7 @@ static const char *describe(Parser *parser, TokenKind kind)
     return name_printf(parser->compiler, "'%s'", token_table[kind].text)->text;
 }
 
-static void report_expected(Parser *parser, Position at, const char *wanted)
+static void report_expected(Parser *parser, TextPosition at, const char *wanted)
 {
     if (!parser->confused)
         compiler_error(parser->compiler, at, "expected %s before %s", wanted,
@@ -82,12 +82,12 @@ Name *parse_name(Parser *parser)
     return name_intern(parser->compiler, "", 0);
 }
 
-Span parse_span(const Parser *parser, Position start)
+CodeSpan parse_span(const Parser *parser, TextPosition start)
 {
-    return (Span){start, parser->previous_end};
+    return (CodeSpan){start, parser->previous_end};
 }
 
-Expr *parse_node(Parser *parser, ExprKind kind, Position start, Expr *left, Expr *right)
+Expr *parse_node(Parser *parser, ExprKind kind, TextPosition start, Expr *left, Expr *right)
 {
     Expr *expr = expr_new(parser->compiler, kind, parse_span(parser, start));
     expr->left = left;
@@ -96,10 +96,10 @@ Expr *parse_node(Parser *parser, ExprKind kind, Position start, Expr *left, Expr
 }
 
 static void open_file(Parser *parser, const char *path, const char *text, size_t length,
-                      Position from)
+                      TextPosition from)
 {
     parser->lexer = lex_open(parser->compiler, path, text, length, from);
-    parser->token.span.end = (Position){.file = parser->lexer.file, .line = 1};
+    parser->token.span.end = (TextPosition){.file = parser->lexer.file, .line = 1};
     lex_next(&parser->lexer, &parser->next);
     parse_advance(parser);
 }
@@ -153,7 +153,7 @@ void parse_include(Parser *parser, StmtList *list, void (*parse_one)(Parser *, S
 static void parse_function(Parser *parser)
 {
     Function *function = ALLOCATE(parser->compiler, Function);
-    Position start = parser->token.span.start;
+    TextPosition start = parser->token.span.start;
     Name *name = parse_name(parser);
     DeclList type_parameters = parse_type_parameters(parser);
     if (parse_accept(parser, TOKEN_DOT)) {
@@ -195,7 +195,7 @@ Program *parse_program(Compiler *compiler, const char *path, const char *text, s
     Program *program = ALLOCATE(compiler, Program);
     Parser parser = {.compiler = compiler, .program = program};
     lex_define_keywords(compiler);
-    open_file(&parser, path, text, length, (Position){0});
+    open_file(&parser, path, text, length, (TextPosition){0});
     if (parse_accept(&parser, TOKEN_IMPLEMENT)) {
         program->implemented = parse_names(&parser, DECL_MODULE);
         parse_expect(&parser, TOKEN_SEMICOLON);

@@ -13,7 +13,7 @@ typedef struct Parser {
     Program *program;
     Lexer lexer;
     Token token, next;
-    Position previous_end;
+    TextPosition previous_end;
     bool confused; /* since a syntax error; no more are reported until parse_recover */
     unsigned include_depth;
 } Parser;
@@ -34,8 +34,8 @@ void parse_recover(Parser *parser);
 bool parse_before_brace(const Parser *parser);
 Name *parse_name(Parser *parser);
 /* From `start` to the end of the last token taken. */
-Span parse_span(const Parser *parser, Position start);
-Expr *parse_node(Parser *parser, ExprKind kind, Position start, Expr *left, Expr *right);
+CodeSpan parse_span(const Parser *parser, TextPosition start);
+Expr *parse_node(Parser *parser, ExprKind kind, TextPosition start, Expr *left, Expr *right);
 
 Expr *parse_expression(Parser *parser);
 Expr *parse_name_node(Parser *parser);

@@ -10,7 +10,7 @@ bool parse_at_basic_type(const Parser *parser)
 
 static Decl *parse_new_name(Parser *parser, DeclKind kind)
 {
-    Span span = parser->token.span;
+    CodeSpan span = parser->token.span;
     return decl_new(parser->compiler, kind, parse_name(parser), span);
 }
 
@@ -38,7 +38,7 @@ static ExprList parse_types(Parser *parser)
 /* type-list: "(" types ")" */
 static Expr *parse_type_list(Parser *parser)
 {
-    Position start = parser->token.span.start;
+    TextPosition start = parser->token.span.start;
     parse_expect(parser, TOKEN_OPEN_PAREN);
     ExprList types = parse_types(parser);
     parse_expect(parser, TOKEN_CLOSE_PAREN);
@@ -117,7 +117,7 @@ static void parse_parameter_group(Parser *parser, DeclList *parameters)
 {
     size_t first = parameters->count;
     do {
-        Span span = parser->token.span;
+        CodeSpan span = parser->token.span;
         Name *name = parse_accept(parser, TOKEN_NIL) ? NULL : parse_name(parser);
         APPEND(parser->compiler, parameters, decl_new(parser->compiler, DECL_LOCAL, name, span));
     } while (parse_accept(parser, TOKEN_COMMA));
@@ -170,7 +170,7 @@ Prototype *parse_prototype(Parser *parser, DeclList type_parameters)
 /* named-type: (name | type-list) {"->" name | "." name | "[" types "]"} */
 static Expr *parse_named_type(Parser *parser)
 {
-    Position start = parser->token.span.start;
+    TextPosition start = parser->token.span.start;
     Expr *type = parse_at(parser, TOKEN_NAME) ? parse_name_node(parser) : parse_type_list(parser);
     if (type->kind == EXPR_TUPLE && type->items.count == 1)
         type = type->items.at[0];

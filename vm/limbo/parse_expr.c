@@ -25,7 +25,8 @@ static ExprList parse_expressions(Parser *parser, TokenKind closer)
     return list;
 }
 
-static Expr *with_items(Parser *parser, ExprKind kind, Position start, Expr *left, ExprList items)
+static Expr *with_items(Parser *parser, ExprKind kind, TextPosition start, Expr *left,
+                        ExprList items)
 {
     Expr *expr = parse_node(parser, kind, start, left, NULL);
     expr->items = items;
@@ -92,7 +93,7 @@ static Expr *parse_subscript(Parser *parser, Expr *left)
 /* term: primary {"." name | "->" primary selections | "(" [expressions] ")" | subscript | step} */
 static Expr *parse_term(Parser *parser)
 {
-    Position start = parser->token.span.start;
+    TextPosition start = parser->token.span.start;
     Expr *expr = parse_primary(parser);
     while (!parser->confused) {
         expr = parse_selections(parser, expr);
@@ -132,7 +133,7 @@ bool parse_at_more_labels(const Parser *parser)
 /* label: "*" | expression ["to" expression] */
 static Expr *parse_label(Parser *parser, Expr *first)
 {
-    Position start = first ? first->span.start : parser->token.span.start;
+    TextPosition start = first ? first->span.start : parser->token.span.start;
     if (!first && parse_at_default(parser)) {
         parse_advance(parser);
         return parse_node(parser, EXPR_DEFAULT, start, NULL, NULL);
@@ -162,7 +163,7 @@ ExprList parse_labels(Parser *parser, Expr *first)
 /* element: [labels] expression */
 static Expr *parse_element(Parser *parser)
 {
-    Position start = parser->token.span.start;
+    TextPosition start = parser->token.span.start;
     Expr *value = parse_at_default(parser) ? NULL : parse_expression(parser);
     ExprList labels = {0};
     if (!value || parse_at_more_labels(parser)) {
@@ -175,7 +176,7 @@ static Expr *parse_element(Parser *parser)
 /* new-array: "array" "[" [expression] "]" "of" (type | "{" element {"," element} [","] "}") */
 static Expr *parse_new_array(Parser *parser)
 {
-    Position start = parser->token.span.start;
+    TextPosition start = parser->token.span.start;
     parse_advance(parser);
     parse_advance(parser);
     Expr *size = parse_at(parser, TOKEN_CLOSE_BRACKET) ? NULL : parse_expression(parser);
@@ -196,7 +197,7 @@ static Expr *parse_new_array(Parser *parser)
 /* new-list: "list" "of" ("{" expressions [","] "}" | type), the last only as a type argument */
 static Expr *parse_new_list(Parser *parser)
 {
-    Position start = parser->token.span.start;
+    TextPosition start = parser->token.span.start;
     parse_advance(parser);
     parse_expect(parser, TOKEN_OF);
     if (!parse_accept(parser, TOKEN_OPEN_BRACE)) {
@@ -213,7 +214,7 @@ static Expr *parse_new_list(Parser *parser)
 /* new-channel: "chan" ["[" expression "]"] "of" type */
 static Expr *parse_new_channel(Parser *parser)
 {
-    Position start = parser->token.span.start;
+    TextPosition start = parser->token.span.start;
     parse_advance(parser);
     Expr *size = NULL;
     if (parse_accept(parser, TOKEN_OPEN_BRACKET)) {
@@ -266,7 +267,7 @@ static bool at_named_cast(const Parser *parser)
 /* load: "load" name expression, where the expression is no assignment */
 static Expr *parse_load(Parser *parser)
 {
-    Position start = parser->token.span.start;
+    TextPosition start = parser->token.span.start;
     parse_advance(parser);
     Expr *type = parse_name_node(parser);
     return parse_node(parser, EXPR_LOAD, start, parse_binary(parser, ANY_PRECEDENCE + 1), type);
@@ -276,7 +277,7 @@ static Expr *parse_load(Parser *parser)
 static Expr *parse_operand(Parser *parser)
 {
     TokenKind kind = parser->token.kind;
-    Position start = parser->token.span.start;
+    TextPosition start = parser->token.span.start;
     switch (kind) {
     case TOKEN_NAME:
         return at_named_cast(parser) ? parse_cast(parser) : parse_term(parser);
@@ -327,7 +328,7 @@ static Expr *parse_unary(Parser *parser)
 /* conses: operand "::" {operand "::"} operand, kept flat so that its length has no limit */
 static Expr *parse_conses(Parser *parser, Expr *head)
 {
-    Position start = head->span.start;
+    TextPosition start = head->span.start;
     ExprList heads = {0};
     do {
         APPEND(parser->compiler, &heads, head);

@@ -93,7 +93,7 @@ static Stmt *parse_arm_item(Parser *parser, Stmt *owner, Stmt *arm)
         parse_statement_into(parser, &arm->statements);
         return arm;
     }
-    Position start = parser->token.span.start;
+    TextPosition start = parser->token.span.start;
     Expr *first = parse_at_default(parser) ? NULL : parse_expression(parser);
     if (arm && first && !parse_at_more_labels(parser)) {
         APPEND(parser->compiler, &arm->statements, expression_statement(parser, first));
@@ -124,7 +124,7 @@ static Stmt *parse_arms(Parser *parser, Stmt *stmt)
 
 static void parse_variable_name(Parser *parser, Stmt *stmt, bool optional)
 {
-    Span span = parser->token.span;
+    CodeSpan span = parser->token.span;
     Name *name = optional && !parse_at(parser, TOKEN_NAME) ? NULL : parse_name(parser);
     APPEND(parser->compiler, &stmt->decls, decl_new(parser->compiler, DECL_LOCAL, name, span));
 }
@@ -193,7 +193,7 @@ static Stmt *parse_do(Parser *parser)
 {
     Stmt *stmt = take_keyword(parser, STMT_DO);
     parse_body(parser, stmt);
-    Position start = parser->token.span.start;
+    TextPosition start = parser->token.span.start;
     parse_expect(parser, TOKEN_WHILE);
     parse_expect(parser, TOKEN_OPEN_PAREN);
     stmt->expr = parse_optional(parser, TOKEN_CLOSE_PAREN);

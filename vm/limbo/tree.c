@@ -1,6 +1,6 @@
 #include "limbo/tree.h"
 
-Expr *expr_new(Compiler *compiler, ExprKind kind, Span span)
+Expr *expr_new(Compiler *compiler, ExprKind kind, CodeSpan span)
 {
     Expr *expr = ALLOCATE(compiler, Expr);
     expr->kind = kind;
@@ -8,7 +8,7 @@ Expr *expr_new(Compiler *compiler, ExprKind kind, Span span)
     return expr;
 }
 
-Decl *decl_new(Compiler *compiler, DeclKind kind, Name *name, Span span)
+Decl *decl_new(Compiler *compiler, DeclKind kind, Name *name, CodeSpan span)
 {
     Decl *decl = ALLOCATE(compiler, Decl);
     decl->kind = kind;

@@ -11,7 +11,7 @@ typedef struct Expr Expr;
 typedef struct Stmt Stmt;
 typedef struct Function Function;
 typedef struct FunctionCode FunctionCode;
-typedef struct Slot Slot;
+typedef struct FrameSlot FrameSlot;
 
 typedef VEC(Expr *) ExprList;
 typedef VEC(Stmt *) StmtList;
@@ -92,7 +92,7 @@ struct Expr {
     ExprKind kind : 8;
     TokenKind op : 8;
     uint8_t effects;
-    Span span;
+    CodeSpan span;
     Type *type;
     Expr *left, *right;
     union {
@@ -142,7 +142,7 @@ struct Decl {
     uint16_t depth;          /* of the scope that binds it */
     uint32_t index;          /* a field's or a tag's number, or a constant's iota */
     Name *name;              /* NULL for a parameter called nil */
-    Span span;
+    CodeSpan span;
     Decl *owner;
     Expr *syntax; /* its type; a constant's value; an import's module; a global's ":=" */
     Type *type;
@@ -152,7 +152,7 @@ struct Decl {
     Decl *shadowed;
     Members *members;
     union {
-        Slot *slot;          /* of a variable */
+        FrameSlot *slot;     /* of a variable */
         Function *function;  /* of a function that is defined here */
         Expr *imported_from; /* the module that an adt's functions are called in, just now */
     };
@@ -180,7 +180,7 @@ typedef enum StmtKind {
 
 struct Stmt {
     StmtKind kind;
-    Span span; /* of a compound statement: its head; of a block: its closing brace */
+    CodeSpan span; /* of a compound statement: its head; of a block: its closing brace */
     Name *label;
     Expr *expr;
     Stmt *body;
@@ -217,8 +217,8 @@ typedef struct Program {
     VEC(Function *) functions;
 } Program;
 
-Expr *expr_new(Compiler *compiler, ExprKind kind, Span span);
-Decl *decl_new(Compiler *compiler, DeclKind kind, Name *name, Span span);
+Expr *expr_new(Compiler *compiler, ExprKind kind, CodeSpan span);
+Decl *decl_new(Compiler *compiler, DeclKind kind, Name *name, CodeSpan span);
 /* The member or type parameter of that name, or NULL. */
 Decl *decl_member(const Compiler *compiler, const Decl *owner, const Name *name);
 void decl_add_member(Compiler *compiler, Decl *owner, Decl *member);

@@ -230,7 +230,7 @@ const FieldList *type_fields(Compiler *compiler, Type *type)
 
 static void lay_out_fields(Compiler *compiler, Type *type)
 {
-    Position at = type->decl ? type->decl->span.start : compiler->here;
+    TextPosition at = type->decl ? type->decl->span.start : compiler->here;
     compiler_enter(compiler, at);
     uint32_t size = type_is_tagged(type) ? WORD_BYTES : 0;
     type->alignment = size ? size : 1;

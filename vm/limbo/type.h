@@ -166,16 +166,16 @@ bool fixed_shift(double factor, int *shift);
 /* The value of one unit of a fixed-point type or an int. */
 double type_scale(const Type *type);
 
-typedef struct Link {
+typedef struct LinkedMember {
     Decl *decl;
     Type *type;
     bool is_used;
     uint32_t index; /* in the import table */
-} Link;
+} LinkedMember;
 
 /* What a module type links by. */
 struct Interface {
-    VEC(Link) functions; /* its own and its adts', in order of name */
+    VEC(LinkedMember) functions; /* its own and its adts', in order of name */
     PairMap by_decl;
     DeclList data;   /* in order of name; a member's `index` is its place here */
     Type *data_type; /* the same as a tuple */
@@ -188,7 +188,7 @@ Interface *interface_of(Compiler *compiler, Type *module);
 /* The one that records the uses of all equal module types. */
 Interface *interface_shared(Compiler *compiler, Type *module);
 /* The shared link for a function of this module type, or NULL if it has none. */
-Link *interface_link(Compiler *compiler, Type *module, const Decl *function);
+LinkedMember *interface_link(Compiler *compiler, Type *module, const Decl *function);
 /* Notes that values of the type cross to another module. */
 void type_expose(Compiler *compiler, Type *type);
 

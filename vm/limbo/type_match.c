@@ -48,7 +48,7 @@ static bool equal_modules(Compiler *compiler, Type *a, Type *b)
         if (left->data.at[i]->name != right->data.at[i]->name)
             return false;
     for (size_t i = 0; i < left->functions.count; i++) {
-        const Link *x = &left->functions.at[i], *y = &right->functions.at[i];
+        const LinkedMember *x = &left->functions.at[i], *y = &right->functions.at[i];
         if (x->decl->name != y->decl->name || x->decl->owner->kind != y->decl->owner->kind ||
             !equal(compiler, x->type, y->type))
             return false;

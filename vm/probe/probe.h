@@ -91,7 +91,7 @@ typedef struct Probe {
     const struct Slot *volatile ip;
     uint8_t *volatile fp;
     /* Differs between any two executions of one instruction within a run of the loop. */
-    volatile intptr_t fence;
+    volatile intptr_t budget_limit;
 
     volatile uint64_t stamp; /* an instrument may change it, to hear only of long waits */
 
