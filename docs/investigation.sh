@@ -56,7 +56,7 @@ END
 `tstamp` belongs to the `mcall` of `sys->read`, and says that it is the collector's.
 END
     show 'cost -f bench.src -s --gc inferno bench -n 1000000 -l 200000' \
-        "sed -n '/^line /p; /n := sys->read(tsfd/,/- mcall/{p;/- mcall/q}'"
+        "sed -n '/^line /{N;p}; /n := sys->read(tsfd/,/- mcall/{p;/- mcall/q}'"
     cat <<'END'
 ## 3. Find the code behind it
 
