@@ -4,13 +4,25 @@
  */
 #include "guest/guest.h"
 
+/*
+ * A tick can fall between the two stores of a call or a return. Their order makes it see the call
+ * twice, which guest_read_stack mends, and never a callee without its caller.
+ */
 static void push(DevbenchCode *next)
 {
     if (LIKELY(guest->depth < MOST_CALLERS))
         guest->callers[guest->depth] = devbench_state.at;
-    devbench_state.at = next;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     guest->depth++;
+    devbench_state.at = next;
+}
+
+static void pop(void)
+{
+    uint32_t depth = guest->depth - 1;
+    if (LIKELY(depth < MOST_CALLERS))
+        devbench_state.at = guest->callers[depth];
+    guest->depth = depth;
 }
 
 static void change_callee(DevbenchCode *call, DevbenchCode *function)
@@ -52,12 +64,8 @@ void devbench_reenter(DevbenchCode *instruction)
 
 void devbench_return(void)
 {
-    if (UNLIKELY(guest->depth == 0))
-        return;
-    uint32_t depth = --guest->depth;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (LIKELY(depth < MOST_CALLERS))
-        devbench_state.at = guest->callers[depth];
+    if (LIKELY(guest->depth > 0))
+        pop();
 }
 
 uint32_t guest_read_stack(uint32_t *frames, uint32_t most)
@@ -67,7 +75,9 @@ uint32_t guest_read_stack(uint32_t *frames, uint32_t most)
     if (!at)
         return 0;
     frames[depth++] = at->instruction;
-    for (uint32_t i = LEAST(guest->depth, MOST_CALLERS); i-- > 0 && depth < most;)
+    uint32_t callers = LEAST(guest->depth, MOST_CALLERS);
+    callers -= callers > 0 && guest->callers[callers - 1] == at;
+    for (uint32_t i = callers; i-- > 0 && depth < most;)
         if (guest->callers[i])
             frames[depth++] = guest->callers[i]->instruction;
     return depth;
@@ -125,6 +135,7 @@ void devbench_restore(DevbenchMark mark)
         devbench_phase(mark.phase);
     if (!DEVBENCH_RECORDING)
         return;
-    guest->depth = LEAST(mark.depth, guest->depth);
+    while (guest->depth > mark.depth)
+        pop();
     devbench_state.at = mark.at;
 }

@@ -37,6 +37,19 @@ main chunk;catcher;function@3;burn
 main chunk;resumer;function@6;yielder;burn
 END
 
+# Many ticks fall inside a call or a return here, and none may lose the caller or show it twice.
+cat >calls.lua <<'END'
+local function leaf() end
+local function middle() leaf() pcall(function() leaf() error() end) end
+local function outer() for i = 1, 20 do leaf() end end
+local function busy() outer() middle() end
+for i = 1, 200000 do busy() end
+END
+succeeds cost exec --hz 10000 -o p.folded lua-cost calls.lua
+succeeds sed 's/calls\.//g; s/;\[.*//; s/ [0-9]*$//' p.folded
+expect_out '^main chunk;busy;outer;leaf$'
+refute_out 'chunk;(outer|middle|leaf)|busy;(leaf|busy|function)|outer;outer'
+
 # The collector is split into its phases, which the hooks give and the symbols bear out.
 cat >heap.lua <<'END'
 local live = {}
