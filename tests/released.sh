@@ -38,8 +38,11 @@ def load(name):
     return json.load(open(name + ".json"))
 
 
+# A list counts even when it is empty, as that of warnings is on a quiet host.
 def fields(name):
-    return {tuple(key for key in path if isinstance(key, str)) for path, _ in leaves(load(name))}
+    document = load(name)
+    inner = {tuple(key for key in path if isinstance(key, str)) for path, _ in leaves(document)}
+    return inner | {(key,) for key in document}
 
 
 for name in "cost", "cost-run":
