@@ -100,4 +100,4 @@ END
 interrupt_when started bench sweep --vary budget=5 --function step third.b
 expect_status 130
 expect_out '^Partial \(interrupted\)'
-expect_out 'budget=5 +1$'
+expect_out 'budget=5 +1( +too slow)?$' # one call's time is the host's to decide
