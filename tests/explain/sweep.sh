@@ -97,7 +97,8 @@ program third.b 'step() { }' <<'END'
 			sys->sleep(1000);
 	}
 END
-interrupt_when started bench sweep --vary budget=5 --function step third.b
+# At this rate no setting is too slow, whatever its one call takes.
+interrupt_when started bench sweep --rate 1 --vary budget=5 --function step third.b
 expect_status 130
 expect_out '^Partial \(interrupted\)'
-expect_out 'budget=5 +1( +too slow)?$' # one call's time is the host's to decide
+expect_out 'budget=5 +1$'
