@@ -1,5 +1,5 @@
 #!/bin/bash
-# What the first release saved opens whole, and today's files still have the fields that it wrote.
+# A sample of each format version opens whole, and today's files still have the fields of version 1.
 # The samples of .dis, .sbl and kpdata are opened by the tests of dis and kprof.
 # shellcheck source=tests/lib.sh
 . "${top_srcdir:?}/tests/lib.sh"
@@ -13,6 +13,8 @@ for name in bench-call bench-clocks bench-noise explain ops suite sweep; do
 done
 succeeds cost report -o cost.json cost-1.json
 succeeds cost report -o cost-run.json cost-run-1.json
+succeeds cost report -o cost-2.again.json cost-2.json
+succeeds kprof report -o kprof-2.again.json kprof-2.json
 
 # No command reads these, but users' scripts do.
 python3 -c 'import json; print(json.load(open("cost-run-1.json"))["files"][0]["text"])' >ring.b
@@ -45,9 +47,10 @@ def fields(name):
     return inner | {(key,) for key in document}
 
 
-for name in "cost", "cost-run":
-    again = dict(leaves(load(name)))
-    for path, value in leaves(load(name + "-1")):
+for name, copy in [("cost-1", "cost"), ("cost-run-1", "cost-run"), ("cost-2", "cost-2.again"),
+                   ("kprof-2", "kprof-2.again")]:
+    again = dict(leaves(load(copy)))
+    for path, value in leaves(load(name)):
         if path[0] not in ("version", "tool", "date"):
             is_close = isinstance(value, float) and math.isclose(value, again[path], rel_tol=1e-9)
             assert is_close or value == again[path], (name, path, value, again[path])
