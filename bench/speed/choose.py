@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import product, takewhile
 from pathlib import Path
 
 import corpus
@@ -92,15 +93,15 @@ def cheapest(modes: list[str]) -> str:
 
 def candidates(site: Site) -> set[Handler]:
     """The group's beginnings, also with a first member that takes nothing from the handler before."""
-    members: list[Member] = []
-    for _, form, *modes in site.group[:LONGEST]:
-        if NEVER_FUSED.fullmatch(form):
-            break
-        members.append((form, cheapest(modes)))
-    if not members:
-        return set()
-    afresh = (members[0][0], cheapest([letters.lstrip("ARPE") for letters in site.group[0][2:]]))
-    return {(first, *members[1:end]) for first in (members[0], afresh) for end in range(1, len(members) + 1)}
+    group = list(takewhile(lambda member: not NEVER_FUSED.fullmatch(member[1]), site.group[:LONGEST]))
+    found: set[Handler] = set()
+    for end, afresh, storing in product(range(1, len(group) + 1), (False, True), (False, True)):
+        members: list[Member] = []
+        for i, (_, form, *modes) in enumerate(group[:end]):
+            unwanted = "ARPE" * (afresh and i == 0) + "T" * (storing or i == end - 1)
+            members.append((form, cheapest([letters.lstrip(unwanted) for letters in modes])))
+        found.add(tuple(members))
+    return found
 
 
 def option_at(site: Site, handler: Handler, sites: dict[str, Site]) -> Option | None:

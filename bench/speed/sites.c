@@ -29,9 +29,9 @@ static const char *form_name(Form form)
 /* Gives the cheapest. */
 static uint64_t print_modes(FILE *file, OperandKind kind, AddressMode mode, uint64_t possible)
 {
-    static const char letters[] = "_GFMIXYDARPEBNQ";
-    static const Mode by_cost[] = {MODE_A, MODE_R, MODE_Q, MODE_E, MODE_N, MODE_D, MODE_B,
-                                   MODE_I, MODE_P, MODE_F, MODE_M, MODE_X, MODE_Y};
+    static const char letters[] = "_GFMIXYDARPEBNQT";
+    static const Mode by_cost[] = {MODE_T, MODE_A, MODE_R, MODE_Q, MODE_E, MODE_N, MODE_D,
+                                   MODE_B, MODE_I, MODE_P, MODE_F, MODE_M, MODE_X, MODE_Y};
     uint64_t cheapest = 0;
     fputc(':', file);
     if (kind == OPERAND_NONE || kind >= OPERAND_TYPE || mode == ADDRESS_NONE)
@@ -39,7 +39,7 @@ static uint64_t print_modes(FILE *file, OperandKind kind, AddressMode mode, uint
     for (size_t i = 0; i < sizeof by_cost / sizeof *by_cost; i++) {
         if (possible & BIT(by_cost[i])) {
             fputc(letters[by_cost[i]], file);
-            cheapest = cheapest ? cheapest : BIT(by_cost[i]);
+            cheapest = cheapest || by_cost[i] == MODE_T ? cheapest : BIT(by_cost[i]);
         }
     }
     fputs("_G", file);
@@ -50,16 +50,17 @@ static void print_group(FILE *file, const Vm *vm, const Slot *slot, Known known)
 {
     bool jumped = false;
     for (int member = 0; member < GROUP_MAX; member++) {
-        const OpcodeInfo *info = info_of(slot);
-        uint64_t possible = possible_modes(&known, slot);
+        const SlotNote *note = slot_note(slot);
+        const OpcodeInfo *info = info_of(note);
+        uint64_t possible = possible_modes(&known, note);
         bool has_table =
-            info->flow == FLOW_TABLE && slot->form != OP_CASEC && slot->form != OP_CASEL;
-        fprintf(file, " %u:%s", slot_address(vm, slot), form_name(slot->form));
-        uint64_t modes = print_modes(file, info->source, slot->s_mode, possible);
-        modes |= print_modes(file, info->middle, slot->m_mode, possible >> 16) << 16;
-        modes |= print_modes(file, info->destination, slot->d_mode, has_table ? 0 : possible >> 32)
+            info->flow == FLOW_TABLE && note->form != OP_CASEC && note->form != OP_CASEL;
+        fprintf(file, " %u:%s", slot_address(vm, slot), form_name(note->form));
+        uint64_t modes = print_modes(file, info->source, note->s_mode, possible);
+        modes |= print_modes(file, info->middle, note->m_mode, possible >> 16) << 16;
+        modes |= print_modes(file, info->destination, note->d_mode, has_table ? 0 : possible >> 32)
                  << 32;
-        known = known_after(known, slot, modes);
+        known = known_after(known, note, modes);
         if (info->flow == FLOW_NEXT || info->flow == FLOW_BRANCH) {
             slot++;
         } else if (info->flow == FLOW_JUMP && !jumped) {
@@ -81,10 +82,11 @@ static void print_sites(FILE *file, const Vm *vm, const Code *code)
     code_counts(vm, code, counts);
     for (uint32_t pc = 0; pc < code->module->code_count; pc++) {
         const Slot *slot = &code->slots[pc];
+        ControlFlow flow = info_of(slot_note(slot))->flow;
         if (counts[pc] <= 0)
             continue;
         fprintf(file, "%u %" PRId64 " %" PRId64 " %s", slot_address(vm, slot), counts[pc],
-                slot_note(slot)->taken, flows[info_of(slot)->flow]);
+                flow == FLOW_BRANCH ? slot->taken : 0, flows[flow]);
         print_group(file, vm, slot, known[pc]);
         fputc('\n', file);
     }

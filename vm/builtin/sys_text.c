@@ -83,6 +83,10 @@ NativeStatus sys_char2byte(NativeCall *call)
     uint32_t length = call_length(call, in->bytes);
     if (in->at >= length)
         return native_raise(call, ERROR_BOUNDS);
+    if (in->character < 0x80) {
+        ELEMENTS(call, uint8_t, in->bytes)[in->at] = (uint8_t)in->character;
+        return return_int(call, 1);
+    }
     char encoded[UTF8_MAX_BYTES];
     size_t size = utf8_encode(encoded, in->character);
     if (size > length - in->at)

@@ -51,9 +51,8 @@ static Slot **make_dense(Code *code, Slot *slot, int32_t low, uint32_t span, Slo
     Slot **targets = ARENA_ARRAY(&code->module->arena, Slot *, span + 1);
     for (uint32_t i = 0; i <= span; i++)
         targets[i] = otherwise;
-    slot->form = FORM_CASE_DENSE;
-    slot->m.value = low;
-    slot->d.offset = span;
+    slot_note(slot)->form = FORM_CASE_DENSE;
+    slot->span = (CaseSpan){(uint32_t)low, span};
     slot->targets = targets;
     return targets;
 }
@@ -80,7 +79,7 @@ static void decode_case(Code *code, Slot *slot, const JumpTable *table)
     }
     ranges[count].target = target_of(code, table, count);
     slot->ranges = ranges;
-    slot->m.offset = count;
+    slot->span.count = count;
 
     int32_t low = ranges[0].low;
     if (!rising || end - low > DENSE_SPAN + (int64_t)count * DENSE_SPAN_PER_RANGE)
@@ -98,9 +97,9 @@ static void decode_table(Code *code, Slot *slot, const JumpTable *table)
         if (target)
             slot_note(target)->marks |= MARK_LEADER;
     }
-    if (slot->form == OP_CASE)
+    if (slot_note(slot)->form == OP_CASE)
         decode_case(code, slot, table);
-    else if (slot->form == OP_GOTO)
+    else if (slot_note(slot)->form == OP_GOTO)
         decode_goto(code, slot, table);
 }
 

@@ -6,7 +6,7 @@
 
 static ControlFlow flow_of(const Slot *slot)
 {
-    return opcode_table[form_opcode(slot->form)].flow;
+    return opcode_table[form_opcode(slot_note(slot)->form)].flow;
 }
 
 void counts_stop_after(const Thread *thread)
@@ -47,23 +47,22 @@ void code_counts(const Vm *vm, const Code *code, int64_t *counts)
     VEC_EACH (thread, &vm->threads)
         subtract_pending(vm, code, *thread, counts);
     for (const Slot *slot = code->slots; slot < code->slots + count; slot++)
-        if (flow_jumps(flow_of(slot)) || slot->form == OP_CALL)
-            counts[slot->target - code->slots] += slot_note(slot)->taken;
+        if (flow_jumps(flow_of(slot)) || slot_note(slot)->form == OP_CALL)
+            counts[slot->target - code->slots] += slot->taken;
     for (uint32_t pc = 0; pc + 1 < count; pc++) {
         const Slot *slot = &code->slots[pc];
         if (flow_goes_on(flow_of(slot)))
-            counts[pc + 1] +=
-                counts[pc] - (flow_of(slot) == FLOW_BRANCH ? slot_note(slot)->taken : 0);
+            counts[pc + 1] += counts[pc] - (flow_of(slot) == FLOW_BRANCH ? slot->taken : 0);
     }
 }
 
 uint64_t code_take_calls(const Vm *vm, CodeAddress mcall, CodeAddress *callee)
 {
-    const Slot *slot = slot_at(vm, mcall);
-    uint64_t count = (uint64_t)slot_note(slot)->taken;
+    Slot *slot = slot_at(vm, mcall);
+    uint64_t count = (uint64_t)slot->taken;
     if (count > 0)
         *callee = slot_address(vm, slot->target);
-    slot_note(slot)->taken = 0;
+    slot->taken = 0;
     return count;
 }
 
@@ -99,7 +98,7 @@ WorkCounts code_fixed_work(const Vm *vm, const Code *code, uint32_t pc)
 {
     const Slot *slot = &code->slots[pc];
     const Operand *size = &code->module->code[pc].middle;
-    switch (form_opcode(slot->form)) {
+    switch (form_opcode(slot_note(slot)->form)) {
     case OP_NEW:
     case OP_CONSB:
     case OP_CONSW:

@@ -1,6 +1,8 @@
 #include "exec/decode.h"
 
 #include "exec/cases.h"
+#include "exec/liveness.h"
+#include "exec/modes.h"
 #include "exec/stack.h"
 #include "exec/variant.h"
 #include "heap/array.h"
@@ -24,7 +26,7 @@ static SlotOperand pack(Operand operand)
     return (SlotOperand){.value = operand.value};
 }
 
-static Slot plain_slot(const Instruction *instruction)
+static SlotNote plain_note(const Instruction *instruction)
 {
     OperandKind middle_kind = opcode_table[instruction->op].middle;
     Operand middle = instruction->middle;
@@ -32,7 +34,7 @@ static Slot plain_slot(const Instruction *instruction)
         middle = (Operand){ADDRESS_IMMEDIATE, 0, 0};
     else if (middle.mode == ADDRESS_NONE && middle_kind != OPERAND_NONE)
         middle = instruction->destination;
-    return (Slot){
+    return (SlotNote){
         .form = (uint8_t)instruction->op,
         .s = pack(instruction->source),
         .m = pack(middle),
@@ -60,7 +62,7 @@ static Opcode mirror_of(Opcode op)
     return mirrors[op];
 }
 
-static int rank_of(AddressMode mode, SlotOperand operand, const Slot *previous)
+static int rank_of(AddressMode mode, SlotOperand operand, const SlotNote *previous)
 {
     static const int ranks[] = {[ADDRESS_IMMEDIATE] = 0,
                                 [ADDRESS_MP] = 1,
@@ -69,7 +71,7 @@ static int rank_of(AddressMode mode, SlotOperand operand, const Slot *previous)
                                 [ADDRESS_FP_INDIRECT] = 4};
     enum { JUST_MADE = 5 };
     AddressMode made_in = ADDRESS_NONE;
-    const SlotOperand *made = previous ? slot_result(previous, &made_in) : NULL;
+    const SlotOperand *made = previous ? result_of(previous, &made_in) : NULL;
     bool is_it = made && mode == made_in && operand.offset == made->offset;
     bool is_its_field = made && mode == ADDRESS_FP_INDIRECT && made_in == ADDRESS_FP &&
                         operand.base == made->offset;
@@ -77,33 +79,54 @@ static int rank_of(AddressMode mode, SlotOperand operand, const Slot *previous)
 }
 
 /* With one order for the operands, handlers.tab needs half the variants. */
-static void order_operands(Slot *slot, const Slot *previous)
+static void order_operands(SlotNote *note, const SlotNote *previous)
 {
-    Opcode mirror = slot->form < OPCODE_COUNT ? mirror_of(slot->form) : OP_NOP;
-    bool updates_field = slot->m_mode == slot->d_mode && slot->m.offset == slot->d.offset &&
-                         slot->m_mode >= ADDRESS_FP_INDIRECT;
+    Opcode mirror = note->form < OPCODE_COUNT ? mirror_of(note->form) : OP_NOP;
+    bool updates_field = note->m_mode == note->d_mode && note->m.offset == note->d.offset &&
+                         note->m_mode >= ADDRESS_FP_INDIRECT;
     if (mirror == OP_NOP || updates_field)
         return;
-    int lead = rank_of(slot->s_mode, slot->s, previous) - rank_of(slot->m_mode, slot->m, previous);
+    int lead = rank_of(note->s_mode, note->s, previous) - rank_of(note->m_mode, note->m, previous);
     if (opcode_table[mirror].flow == FLOW_BRANCH ? lead >= 0 : lead <= 0)
         return;
-    Slot old = *slot;
-    slot->form = (uint8_t)mirror;
-    slot->s = old.m;
-    slot->s_mode = old.m_mode;
-    slot->m = old.s;
-    slot->m_mode = old.s_mode;
+    SlotNote old = *note;
+    note->form = (uint8_t)mirror;
+    note->s = old.m;
+    note->s_mode = old.m_mode;
+    note->m = old.s;
+    note->m_mode = old.s_mode;
+}
+
+static uint64_t packed_operand(OperandKind kind, AddressMode mode, SlotOperand operand)
+{
+    if (mode == ADDRESS_FP_INDIRECT || mode == ADDRESS_MP_INDIRECT)
+        return operand.base | (uint32_t)operand.field << NARROW_BITS;
+    return operand.offset & ((UINT64_C(1) << packed_bits(kind, mode)) - 1);
+}
+
+void decode_pack(Slot *slot)
+{
+    const SlotNote *note = slot_note(slot);
+    const OpcodeInfo *info = info_of(note);
+    uint32_t d_from = packed_bits(info->source, note->s_mode);
+    uint32_t m_from = d_from + packed_bits(info->destination, note->d_mode);
+    slot->packed = packed_operand(info->source, note->s_mode, note->s) |
+                   packed_operand(info->destination, note->d_mode, note->d) << d_from;
+    if (m_from < PACKED_BITS)
+        slot->packed |= packed_operand(info->middle, note->m_mode, note->m) << m_from;
+    if (info->flow == FLOW_NEXT)
+        slot->m = note->m;
 }
 
 static void decode_return(const HeapType *frame, Slot *slot)
 {
     for (uint32_t i = 0; i < frame->pointer_count; i++) {
-        uint32_t word = (frame->pointers[i] - FRAME_TEMPORARIES) / 4;
+        uint32_t word = frame->pointers[i] / 4;
         if (word >= MASK_BITS)
             return;
         slot->pointer_mask |= UINT64_C(1) << word;
     }
-    slot->form = frame->pointer_count ? FORM_RET_FEW : FORM_RET_BARE;
+    slot_note(slot)->form = frame->pointer_count ? FORM_RET_FEW : FORM_RET_BARE;
 }
 
 static void set_type(const Heap *heap, Slot *slot, TypeId type)
@@ -116,14 +139,14 @@ static void decode_new(const Heap *heap, Slot *slot, TypeId type)
 {
     uint32_t size = heap->types[type].size;
     set_type(heap, slot, type);
-    slot->form = size > 0 && size <= SMALL_OBJECT_BYTES ? OP_NEW : OP_NEWZ;
-    slot->m.offset = (size + 7) & ~7U;
+    slot_note(slot)->form = size > 0 && size <= SMALL_OBJECT_BYTES ? OP_NEW : OP_NEWZ;
+    slot_note(slot)->m.offset = (size + 7) & ~7U;
 }
 
 static void decode_cons(Heap *heap, Slot *slot, TypeId element)
 {
     slot->type = heap_cell_type(heap, element);
-    slot->m.offset = element;
+    slot_note(slot)->m.offset = element;
 }
 
 static bool sized_type(Heap *heap, AddressMode mode, SlotOperand size, TypeId *type, Error *error)
@@ -137,13 +160,13 @@ static bool sized_type(Heap *heap, AddressMode mode, SlotOperand size, TypeId *t
 /* An alt that sends a constant needs its address. */
 static bool decode_constant_address(Heap *heap, Slot *slot, Error *error)
 {
-    int64_t value = slot->s.value;
+    int64_t value = slot_note(slot)->s.value;
     Ptr holder = array_of_bytes(heap, (const uint8_t *)&value, sizeof value);
     if (holder == NIL)
         return error_set(error, ERROR_HEAP_FULL);
     heap_add_root(heap, holder);
-    slot->form = OP_MOVW;
-    slot->s.offset = array_at(heap, holder)->data;
+    slot_note(slot)->form = OP_MOVW;
+    slot_note(slot)->s.offset = array_at(heap, holder)->data;
     return true;
 }
 
@@ -160,24 +183,22 @@ static TypeId implied_type(Opcode op)
 
 static bool specialise(Heap *heap, Code *code, int32_t frame_type, Slot *slot, Error *error)
 {
-    Opcode op = slot->form;
-    TypeId type = opcode_table[op].source == OPERAND_TYPE   ? code->types[slot->s.value]
-                  : opcode_table[op].middle == OPERAND_TYPE ? code->types[slot->m.value]
+    SlotNote *note = slot_note(slot);
+    Opcode op = note->form;
+    TypeId type = opcode_table[op].source == OPERAND_TYPE   ? code->types[note->s.value]
+                  : opcode_table[op].middle == OPERAND_TYPE ? code->types[note->m.value]
                                                             : implied_type(op);
-    bool constant = slot->s_mode == ADDRESS_IMMEDIATE;
+    bool constant = note->s_mode == ADDRESS_IMMEDIATE;
     if (type != TYPE_FREE)
         set_type(heap, slot, type);
 
     switch (op) {
-    case OP_FRAME: {
-        FrameShape shape = frame_shape(heap, type);
-        slot->s.offset = shape.size;
-        slot->m.offset = shape.clear_from;
-        slot->clear_bytes = shape.clear_bytes;
+    case OP_FRAME:
+        if (!shape_shrink(frame_shape(heap, type), &slot->shape))
+            note->form = FORM_FRAME_LARGE;
         break;
-    }
     case OP_MFRAME:
-        slot->type = TYPE_LIMIT; /* It has made no frame yet. */
+        slot->shape.type = TYPE_LIMIT; /* It has made no frame yet. */
         break;
     case OP_RET:
         if (frame_type >= 0)
@@ -188,27 +209,27 @@ static bool specialise(Heap *heap, Code *code, int32_t frame_type, Slot *slot, E
         decode_new(heap, slot, type);
         break;
     case OP_CONSM:
-        if (!sized_type(heap, slot->m_mode, slot->m, &type, error))
+        if (!sized_type(heap, note->m_mode, note->m, &type, error))
             return false;
         /* fall through */
     case OP_CONSMP:
         decode_cons(heap, slot, type);
         break;
     case OP_NEWCM:
-        return sized_type(heap, slot->s_mode, slot->s, &slot->type, error);
+        return sized_type(heap, note->s_mode, note->s, &slot->type, error);
     case OP_LEA:
         return !constant || decode_constant_address(heap, slot, error);
     case OP_SUBW:
         if (constant) {
-            slot->form = OP_ADDW;
-            slot->s.offset = -slot->s.offset;
+            note->form = OP_ADDW;
+            note->s.offset = -note->s.offset;
         }
         break;
     case OP_DIVW:
     case OP_MODW:
-        if (constant && slot->s.value > 1) {
-            slot->form = op == OP_DIVW ? FORM_DIVW_BY : FORM_MODW_BY;
-            slot->reciprocal = UINT64_MAX / slot->s.offset + 1;
+        if (constant && note->s.value > 1) {
+            note->form = op == OP_DIVW ? FORM_DIVW_BY : FORM_MODW_BY;
+            slot->reciprocal = UINT64_MAX / note->s.offset + 1;
         }
         break;
     case OP_CASEL:
@@ -235,15 +256,41 @@ static bool uses_reals(const Module *module)
 static void decode_block_moves(Code *code)
 {
     bool reals = uses_reals(code->module);
-    for (Slot *slot = code->slots; slot < code->slots + code->module->code_count; slot++) {
-        uint32_t size = slot->m.offset;
-        if (slot->form != OP_MOVM || slot->m_mode != ADDRESS_IMMEDIATE)
+    for (SlotNote *note = code->notes; note < code->notes + code->module->code_count; note++) {
+        uint32_t size = note->m.offset;
+        if (note->form != OP_MOVM || note->m_mode != ADDRESS_IMMEDIATE)
             continue;
         if (size == 8 || size == 12 || (size == 16 && !reals))
-            slot->form = FORM_MOVM_WORDS;
+            note->form = FORM_MOVM_WORDS;
         else if (size == 16 || size == 24 || size == 32)
-            slot->form = FORM_MOVM_LONGS;
+            note->form = FORM_MOVM_LONGS;
     }
+}
+
+/* Whether the operand may reach the word `target`, or the pointer that leads to it. */
+static bool may_reach(OperandKind kind, AddressMode mode, SlotOperand operand, SlotOperand target)
+{
+    uint32_t bytes = kind == OPERAND_MEMORY ? UINT16_MAX : 1;
+    if (mode == ADDRESS_FP_INDIRECT)
+        return operand.base == target.base && (uint32_t)(target.field - operand.field) < bytes;
+    return mode == ADDRESS_FP && target.base - operand.offset < bytes;
+}
+
+/* Whether the straight code before a movp made its destination, and has not touched it since. */
+static bool stores_over_nil(const SlotNote *store)
+{
+    enum { FURTHEST = 16 };
+    const SlotNote *note = store;
+    for (int distance = 0; distance < FURTHEST && !(note->marks & MARK_LEADER); distance++) {
+        const OpcodeInfo *info = info_of(--note);
+        if (makes_base(note) && note->d_mode == ADDRESS_FP && note->d.offset == store->d.base)
+            return true;
+        if (info->flow != FLOW_NEXT || may_reach(info->source, note->s_mode, note->s, store->d) ||
+            may_reach(info->middle, note->m_mode, note->m, store->d) ||
+            may_reach(info->destination, note->d_mode, note->d, store->d))
+            return false;
+    }
+    return false;
 }
 
 static void mark_handlers(Code *code)
@@ -261,17 +308,16 @@ static void mark_handlers(Code *code)
 
 static bool decode_function(Vm *vm, Code *code, const FunctionExtent *function, Error *error)
 {
+    for (uint32_t pc = function->first_pc; pc < function->end_pc; pc++)
+        code->notes[pc] = plain_note(&code->module->code[pc]);
     code->notes[function->first_pc].marks |= MARK_LEADER;
     for (uint32_t pc = function->first_pc; pc < function->end_pc; pc++) {
-        const Instruction *instruction = &code->module->code[pc];
-        Slot *slot = &code->slots[pc];
-        *slot = plain_slot(instruction);
-        if (opcode_table[instruction->op].destination == OPERAND_PC) {
-            code->notes[slot->d.value].marks |= MARK_LEADER;
-            slot->target = code->slots + slot->d.value;
-            slot->d.value = (slot->d.value - (int32_t)(pc + 1)) * (int32_t)sizeof *slot;
-        }
-        if (!specialise(&vm->heap, code, function->frame_type, slot, error))
+        const SlotNote *note = &code->notes[pc];
+        if (info_of(note)->destination == OPERAND_PC)
+            code->slots[pc].target = code->slots + note->d.value;
+        if (flow_jumps(info_of(note)->flow))
+            code->notes[note->d.value].marks |= MARK_LEADER;
+        if (!specialise(&vm->heap, code, function->frame_type, &code->slots[pc], error))
             return error_set(error, "pc %u: %s", pc, error->text);
     }
     return true;
@@ -286,8 +332,13 @@ bool decode_module(Vm *vm, Code *code, Error *error)
     cases_decode(code);
     decode_block_moves(code);
     for (uint32_t pc = 0; pc < code->module->code_count; pc++) {
-        bool follows = pc > 0 && !(code->notes[pc].marks & MARK_LEADER);
-        order_operands(&code->slots[pc], follows ? &code->slots[pc - 1] : NULL);
+        SlotNote *note = &code->notes[pc];
+        order_operands(note, note->marks & MARK_LEADER ? NULL : note - 1);
+        if (note->form == OP_MOVP && note->d_mode == ADDRESS_FP_INDIRECT && stores_over_nil(note))
+            note->form = FORM_MOVP_FRESH;
+        decode_pack(&code->slots[pc]);
     }
+    for (uint32_t i = 0; i < code->verified.function_count; i++)
+        liveness_mark(&vm->heap, code, &code->verified.functions[i]);
     return true;
 }

@@ -4,3 +4,5 @@
 #include "exec/code.h"
 
 bool decode_module(Vm *vm, Code *code, Error *error);
+/* Copies the operands from the note to where handlers read them. */
+void decode_pack(Slot *slot);

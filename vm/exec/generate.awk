@@ -60,6 +60,8 @@ function add_variant(sequence,    member, count, i, node) {
         fail("a group has " count " members, and GROUP_MAX allows " group_max)
     if (member[1] ~ /:.*[BNQ]/)
         fail("a group cannot begin with mode B, N or Q")
+    if (member[count] ~ /:.*T/ || sequence ~ /:.DT/)
+        fail("mode T needs a later member, and cannot be read as D")
     if (count == 1 && member[1] !~ /:.*[ARPE]/)
         steps[step_count++] = sequence
     else
@@ -74,6 +76,15 @@ function add_variant(sequence,    member, count, i, node) {
         node = node " " member[i]
     }
     sequence_at[node] = sequence
+}
+
+# These come first, so that a form's number is that of its general handler.
+function add_general_variants(    i, op) {
+    for (i = 1; i <= form_count; i++) {
+        op = forms[i]
+        add_variant(op ":" (has_place(kind[op, 1]) ? "G" : "_") (has_place(kind[op, 2]) ? "G" : "_") \
+            (has_place(kind[op, 3]) ? "G" : "_"))
+    }
 }
 
 function combine(prefix, position, count,    member, member_count, i) {
@@ -99,9 +110,12 @@ function op_of(member) {
     return substr(member, 1, length(member) - 4)
 }
 
-function print_variant(sequence,    member, count, i, op, index_in_group, through, keep_word) {
+function print_variant(sequence, general,    member, count, i, op, index_in_group, through, keep_word) {
     count = split(sequence, member, " ")
-    print "BEGIN_VARIANT(" name_of(sequence) ")"
+    for (i = 1; i <= count; i++)
+        if (!is_defined[member[i]]++)
+            print "INSTRUCTION(" op_of(member[i]) ", " modes_of(member[i], "") ")"
+    print "BEGIN_VARIANT(" name_of(sequence) ", " general ")"
     index_in_group = 0
     for (i = 1; i <= count; i++) {
         op = op_of(member[i])
@@ -139,7 +153,7 @@ function print_all(what,    i) {
             print "#ifndef STEPS_ONLY"
         sequence = i < step_count ? steps[i] : others[i - step_count]
         if (what == "variants")
-            print_variant(sequence)
+            print_variant(sequence, i < form_count)
         else
             print "VARIANT_HANDLER(" name_of(sequence) ")"
     }
@@ -165,6 +179,8 @@ function print_all(what,    i) {
 }
 
 FILENAME !~ /\.tab$/ { next }
+
+!step_count { add_general_variants() }
 
 {
     sub(/#.*/, "")
@@ -197,11 +213,6 @@ $2 == "=" {
 END {
     if (failed)
         exit 1
-    for (i = 1; i <= form_count; i++) {
-        op = forms[i]
-        add_variant(op ":" (has_place(kind[op, 1]) ? "G" : "_") (has_place(kind[op, 2]) ? "G" : "_") \
-            (has_place(kind[op, 3]) ? "G" : "_"))
-    }
     print "/* Made by generate.awk from handlers.tab. */"
     if (part == "variant_tree")
         print_tree()

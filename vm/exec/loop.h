@@ -9,10 +9,12 @@
 
 #include "exec/ops_number.h"
 
+#include "exec/ops_call.h"
 #include "exec/ops_control.h"
 #include "exec/ops_object.h"
 #include "exec/ops_string.h"
 #include "exec/ops_thread.h"
+#include "exec/places.h"
 #include "exec/variant.h"
 
 #if defined(__has_attribute) && __has_attribute(musttail)
@@ -20,17 +22,6 @@
 #else
 #define TAIL_CALL return
 #endif
-
-#if defined(__clang__)
-#define ONE_COPY noinline
-#else
-#define ONE_COPY noinline, noclone
-#endif
-
-/* Flattened, so that at any level of optimisation it calls out only after save_position. */
-#define HANDLER(name)                                                                              \
-    __attribute__((section("dis_handlers"), ONE_COPY, flatten)) static Outcome name(               \
-        HANDLER_PARAMETERS)
 
 /* A handler's first bytes come before any statement, so that mark names the handler itself. */
 #if SHOWS_EACH_STEP
@@ -86,7 +77,7 @@ HANDLER(op_stamp)
     Handler next = timed_loop.handlers[slot_note(IP(r))->step_variant];
     vm->next_stamp = stamp + 1;
     stamp->address = slot_address(vm, IP(r));
-    stamp->frame = (Address)(FP(r) - MEMORY(r));
+    stamp->frame = address_of(r, FP(r));
     if (vm->stamps_twice)
         fetch_handler(next);
     TAIL_CALL next(PASSED_REGISTERS(r));
@@ -120,76 +111,66 @@ HANDLER(op_trap)
 
 #define DISPATCH(keep_word, keep_real)                                                             \
     do {                                                                                           \
-        MARK_MEMBER(r);                                                                            \
-        if (!(keep_word))                                                                          \
-            __asm__ volatile("" : "=r"(r->word));                                                  \
-        if (!(keep_real))                                                                          \
-            FORGET_REAL(r->real);                                                                  \
+        prepare_dispatch(r, keep_word, keep_real);                                                 \
         TAIL_CALL NEXT_HANDLER(PASSED_REGISTERS(r));                                               \
     } while (0)
 
-#define LEAVE(outcome)                                                                             \
-    do {                                                                                           \
-        MARK_MEMBER(r);                                                                            \
-        if ((outcome) >= LEFT_THREAD_DONE)                                                         \
-            move_ip(r, HERE(r));                                                                   \
-        r->word = (outcome);                                                                       \
-        FORGET_REAL(r->real);                                                                      \
-        TAIL_CALL op_leave(PASSED_REGISTERS(r));                                                   \
-    } while (0)
-
-/* NULL for a field of nil. */
-INLINE Place locate(Registers *r, AddressMode mode, SlotOperand *operand)
+INLINE void prepare_dispatch(Registers *r, bool keep_word, bool keep_real)
 {
-    Place base = mode == ADDRESS_FP || mode == ADDRESS_FP_INDIRECT ? FP(r) : MP(r);
-    if (mode == ADDRESS_FP || mode == ADDRESS_MP)
-        return base + operand->offset;
-    if (mode == ADDRESS_IMMEDIATE)
-        return (Place)operand;
-    Address object = UNSIGNED(base + operand->base);
-    return object ? MEMORY(r) + object + operand->field : NULL;
+    MARK_MEMBER(r);
+    if (!keep_word)
+        __asm__ volatile("" : "=r"(r->word));
+    if (!keep_real)
+        FORGET_REAL(r->real);
 }
 
-/* The modes that handlers.tab explains. Each declares the place `x`. */
-#define THROUGH(x, address)                                                                        \
-    Address x##_object = address;                                                                  \
-    if (UNLIKELY(x##_object == NIL))                                                               \
-        LEAVE(FAULT_NIL);                                                                          \
-    r->base = MEMORY(r) + x##_object;                                                              \
-    Place x = r->base + HERE(r)->x.field
-#define PLACE__(x) Place x = NULL
-#define PLACE_F(x) Place x = FP(r) + HERE(r)->x.offset
-#define PLACE_M(x) Place x = MP(r) + HERE(r)->x.offset
-#define PLACE_I(x) Place x = (Place)&HERE(r)->x
-#define PLACE_X(x) THROUGH(x, UNSIGNED(FP(r) + HERE(r)->x.base))
-#define PLACE_Y(x) THROUGH(x, UNSIGNED(MP(r) + HERE(r)->x.base))
-#define PLACE_P(x) THROUGH(x, (Address)r->word)
-#define PLACE_E(x) Place x = MEMORY(r) + (Address)r->word
-#define PLACE_B(x) Place x = base + HERE(r)->x.field
-#define PLACE_D(x) Place x = d
-#define PLACE_A(x)                                                                                 \
-    uint64_t x##_value = r->word;                                                                  \
-    Place x = (Place)&x##_value
-#define PLACE_R(x)                                                                                 \
-    double x##_value = r->real;                                                                    \
-    Place x = (Place)&x##_value
-#define PLACE_Q(x)                                                                                 \
-    double x##_value = r->earlier_real;                                                            \
-    Place x = (Place)&x##_value
-#define PLACE_N(x)                                                                                 \
-    Address x##_value = (Address)(base - MEMORY(r));                                               \
-    Place x = (Place)&x##_value
-#define PLACE_G(x)                                                                                 \
-    Place x = locate(r, HERE(r)->x##_mode, &HERE(r)->x);                                           \
-    if (UNLIKELY(!x))                                                                              \
-    LEAVE(FAULT_NIL)
+/* Gives the handler for an outcome that is neither GO_ON nor JUMPED. */
+INLINE Handler turn_aside(Registers *r, Outcome outcome)
+{
+    MARK_MEMBER(r);
+    if (outcome == RETRIED || outcome == CONTINUED || outcome >= LEFT_THREAD_DONE)
+        move_ip(r, HERE(r));
+    FORGET_REAL(r->real);
+    if (outcome == CONTINUED)
+        return r->rest;
+    r->word = outcome;
+    return outcome == RETRIED ? op_retry : op_leave;
+}
 
-#define BEGIN_VARIANT(name)                                                                        \
+/* Goes where an instruction's outcome says, unless that is straight on. */
+#define FOLLOW(outcome, through)                                                                   \
+    if ((outcome) == JUMPED && !(through))                                                         \
+        DISPATCH(false, false);                                                                    \
+    if (UNLIKELY((outcome) > JUMPED)) {                                                            \
+        Handler next = turn_aside(r, outcome);                                                     \
+        TAIL_CALL next(PASSED_REGISTERS(r));                                                       \
+    }
+
+/* An instruction in some modes. The compiler simplifies it once, for all the groups that have it.
+ */
+#define INSTRUCTION(name, S, M, D)                                                                 \
+    INLINE Outcome run_##name##_##S##M##D(Registers *r, int member)                                \
+    {                                                                                              \
+        r->source_mode = #S[0];                                                                    \
+        r->member = member;                                                                        \
+        MARK_MEMBER(r);                                                                            \
+        if (member > 0 && SHOWS_EACH_STEP)                                                         \
+            VM(r)->probe.ip = HERE(r);                                                             \
+        Place base __attribute__((unused)) = r->source_base = r->base;                             \
+        UNPACK(S, M, D);                                                                           \
+        PLACE_##S(s);                                                                              \
+        PLACE_##D(d);                                                                              \
+        PLACE_##M(m);                                                                              \
+        return do_##name(r, s, m, d);                                                              \
+    }
+
+#define BEGIN_VARIANT(name, general)                                                               \
     HANDLER(op_##name)                                                                             \
     {                                                                                              \
         Registers registers = RECEIVED_REGISTERS;                                                  \
         Registers *r = &registers;                                                                 \
         MARK_HANDLER(op_##name);                                                                   \
+        r->is_general = general;                                                                   \
         if (SHOWS_EACH_STEP)                                                                       \
             VM(r)->probe.ip = IP(r);                                                               \
         if (TIMED && VM(r)->stamps_twice)                                                          \
@@ -198,20 +179,8 @@ INLINE Place locate(Registers *r, AddressMode mode, SlotOperand *operand)
 /* With `through`, the group goes on at the target of this jump. */
 #define MEMBER(index, name, S, M, D, through)                                                      \
     {                                                                                              \
-        r->source_mode = #S[0];                                                                    \
-        r->member = index;                                                                         \
-        MARK_MEMBER(r);                                                                            \
-        if ((index) > 0 && SHOWS_EACH_STEP)                                                        \
-            VM(r)->probe.ip = HERE(r);                                                             \
-        Place base __attribute__((unused)) = r->source_base = r->base;                             \
-        PLACE_##S(s);                                                                              \
-        PLACE_##D(d);                                                                              \
-        PLACE_##M(m);                                                                              \
-        Outcome outcome = do_##name(r, s, m, d);                                                   \
-        if (outcome == JUMPED && !(through))                                                       \
-            DISPATCH(false, false);                                                                \
-        if (UNLIKELY(outcome > JUMPED))                                                            \
-            LEAVE(outcome);                                                                        \
+        Outcome outcome = run_##name##_##S##M##D(r, index);                                        \
+        FOLLOW(outcome, through)                                                                   \
         if (SHOWS_EACH_STEP && (through))                                                          \
             VM(r)->probe.ip = IP(r);                                                               \
     }
@@ -220,6 +189,22 @@ INLINE Place locate(Registers *r, AddressMode mode, SlotOperand *operand)
     move_ip_to_next(r);                                                                            \
     DISPATCH(keep_word, keep_real);                                                                \
     }
+
+#define CONTINUATION(name, meaning)                                                                \
+    HANDLER(name)                                                                                  \
+    {                                                                                              \
+        Registers registers = RECEIVED_REGISTERS;                                                  \
+        Registers *r = &registers;                                                                 \
+        MARK_HANDLER(name);                                                                        \
+        Outcome outcome = meaning(r);                                                              \
+        FOLLOW(outcome, false);                                                                    \
+        END_VARIANT(true, false)
+
+// clang-format off
+CONTINUATION(op_release, finish_release)
+CONTINUATION(op_return, finish_return)
+CONTINUATION(op_call_native, call_native)
+// clang-format on
 
 #if TIMED
 #define STEPS_ONLY
@@ -255,6 +240,15 @@ static const Handler handlers[] = {
 #define VARIANT_HANDLER(name) op_##name,
 #include "exec/variant_list.inc"
 };
+
+/* The general handlers come first, in the order of the forms. */
+HANDLER(op_retry)
+{
+    Registers registers = RECEIVED_REGISTERS;
+    Registers *r = &registers;
+    MARK_HANDLER(op_retry);
+    TAIL_CALL handlers[NOTE(r)->form](PASSED_REGISTERS(r));
+}
 
 #if TIMED
 const DispatchLoop LOOP = {enter, NULL, handlers};

@@ -1,20 +1,18 @@
 #include "exec/modes.h"
 
-#include "exec/variant.h"
-
 #define POINTS_THROUGH (BIT(MODE_X) | BIT(MODE_Y) | BIT(MODE_P))
 
-const SlotOperand *slot_result(const Slot *slot, AddressMode *mode)
+const SlotOperand *result_of(const SlotNote *note, AddressMode *mode)
 {
-    const OpcodeInfo *info = info_of(slot);
+    const OpcodeInfo *info = info_of(note);
     bool indexes = info->middle == OPERAND_OUT_WORD;
     bool writes = info->destination >= OPERAND_OUT_BYTE && info->destination <= OPERAND_OUT_PTR &&
-                  info->destination != OPERAND_OUT_SHORT && slot->form != OP_ALT &&
-                  slot->form != OP_NBALT;
-    *mode = indexes ? slot->m_mode : slot->d_mode;
+                  info->destination != OPERAND_OUT_SHORT && note->form != OP_ALT &&
+                  note->form != OP_NBALT;
+    *mode = indexes ? note->m_mode : note->d_mode;
     if (!(indexes || writes) || (*mode != ADDRESS_FP && *mode != ADDRESS_MP))
         return NULL;
-    return indexes ? &slot->m : &slot->d;
+    return indexes ? &note->m : &note->d;
 }
 
 static bool is_at(Location location, AddressMode mode, uint32_t offset)
@@ -50,7 +48,7 @@ static uint32_t integer_bytes(OperandKind kind)
 static uint32_t direct_modes(const Known *known, OperandKind kind, AddressMode mode,
                              uint32_t offset)
 {
-    uint32_t modes = BIT(mode == ADDRESS_FP ? MODE_F : MODE_M);
+    uint32_t modes = offset > UINT16_MAX ? 0 : BIT(mode == ADDRESS_FP ? MODE_F : MODE_M);
     if (kind > OPERAND_PTR)
         return modes;
     if (kind == OPERAND_REAL && is_at(known->earlier_real, mode, offset))
@@ -64,8 +62,8 @@ static uint32_t direct_modes(const Known *known, OperandKind kind, AddressMode m
     return modes | (kind == OPERAND_WORD && is_at(known->base, mode, offset) ? BIT(MODE_N) : 0);
 }
 
-static uint64_t operand_modes(const Known *known, OperandKind kind, AddressMode mode,
-                              SlotOperand operand)
+static uint32_t addressing_modes(const Known *known, OperandKind kind, AddressMode mode,
+                                 SlotOperand operand)
 {
     uint32_t modes = BIT(MODE__) | BIT(MODE_G);
     if (mode == ADDRESS_IMMEDIATE)
@@ -81,58 +79,91 @@ static uint64_t operand_modes(const Known *known, OperandKind kind, AddressMode 
     return modes | (is_at(known->base, pointer.mode, pointer.offset) ? BIT(MODE_B) : 0);
 }
 
-uint64_t possible_modes(const Known *known, const Slot *slot)
+/* Whether the operand needs a result that is only in a register. */
+static bool reads_unstored(const Known *known, OperandKind kind, AddressMode mode,
+                           SlotOperand operand)
 {
-    const OpcodeInfo *info = info_of(slot);
-    bool in_place = slot->m_mode == slot->d_mode && slot->m.offset == slot->d.offset;
-    uint64_t middle = operand_modes(known, info->middle, slot->m_mode, slot->m);
-    return operand_modes(known, info->source, slot->s_mode, slot->s) |
-           (middle | (in_place ? BIT(MODE_D) : 0)) << 16 |
-           operand_modes(known, info->destination, slot->d_mode, slot->d) << 32;
+    bool is_direct = mode == ADDRESS_FP;
+    if (!known->result_is_unstored || (!is_direct && mode != ADDRESS_FP_INDIRECT) ||
+        (is_direct && kind >= OPERAND_OUT_BYTE && kind < OPERAND_OUT_PTR))
+        return false;
+    uint32_t start = is_direct ? operand.offset : operand.base;
+    uint32_t bytes = !is_direct               ? sizeof(Ptr)
+                     : kind == OPERAND_MEMORY ? INT32_MAX
+                                              : operand_bytes(kind);
+    return start < known->result.offset + operand_bytes(known->result_kind) &&
+           known->result.offset < start + bytes;
 }
 
-static bool overwrites(const Slot *slot, Location location)
+static uint64_t operand_modes(const Known *known, OperandKind kind, AddressMode mode,
+                              SlotOperand operand)
 {
-    const OpcodeInfo *info = info_of(slot);
+    uint32_t modes = addressing_modes(known, kind, mode, operand);
+    return reads_unstored(known, kind, mode, operand) ? modes & FROM_REGISTER : modes;
+}
+
+uint64_t possible_modes(const Known *known, const SlotNote *note)
+{
+    const OpcodeInfo *info = info_of(note);
+    uint64_t middle = operand_modes(known, info->middle, note->m_mode, note->m);
+    uint64_t destination = operand_modes(known, info->destination, note->d_mode, note->d);
+    bool in_place = note->m_mode == note->d_mode && note->m.offset == note->d.offset;
+    if (in_place && (note->m_mode >= ADDRESS_FP_INDIRECT || middle & BIT(MODE_G)))
+        middle |= BIT(MODE_D);
+    if (note->marks & MARK_SHORT_LIVED)
+        *(info->middle == OPERAND_OUT_WORD ? &middle : &destination) |= BIT(MODE_T);
+    uint32_t bits_before =
+        packed_bits(info->source, note->s_mode) + packed_bits(info->destination, note->d_mode);
+    if (bits_before == PACKED_BITS - NARROW_BITS && note->m.value != (int16_t)note->m.value)
+        middle &= ~(uint64_t)BIT(MODE_I);
+    if (info->flow == FLOW_CALL && bits_before == PACKED_BITS)
+        middle &= BIT(MODE__) | BIT(MODE_G);
+    return operand_modes(known, info->source, note->s_mode, note->s) | middle << 16 |
+           destination << 32;
+}
+
+static bool overwrites(const SlotNote *note, Location location)
+{
+    const OpcodeInfo *info = info_of(note);
     if (info->middle == OPERAND_OUT_WORD)
-        return is_at(location, slot->m_mode, slot->m.offset);
+        return is_at(location, note->m_mode, note->m.offset);
     if (info->destination < OPERAND_OUT_BYTE || info->destination > OPERAND_MEMORY ||
-        slot->d_mode != location.mode)
+        note->d_mode != location.mode)
         return false;
     uint32_t bytes = integer_bytes(info->destination);
     return info->destination == OPERAND_MEMORY ||
-           location.offset - slot->d.offset < (bytes ? bytes : 8);
+           location.offset - note->d.offset < (bytes ? bytes : 8);
 }
 
 /* The last operand that is found sets the base. */
-Known known_after(Known known, const Slot *slot, uint64_t modes)
+Known known_after(Known known, const SlotNote *note, uint64_t modes)
 {
-    const OpcodeInfo *info = info_of(slot);
+    const OpcodeInfo *info = info_of(note);
     if (modes >> 16 & POINTS_THROUGH)
-        known.base = pointer_of(slot->m_mode, slot->m);
+        known.base = pointer_of(note->m_mode, note->m);
     else if (modes >> 32 & POINTS_THROUGH)
-        known.base = pointer_of(slot->d_mode, slot->d);
+        known.base = pointer_of(note->d_mode, note->d);
     else if (modes & POINTS_THROUGH)
-        known.base = pointer_of(slot->s_mode, slot->s);
-    if (overwrites(slot, known.base))
+        known.base = pointer_of(note->s_mode, note->s);
+    if (overwrites(note, known.base))
         known.base.mode = ADDRESS_NONE;
     known.earlier_real.mode = ADDRESS_NONE;
-    if (slot->form == OP_JMP || (info->flow == FLOW_BRANCH && info->source != OPERAND_PTR)) {
+    known.result_is_unstored = (modes >> 16 | modes >> 32) & BIT(MODE_T);
+    if (note->form == OP_JMP || (info->flow == FLOW_BRANCH && info->source != OPERAND_PTR)) {
         if (known.result_kind == OPERAND_OUT_REAL)
             known.result.mode = ADDRESS_NONE;
         return known;
     }
 
     AddressMode mode = ADDRESS_NONE;
-    const SlotOperand *result = slot_result(slot, &mode);
+    const SlotOperand *result = result_of(note, &mode);
     if (result && known.result_kind == OPERAND_OUT_REAL && info->destination == OPERAND_OUT_REAL &&
         (mode != known.result.mode || result->offset - known.result.offset + 7 >= 15))
         known.earlier_real = known.result;
     known.result = result ? (Location){mode, result->offset} : (Location){0};
     known.result_is_element = info->middle == OPERAND_OUT_WORD;
-    known.result_kind = known.result_is_element ? info->middle : info->destination;
-    if (slot->form == OP_FRAME || slot->form == OP_MFRAME || slot->form == OP_NEW ||
-        slot->form == OP_NEWZ)
+    known.result_kind = result_kind(note);
+    if (makes_base(note))
         known.base = known.result;
     return known;
 }
@@ -143,7 +174,7 @@ Known *known_at_each_pc(const Code *code)
     Known *known = NEW_ARRAY(Known, count + 1);
     for (uint32_t pc = 0; pc + 1 < count; pc++) {
         if (!(code->notes[pc + 1].marks & MARK_LEADER))
-            known[pc + 1] = known_after(known[pc], &code->slots[pc], 0);
+            known[pc + 1] = known_after(known[pc], &code->notes[pc], 0);
         known[pc + 1].base.mode = known[pc + 1].earlier_real.mode = ADDRESS_NONE;
     }
     return known;

@@ -20,9 +20,13 @@ typedef enum Mode {
     MODE_B,
     MODE_N,
     MODE_Q,
+    MODE_T,
 } Mode;
 
 #define BIT(mode) (1U << (mode))
+
+/* The modes that take the last instruction's result from a register. */
+#define FROM_REGISTER (BIT(MODE_A) | BIT(MODE_R) | BIT(MODE_P) | BIT(MODE_E))
 
 /* Rough costs, in the processor's instructions. */
 #define MODE_COST(mode)                                                                            \
@@ -44,16 +48,61 @@ typedef struct Known {
     Location earlier_real; /* the result before `result`, if both are reals */
     OperandKind result_kind;
     bool result_is_element;
+    bool result_is_unstored; /* its mode was T */
 } Known;
 
-static inline const OpcodeInfo *info_of(const Slot *slot)
+static inline const OpcodeInfo *info_of(const SlotNote *note)
 {
-    return &opcode_table[form_opcode(slot->form)];
+    return &opcode_table[form_opcode(note->form)];
 }
 
+/* An index instruction leaves its result in m. */
+static inline OperandKind result_kind(const SlotNote *note)
+{
+    const OpcodeInfo *info = info_of(note);
+    return info->middle == OPERAND_OUT_WORD ? info->middle : info->destination;
+}
+
+/* Of one value. */
+static inline uint32_t operand_bytes(OperandKind kind)
+{
+    switch (kind) {
+    case OPERAND_BYTE:
+    case OPERAND_OUT_BYTE:
+        return sizeof(uint8_t);
+    case OPERAND_SHORT:
+    case OPERAND_OUT_SHORT:
+        return sizeof(int16_t);
+    case OPERAND_BIG:
+    case OPERAND_OUT_BIG:
+    case OPERAND_REAL:
+    case OPERAND_OUT_REAL:
+        return sizeof(int64_t);
+    default:
+        return sizeof(int32_t);
+    }
+}
+
+/* Whether the result is a new frame or object, with its pointers cleared. */
+static inline bool makes_base(const SlotNote *note)
+{
+    Opcode op = form_opcode(note->form);
+    return op == OP_FRAME || op == OP_MFRAME || op == OP_NEW || op == OP_NEWZ;
+}
+
+/* An operand's width in Slot.packed. */
+static inline uint32_t packed_bits(OperandKind kind, AddressMode mode)
+{
+    if (kind == OPERAND_NONE || kind >= OPERAND_TYPE || mode == ADDRESS_NONE)
+        return 0;
+    return mode == ADDRESS_FP || mode == ADDRESS_MP ? NARROW_BITS : WIDE_BITS;
+}
+
+/* Where the result is stored, if the next instruction also finds it in a register. */
+const SlotOperand *result_of(const SlotNote *note, AddressMode *mode);
 /* The modes that would serve, as three sets of 16 bits: s, m, d. */
-uint64_t possible_modes(const Known *known, const Slot *slot);
+uint64_t possible_modes(const Known *known, const SlotNote *note);
 /* Mirrors what loop.h and the meanings leave in Registers, given one mode in each set. */
-Known known_after(Known known, const Slot *slot, uint64_t modes);
+Known known_after(Known known, const SlotNote *note, uint64_t modes);
 /* For a handler that begins there. The caller frees it. */
 Known *known_at_each_pc(const Code *code);

@@ -27,7 +27,7 @@ struct NativeCall {
 typedef enum NativeKind {
     NATIVE_HOLDS,
     NATIVE_RELEASES, /* Inferno releases the interpreter in it */
-    NATIVE_BRIEF,    /* it takes nanoseconds, so a profiler need not time each call */
+    NATIVE_BRIEF,    /* it never blocks or allocates, and is too quick for each call to be timed */
 } NativeKind;
 
 struct NativeFunction {

@@ -10,8 +10,9 @@
 #include <string.h>
 
 // clang-format off
-MEANING(lea) { return put_word(r, d, (Address)(s - MEMORY(r))); }
+MEANING(lea) { return put_word(r, d, address_of(r, s)); }
 MEANING(movp) { return put_pointer(r, d, retain(r, PTR(s))); }
+MEANING(movp_fresh) { return put_word(r, d, retain(r, PTR(s))); }
 // clang-format on
 
 /* Most adts and tuples are small. The places may overlap. */
@@ -79,10 +80,15 @@ __attribute__((noinline)) static Ptr allocate_cleared(Heap *heap, TypeId type)
 INLINE Ptr allocate(Registers *r)
 {
     Ptr object = heap_take(HEAP(r), HERE(r)->pool, HERE(r)->type);
-    if (LIKELY(object != NIL))
+    if (LIKELY(object != NIL) || !r->is_general)
         return object;
     save_position(r);
     return allocate_cleared(HEAP(r), HERE(r)->type);
+}
+
+INLINE Outcome not_allocated(Registers *r)
+{
+    return r->is_general ? FAULT_HEAP : RETRIED;
 }
 
 /* For one that is too large for a pool. */
@@ -99,7 +105,7 @@ MEANING(new)
 {
     Ptr object = allocate(r);
     if (UNLIKELY(object == NIL))
-        return FAULT_HEAP;
+        return not_allocated(r);
     r->base = MEMORY(r) + object;
     uint32_t at = HERE(r)->m.offset;
     do {
@@ -142,10 +148,11 @@ MEANING(newa)
 /* nil reads as an empty array, so the one test covers it. */
 INLINE Outcome index_array(Registers *r, Place s, Place m, Place d, uint32_t element_size)
 {
-    const Array *array = array_at(HEAP(r), PTR(s));
-    if (UNLIKELY(UNSIGNED(d) >= array->length))
+    _Static_assert(offsetof(Array, length) == 0 && offsetof(Array, data) == 4, "they are a pair");
+    TwoWords extent = AT_ONCE(TwoWords, array_at(HEAP(r), PTR(s)));
+    if (UNLIKELY(UNSIGNED(d) >= extent.first))
         return FAULT_BOUNDS;
-    return put_word(r, m, array->data + UNSIGNED(d) * element_size);
+    return put_word(r, m, extent.second + UNSIGNED(d) * element_size);
 }
 
 // clang-format off
@@ -183,15 +190,13 @@ MEANING(slicela)
 }
 
 /* The reference to the list moves from d into the new cell. */
-INLINE Outcome link_cell(Registers *r, Ptr cell, Place d)
+INLINE Outcome link_cell(Registers *r, Ptr cell, Place d, bool may_be_marking)
 {
     Ptr tail = PTR(d);
     PTR(MEMORY(r) + cell + CELL_TAIL) = tail;
     put_word(r, d, cell);
-    if (UNLIKELY(HEAP(r)->marking)) {
-        save_position(r);
-        heap_shade(HEAP(r), tail);
-    }
+    if (may_be_marking)
+        shade(r, tail);
     return GO_ON;
 }
 
@@ -199,11 +204,13 @@ INLINE Outcome link_cell(Registers *r, Ptr cell, Place d)
     MEANING(name)                                                                                  \
     {                                                                                              \
         __typeof__(+VALUE(s)) element = VALUE(s);                                                  \
+        if (!r->is_general && UNLIKELY(HEAP(r)->marking))                                          \
+            return RETRIED;                                                                        \
         Ptr cell = allocate(r);                                                                    \
         if (UNLIKELY(cell == NIL))                                                                 \
-            return FAULT_HEAP;                                                                     \
+            return not_allocated(r);                                                               \
         VALUE(MEMORY(r) + cell + CELL_HEAD) = value;                                               \
-        return link_cell(r, cell, d);                                                              \
+        return link_cell(r, cell, d, r->is_general);                                               \
     }
 CONS(consb, BYTE, (uint8_t)element)
 CONS(consw, WORD, element)
@@ -223,7 +230,7 @@ MEANING(consmp)
     if (element->pointer_count)
         heap_retain_pointers(HEAP(r), s, HERE(r)->m.offset);
     copy_bytes(r, MEMORY(r) + cell + CELL_HEAD, s, element->size);
-    return link_cell(r, cell, d);
+    return link_cell(r, cell, d, true);
 }
 
 #define LIST_PART(name, part)                                                                      \

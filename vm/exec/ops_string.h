@@ -31,6 +31,8 @@ MEANING(insc)
         string->characters[index] = (uint8_t)character;
         return stored(r, d, true);
     }
+    if (!r->is_general)
+        return RETRIED;
     save_position(r);
     return stored(r, d, string_set_character(HEAP(r), (Ptr *)d, index, character));
 }

@@ -3,7 +3,7 @@
 
 #include "exec/alt.h"
 #include "exec/channel.h"
-#include "exec/ops_control.h"
+#include "exec/ops_call.h"
 #include "heap/gc.h"
 
 MEANING(spawn)
@@ -17,7 +17,7 @@ MEANING(mspawn)
 {
     const Link *link = find_link(r, PTR(d), WORD(m));
     if (!link)
-        return link_fault(PTR(d));
+        return link_fault(r, PTR(d));
     uint8_t *frame = MEMORY(r) + UNSIGNED(s);
     Ptr data = instance_at(VM(r), PTR(d))->data;
     if (data == NIL) {
@@ -40,6 +40,14 @@ MEANING(newcmp)
     return put_new(r, d, channel_new(VM(r), HERE(r)->type, UNSIGNED(m)));
 }
 
+MEANING(send)
+{
+    /* The value must stay where it is while the thread waits. */
+    Place value = r->source_mode == 'I' ? (Place)&NOTE(r)->s : s;
+    show_progress(r);
+    return go_on_or_switch(r, channel_send(VM(r), PTR(d), value));
+}
+
 // clang-format off
 MEANING(newcb) { return do_newcmp(r, s, m, d); }
 MEANING(newcw) { return do_newcmp(r, s, m, d); }
@@ -48,7 +56,6 @@ MEANING(newcf) { return do_newcmp(r, s, m, d); }
 MEANING(newcp) { return do_newcmp(r, s, m, d); }
 MEANING(newcm) { return do_newcmp(r, s, m, d); }
 
-MEANING(send) { show_progress(r); return go_on_or_switch(r, channel_send(VM(r), PTR(d), s)); }
 MEANING(recv) { show_progress(r); return go_on_or_switch(r, channel_receive(VM(r), PTR(s), d)); }
 MEANING(alt) { show_progress(r); return go_on_or_switch(r, alt_choose(VM(r), s, d, true)); }
 MEANING(nbalt) { show_progress(r); return alt_choose(VM(r), s, d, false); }

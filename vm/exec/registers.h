@@ -54,6 +54,8 @@ typedef struct Registers {
     uint8_t *base;        /* in a fused group, the last frame or object made or pointed through */
     char source_mode;     /* the letter, as in handlers.tab */
     uint8_t *source_base; /* `base`, as this instruction found it */
+    bool is_general;      /* this handler does the rare cases itself */
+    Handler rest;         /* see continue_in */
 } Registers;
 
 #if PINNED_REGISTERS
@@ -67,7 +69,8 @@ typedef struct Registers {
 #define REGISTER(r, name) (r)->name
 #define RECEIVED_REGISTERS                                                                         \
     {                                                                                              \
-        ip, fp, memory, budget_limit, mp, word, real, 0, 0, NULL, 0, NULL                          \
+        .ip = ip, .fp = fp, .memory = memory, .budget_limit = budget_limit, .mp = mp,              \
+        .word = word, .real = real                                                                 \
     }
 #define PASSED_REGISTERS(r)                                                                        \
     (r)->ip, (r)->fp, (r)->memory, (r)->budget_limit, (r)->mp, (r)->word, (r)->real
@@ -79,11 +82,62 @@ typedef struct Registers {
 #define MEMORY(r) REGISTER(r, memory)
 #define BUDGET_LIMIT(r) REGISTER(r, budget_limit)
 #define HERE(r) (IP(r) + (r)->member)
+#define NOTE(r) slot_note(HERE(r))
 #define HEAP(r) ((Heap *)MEMORY(r) - 1)
 #define VM(r) ((Vm *)MEMORY(r) - 1)
 
+#if defined(__clang__)
+#define ONE_COPY noinline
+#else
+#define ONE_COPY noinline, noclone
+#endif
+
+/* Flattened, so that at any level of optimisation it calls out only after save_position. */
+#define HANDLER(name)                                                                              \
+    __attribute__((section("dis_handlers"), ONE_COPY, flatten)) static Outcome name(               \
+        HANDLER_PARAMETERS)
+
+/*
+ * A handler that might call a function pays for a native frame on every path. So most jump to
+ * another for what is rare. That finds ip at this instruction, and `word` as it is given here.
+ */
+INLINE Outcome continue_in(Registers *r, Handler rest, uint64_t word)
+{
+    r->rest = rest;
+    r->word = word;
+    return CONTINUED;
+}
+
+HANDLER(op_retry);
+HANDLER(op_release);
+
 /* Defines what an instruction does, given the places of its operands. */
 #define MEANING(name) INLINE Outcome do_##name(Registers *r, Place s, Place m, Place d)
+
+/* Keeps the compiler from loading the parts of a word one by one. */
+INLINE uint64_t in_one_load(uint64_t word)
+{
+    __asm__("" : "+r"(word));
+    return word;
+}
+
+/* Reads eight bytes as a struct, in one load. */
+#define AT_ONCE(Type, place)                                                                       \
+    (((union {                                                                                     \
+         uint64_t word;                                                                            \
+         Type value;                                                                               \
+     }){.word = in_one_load((uint64_t)BIG(place))})                                                \
+         .value)
+
+typedef struct TwoWords {
+    uint32_t first, second;
+} TwoWords;
+
+/* The region begins at a multiple of its greatest size. */
+INLINE Address address_of(Registers *r, const uint8_t *place)
+{
+    return (Address)(uintptr_t)place;
+}
 
 INLINE Outcome put_byte(Registers *r, Place place, uint32_t value)
 {
@@ -147,13 +201,6 @@ INLINE void show_progress(Registers *r)
     VM(r)->run_left_bytes = BUDGET_LIMIT(r) - (intptr_t)(HERE(r) + 1);
 }
 
-INLINE Outcome arrive(Registers *r)
-{
-    if (SHOWS_EACH_STEP)
-        VM(r)->probe.budget_limit = BUDGET_LIMIT(r);
-    return LIKELY((intptr_t)IP(r) < BUDGET_LIMIT(r)) ? JUMPED : LEFT_RUN_ENDED;
-}
-
 #if SHOWS_EACH_STEP
 #define MARK_MOVED ""
 #else
@@ -191,26 +238,28 @@ INLINE void move_ip_to_next(Registers *r)
 #endif
 }
 
-/* Counts and charges a jump to the slot's own target, and gives that. */
-INLINE Slot *own_target(Registers *r)
+/* A jump moves the budget's limit as far as it moves ip. These two go round that move. */
+INLINE intptr_t depart(Registers *r)
 {
     MARK_MEMBER(r);
-    slot_note(HERE(r))->taken++;
-    BUDGET_LIMIT(r) += HERE(r)->d.value;
-    return HERE(r)->target;
+    BUDGET_LIMIT(r) -= (intptr_t)IP(r);
+    return (r->member + 1) * (intptr_t)sizeof(Slot);
 }
 
-/* Charges a jump to any other. */
-INLINE Slot *other_target(Registers *r, Slot *target)
+INLINE Outcome arrive(Registers *r, intptr_t passed)
 {
-    BUDGET_LIMIT(r) += (uint8_t *)target - (uint8_t *)(HERE(r) + 1);
-    return target;
+    BUDGET_LIMIT(r) += (intptr_t)IP(r) - passed;
+    if (SHOWS_EACH_STEP)
+        VM(r)->probe.budget_limit = BUDGET_LIMIT(r);
+    return LIKELY((intptr_t)IP(r) < BUDGET_LIMIT(r)) ? JUMPED : LEFT_RUN_ENDED;
 }
 
 INLINE Outcome jump(Registers *r)
 {
-    move_ip(r, own_target(r));
-    return arrive(r);
+    intptr_t passed = depart(r);
+    HERE(r)->taken++;
+    move_ip(r, HERE(r)->target);
+    return arrive(r, passed);
 }
 
 /* A loop goes on where its test falls through, and so does a group: that path is laid out straight.
@@ -226,8 +275,9 @@ INLINE Outcome jump_to(Registers *r, Slot *target)
     if (UNLIKELY(!target))
         return FAULT_BAD_JUMP;
     slot_note(target)->entries++;
-    move_ip(r, other_target(r, target));
-    return arrive(r);
+    intptr_t passed = depart(r);
+    move_ip(r, target);
+    return arrive(r, passed);
 }
 
 /*
@@ -239,7 +289,7 @@ INLINE void move_ip_and_fp(Registers *r, Slot *ip, uint8_t *fp)
 #if PINNED_REGISTERS && defined(__x86_64__)
     __asm__ volatile("mov %2, %0; " MARK_MOVED "; mov %3, %1"
                      : "+&r"(IP(r)), "+r"(FP(r))
-                     : "r"(ip), "a"(fp)
+                     : "rm"(ip), "a"(fp)
                      : "memory");
 #elif PINNED_REGISTERS
     register uint8_t *next_fp __asm__("x9") = fp;
@@ -256,10 +306,35 @@ INLINE void move_ip_and_fp(Registers *r, Slot *ip, uint8_t *fp)
         probe_show(&VM(r)->probe, ip, fp);
 }
 
+INLINE Outcome go_with_frame(Registers *r, Slot *ip, uint8_t *fp)
+{
+    intptr_t passed = depart(r);
+    move_ip_and_fp(r, ip, fp);
+    return arrive(r, passed);
+}
+
 /* What comes from the module's data is most often the constant nil, which needs no count. */
 INLINE Ptr retain(Registers *r, Ptr object)
 {
     return r->source_mode == 'M' && LIKELY(object == NIL) ? NIL : heap_retain(HEAP(r), object);
+}
+
+/* Takes away a reference, unless the object would die or the collector must hear of it. */
+INLINE bool release_quietly(Registers *r, Ptr object)
+{
+    uint32_t *references = &heap_header(HEAP(r), object)->references;
+    if (UNLIKELY(*references <= HEAP(r)->notable_references))
+        return false;
+    --*references;
+    return true;
+}
+
+INLINE void shade(Registers *r, Ptr object)
+{
+    if (UNLIKELY(HEAP(r)->marking)) {
+        save_position(r);
+        heap_shade(HEAP(r), object);
+    }
 }
 
 /* heap_release, but showing the position first if it has to call out. */
@@ -287,6 +362,16 @@ INLINE Outcome put_pointer(Registers *r, Place place, Ptr object)
 {
     Ptr old = PTR(place);
     put_word(r, place, object);
+    if (old == NIL || release_quietly(r, old))
+        return GO_ON;
+    return continue_in(r, op_release, (uint64_t)old << 32 | object);
+}
+
+/* The rest of put_pointer. */
+INLINE Outcome finish_release(Registers *r)
+{
+    Ptr old = (Ptr)(r->word >> 32);
+    r->word = (Ptr)r->word;
     release(r, old);
     return GO_ON;
 }

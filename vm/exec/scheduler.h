@@ -3,6 +3,7 @@
 
 #include "exec/slot.h"
 #include "exec/thread.h"
+#include "probe/moved.h"
 
 static inline void scheduler_enqueue(Vm *vm, Thread *thread)
 {
@@ -19,7 +20,8 @@ static inline Outcome scheduler_block(Vm *vm, ThreadState state)
 {
     vm->current->state = state;
     vm->current->blocked_at = vm->probe.stamp;
-    slot_note(vm->probe.ip)->blocks++;
+    if (vm->probe.work_distance)
+        probe_work_counts(&vm->probe, vm->probe.ip)->blocks++;
     probe_event(&vm->probe, EVENT_BLOCK, vm->current->id, state);
     return BLOCKED;
 }

@@ -36,7 +36,9 @@ enum {
 typedef enum Outcome {
     GO_ON,
     JUMPED,
-    BLOCKED, /* from a function out of line: the thread waits, so switch to another */
+    BLOCKED,   /* from a function out of line: the thread waits, so switch to another */
+    RETRIED,   /* it has had no effect, and is left to its general handler */
+    CONTINUED, /* another handler does the rest; see continue_in */
     /* These leave the loop, with ip at the next instruction. */
     LEFT_RUN_ENDED,
     LEFT_BURST_ENDED,
@@ -70,19 +72,23 @@ typedef enum Form {
 } Form;
 
 typedef union SlotOperand {
-    int32_t value; /* an immediate; for a jump, the bytes from the next slot to the target */
+    int32_t value; /* an immediate */
     uint32_t offset;
     struct {
         uint16_t base, field;
     };
 } SlotOperand;
 
-/* What `frame` needs to know. Its pointers lie in `clear_bytes` from `clear_from`. */
+/* What `frame` needs to know. Its pointers lie in `clear_words` from `clear_from_word`. */
 typedef struct FrameShape {
     uint32_t size;
-    uint32_t clear_from, clear_bytes;
+    uint32_t clear_from_word, clear_words;
     TypeId type;
 } FrameShape;
+
+typedef struct CaseSpan {
+    uint32_t low, count;
+} CaseSpan;
 
 /* A target is NULL where a program has no default. */
 typedef struct CaseRange {
@@ -91,29 +97,40 @@ typedef struct CaseRange {
     Slot *target;
 } CaseRange;
 
+/* The same in one word, for a frame of up to a kilobyte. */
+typedef struct SmallShape {
+    uint16_t size;
+    uint8_t clear_from_word, clear_words;
+    TypeId type;
+} SmallShape;
+
+/*
+ * The number of loads is what limits a handler, so `packed` holds the operands again in one word:
+ * s, d and m, from the lowest bits up. A direct offset takes 16 bits, and an indirect operand or an
+ * immediate 32. If only 16 are left for m, they hold a direct offset or a small immediate.
+ */
+enum { PACKED_BITS = 64, NARROW_BITS = 16, WIDE_BITS = 32 };
+
 struct Slot {
     Handler handler;
-    SlotOperand s, m, d;
-    uint8_t form;
-    uint8_t s_mode, m_mode, d_mode; /* AddressModes */
+    uint64_t packed;
     union {
         Slot *target; /* whole, since a loop can turn no faster than it can load this */
         uint64_t reciprocal;
-        uint64_t pointer_mask; /* a bit for each word, from FRAME_TEMPORARIES on */
+        uint64_t pointer_mask; /* a bit for each word of the frame */
         struct {
             TypeId type;
-            union {
-                uint32_t pool;
-                uint32_t clear_bytes;
-                struct { /* for mframe, the shape of the last frame that it made */
-                    uint16_t size;
-                    uint8_t clear_from_word, clear_words;
-                } last;
-            };
+            uint32_t pool;
         };
-        const CaseRange *ranges; /* m of them, then the default */
-        Slot *const *targets;    /* for the d values from m on, then the default */
+        SmallShape shape;        /* for mframe, that of the last frame that it made */
+        const CaseRange *ranges; /* span.count of them, then the default */
+        Slot *const *targets;    /* for each value in the span, then the default */
         Code *code;
+    };
+    union {
+        int64_t taken; /* a jump's or a call's counter */
+        SlotOperand m; /* of any other, in case it does not fit in `packed` */
+        CaseSpan span;
     };
 };
 
@@ -121,14 +138,15 @@ typedef enum SlotMark {
     MARK_LEADER = 1,      /* control can arrive from elsewhere */
     MARK_TRAP = 2,        /* see run_set_traps */
     MARK_NEEDS_VALUE = 4, /* its handler takes a value from the one before */
+    MARK_SHORT_LIVED = 8, /* only the next instruction reads its result */
 } SlotMark;
 
-/* An instruction's counters, and what the loop seldom needs of it. It lies a fixed distance below
- * the slot. */
+/* What the loop seldom needs of an instruction. It lies a fixed distance below the slot. */
 struct SlotNote {
-    _Alignas(32) int64_t taken; /* a jump's or a call's counter */
-    int64_t entries;            /* arrivals, less departures, that no other counter holds */
-    uint64_t blocks;            /* how often a thread has blocked in it */
+    int64_t entries; /* arrivals, less departures, that no other counter holds */
+    SlotOperand s, m, d;
+    uint8_t form;
+    uint8_t s_mode, m_mode, d_mode; /* AddressModes */
     uint16_t variant, step_variant;
     uint8_t group_length;
     uint8_t marks; /* SlotMarks */

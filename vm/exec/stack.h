@@ -35,16 +35,27 @@ static inline __attribute__((always_inline)) void frame_prepare(uint8_t *frame, 
 {
     frame_header(frame)->caller_data = NIL;
     frame_header(frame)->type = shape.type;
-    if (UNLIKELY(shape.clear_bytes == 0))
+    if (UNLIKELY(shape.clear_words == 0))
         return;
-    uint8_t *pointers = frame + shape.clear_from;
+    enum { STEP = FRAME_CLEAR_STEP / sizeof(Ptr) };
+    Ptr *pointers = (Ptr *)frame + shape.clear_from_word;
     __builtin_memset(pointers, 0, FRAME_CLEAR_STEP);
-    if (UNLIKELY(shape.clear_bytes > FRAME_CLEAR_STEP)) {
-        for (uint32_t at = FRAME_CLEAR_STEP; at < shape.clear_bytes; at += FRAME_CLEAR_STEP) {
+    if (UNLIKELY(shape.clear_words > STEP)) {
+        for (size_t at = STEP; at < shape.clear_words; at += STEP) {
             __builtin_memset(pointers + at, 0, FRAME_CLEAR_STEP);
             __asm__(""); /* or the loop becomes a call of memset */
         }
     }
+}
+
+/* False if it does not fit. */
+static inline __attribute__((always_inline)) bool shape_shrink(FrameShape shape, SmallShape *small)
+{
+    if (shape.size / 4 > UINT8_MAX)
+        return false;
+    *small = (SmallShape){(uint16_t)shape.size, (uint8_t)shape.clear_from_word,
+                          (uint8_t)shape.clear_words, shape.type};
+    return true;
 }
 
 FrameShape frame_shape(const Heap *heap, TypeId type);

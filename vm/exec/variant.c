@@ -3,7 +3,6 @@
 #include "exec/modes.h"
 
 #define ALL_THREE(bits) ((uint64_t)(bits)*0x100010001U)
-#define FROM_BEFORE ALL_THREE(BIT(MODE_A) | BIT(MODE_R) | BIT(MODE_P) | BIT(MODE_E))
 
 /* In the units of MODE_COST. */
 enum { DISPATCH_COST = 8, NO_VARIANT = UINT16_MAX };
@@ -25,9 +24,9 @@ static const VariantNode tree[] = {
 #undef NODE
 };
 
-static bool matches(const VariantNode *node, const Slot *slot, uint64_t possible)
+static bool matches(const VariantNode *node, const SlotNote *note, uint64_t possible)
 {
-    return !((node->form ^ slot->form) | (node->modes & ~possible));
+    return !((node->form ^ note->form) | (node->modes & ~possible));
 }
 
 typedef struct Search {
@@ -50,16 +49,16 @@ typedef struct Path {
 static void search_children(Search *search, const VariantNode *parent, uint32_t pc, Known known,
                             Path path)
 {
-    const Slot *slot = &search->code->slots[pc];
-    uint64_t possible = possible_modes(&known, slot);
-    uint64_t from_before = path.length == 0   ? FROM_BEFORE
+    const SlotNote *note = &search->code->notes[pc];
+    uint64_t possible = possible_modes(&known, note);
+    uint64_t from_before = path.length == 0   ? ALL_THREE(FROM_REGISTER)
                            : path.length == 1 ? ALL_THREE(BIT(MODE_Q))
                                               : 0;
-    ControlFlow flow = info_of(slot)->flow;
+    ControlFlow flow = info_of(note)->flow;
     bool goes_on = flow == FLOW_NEXT || flow == FLOW_BRANCH;
     for (uint32_t i = 0; i < parent->child_count; i++) {
         const VariantNode *node = &tree[parent->first_child + i];
-        if (LIKELY(!matches(node, slot, possible)))
+        if (LIKELY(!matches(node, note, possible)))
             continue;
         /* Past a jump there is no cheaper way to compare with: each member saves a dispatch. */
         Path longer = {path.cost + node->cost - (path.jumped ? DISPATCH_COST + 4 : 0),
@@ -76,9 +75,9 @@ static void search_children(Search *search, const VariantNode *parent, uint32_t 
         }
         if (!search->fusing || !node->child_count)
             continue;
-        Known after = known_after(known, slot, node->modes);
+        Known after = known_after(known, note, node->modes);
         if (flow == FLOW_JUMP) {
-            const Slot *target = slot->target;
+            const Slot *target = search->code->slots[pc].target;
             search_children(search, node, (uint32_t)(target - search->code->slots), after, longer);
         } else if (pc + 1 < search->code->module->code_count) {
             search_children(search, node, pc + 1, after, longer);
@@ -86,38 +85,37 @@ static void search_children(Search *search, const VariantNode *parent, uint32_t 
     }
 }
 
-void variant_choose_step(Slot *slot)
+void variant_choose_step(SlotNote *note)
 {
-    const VariantNode *root = &tree[slot->form];
+    const VariantNode *root = &tree[note->form];
     const VariantNode *best = NULL;
-    uint64_t possible = possible_modes(&(Known){0}, slot);
+    uint64_t possible = possible_modes(&(Known){0}, note);
     for (const VariantNode *node = &tree[root->first_child];
          node < &tree[root->first_child + root->child_count]; node++)
-        if (matches(node, slot, possible) && node->variant != NO_VARIANT &&
+        if (matches(node, note, possible) && node->variant != NO_VARIANT &&
             (!best || node->cost < best->cost))
             best = node;
-    slot_note(slot)->step_variant = best ? best->variant : 0;
+    note->step_variant = best ? best->variant : 0;
 }
 
 void variant_choose(Vm *vm, const Code *code)
 {
     uint32_t count = code->module->code_count;
-    SlotNote *notes = slot_note(code->slots);
     Known *known = vm->config.no_fusion ? NEW_ARRAY(Known, count) : known_at_each_pc(code);
     uint32_t *cost_from = NEW_ARRAY(uint32_t, count + 1);
     for (uint32_t pc = count; pc-- > 0;) {
         Search search = {code, !vm->config.no_fusion, cost_from, .found = false};
-        Slot *slot = &code->slots[pc];
-        search_children(&search, &tree[slot->form], pc, known[pc], (Path){.cost = DISPATCH_COST});
+        SlotNote *note = &code->notes[pc];
+        search_children(&search, &tree[note->form], pc, known[pc], (Path){.cost = DISPATCH_COST});
         cost_from[pc] = search.best_cost;
-        notes[pc].variant = search.best_variant;
-        notes[pc].group_length = search.best_length;
+        note->variant = search.best_variant;
+        note->group_length = search.best_length;
         /* A branch hands on what it was given, so it cannot be entered afresh either. */
-        bool hands_on = info_of(slot)->flow == FLOW_BRANCH || slot->form == OP_JMP;
+        bool hands_on = info_of(note)->flow == FLOW_BRANCH || note->form == OP_JMP;
         if (search.found && known[pc].result.mode != ADDRESS_NONE &&
             (hands_on || search.best_needs_value))
-            notes[pc].marks |= MARK_NEEDS_VALUE;
-        variant_choose_step(slot);
+            note->marks |= MARK_NEEDS_VALUE;
+        variant_choose_step(note);
     }
     free(cost_from);
     free(known);
@@ -128,7 +126,7 @@ static bool group_has_trap(const Slot *slot)
     for (uint32_t left = slot_note(slot)->group_length; left > 0; left--) {
         if (slot_note(slot)->marks & MARK_TRAP)
             return true;
-        slot = slot->form == OP_JMP ? slot->target : slot + 1;
+        slot = slot_note(slot)->form == OP_JMP ? slot->target : slot + 1;
     }
     return false;
 }
@@ -151,7 +149,7 @@ uint32_t code_group(const Code *code, uint32_t pc, uint32_t members[GROUP_MAX])
     uint32_t length = code->notes[pc].group_length;
     for (uint32_t i = 0; i < length; i++) {
         members[i] = pc + i;
-        if (code->slots[pc + i].form == OP_JMP)
+        if (code->notes[pc + i].form == OP_JMP)
             return i + 1;
     }
     return length;

@@ -13,13 +13,10 @@ typedef struct DispatchLoop {
 
 extern const DispatchLoop main_loop, timed_loop;
 
-/* Whether the next instruction finds the result of this one in a register, and where else it is. */
-const SlotOperand *slot_result(const Slot *slot, AddressMode *mode);
-
 /* Finds the cheapest way through each stretch of the module's decoded slots. */
 void variant_choose(Vm *vm, const Code *code);
 /* Picks the slot's handler in the timed loop. */
-void variant_choose_step(Slot *slot);
+void variant_choose_step(SlotNote *note);
 /* Sets the handlers of the main loop, or the trap where a member of the group has one. */
 void variant_install(const Code *code);
 /* Puts the real handler back if the traps have been cleared since. */

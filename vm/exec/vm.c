@@ -1,6 +1,7 @@
 #include "exec/vm.h"
 
 #include "exec/channel.h"
+#include "exec/decode.h"
 #include "exec/instance.h"
 #include "exec/scheduler.h"
 #include "exec/stack.h"
@@ -38,8 +39,10 @@ Vm *vm_open(const VmConfig *config, VmHost *host, Error *error)
     instance_define_types(vm);
     while (vm->code_end < IDLE_SLOTS) {
         Slot *slot = slot_at(vm, vm->code_end++);
-        *slot = (Slot){.form = OP_MOVW, .s_mode = ADDRESS_FP, .d_mode = ADDRESS_FP, .d.offset = 4};
-        variant_choose_step(slot);
+        *slot_note(slot) =
+            (SlotNote){.form = OP_MOVW, .s_mode = ADDRESS_FP, .d_mode = ADDRESS_FP, .d.offset = 4};
+        decode_pack(slot);
+        variant_choose_step(slot_note(slot));
     }
 
     if (!string_from_utf8(heap, &vm->heap_full, ERROR_HEAP_FULL, strlen(ERROR_HEAP_FULL))) {

@@ -37,27 +37,44 @@ Ptr array_of_bytes(Heap *heap, const uint8_t *bytes, size_t length)
     return finish_array(heap, array, TYPE_BYTE, (uint32_t)length);
 }
 
-ALLOCATES Ptr array_slice(Heap *heap, Ptr array, uint32_t start, uint32_t end)
+static ALWAYS_INLINE Ptr finish_slice(Heap *heap, Ptr slice, Ptr array, uint32_t start,
+                                      uint32_t end)
 {
     const Array *whole = array_at(heap, array);
-    /* A branch lets the processor go on to the pool before it has found the type. */
-    Ptr slice = LIKELY(whole->element == TYPE_BYTE)
-                    ? allocate(heap, TYPE_ARRAY, sizeof(Array), false)
-                    : allocate(heap, TYPE_ARRAY, sizeof(Array),
-                               heap->types[whole->element].pointer_count > 0);
-    if (slice != NIL)
-        *array_at(heap, slice) =
-            (Array){end - start, whole->data + start * whole->element_size, whole->element_size,
-                    whole->element, heap_retain(heap, whole->root != NIL ? whole->root : array)};
+    *array_at(heap, slice) =
+        (Array){end - start, whole->data + start * whole->element_size, whole->element_size,
+                whole->element, heap_retain(heap, whole->root != NIL ? whole->root : array)};
     return slice;
+}
+
+ALLOCATES static __attribute__((noinline)) Ptr slice_slowly(Heap *heap, Ptr array, uint32_t start,
+                                                            uint32_t end, bool cyclic)
+{
+    Ptr slice = allocate_slowly(heap, TYPE_ARRAY, sizeof(Array), cyclic, false);
+    return slice != NIL ? finish_slice(heap, slice, array, start, end) : NIL;
+}
+
+ALLOCATES Ptr array_slice(Heap *heap, Ptr array, uint32_t start, uint32_t end)
+{
+    TypeId element = array_at(heap, array)->element;
+    /* A branch lets the processor go on to the pool before it has found the type. */
+    bool cyclic = UNLIKELY(element != TYPE_BYTE) && heap->types[element].pointer_count > 0;
+    probe_allocated(heap->probe, sizeof(Array));
+    Ptr slice = heap_take(heap, pool_for(heap, sizeof(Array), cyclic), TYPE_ARRAY);
+    return LIKELY(slice != NIL) ? finish_slice(heap, slice, array, start, end)
+                                : slice_slowly(heap, array, start, end, cyclic);
 }
 
 void array_copy_into(Heap *heap, Ptr to, uint32_t start, Ptr from)
 {
     const Array *target = array_at(heap, to);
     const Array *source = array_at(heap, from);
-    assign_values(heap, HEAP_AT(heap, uint8_t, target->data + start * target->element_size),
-                  HEAP_AT(heap, uint8_t, source->data), target->element, source->length);
+    uint8_t *place = HEAP_AT(heap, uint8_t, target->data + start * target->element_size);
+    const uint8_t *elements = HEAP_AT(heap, uint8_t, source->data);
+    if (heap->types[target->element].pointer_count == 0)
+        move_bytes(heap, place, elements, (size_t)source->length * target->element_size);
+    else
+        assign_values(heap, place, elements, target->element, source->length);
 }
 
 ALLOCATES Ptr list_cons_pointer(Heap *heap, Ptr head, Ptr tail)

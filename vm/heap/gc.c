@@ -74,6 +74,7 @@ static void enter_phase(Heap *heap, GcPhase phase)
 {
     heap->collector.phase = phase;
     heap->marking = phase == GC_ROOTS || phase == GC_MARKING;
+    heap->notable_references = heap->marking ? UINT32_MAX : 1;
     heap->care = (uint8_t)((heap->care & ~CARE_MARKING) | (heap->marking ? CARE_MARKING : 0));
     pools_choose_path(heap);
 }

@@ -159,6 +159,7 @@ struct Heap {
     struct Page *pages;
     Probe *probe;
     uint32_t black;
+    uint32_t notable_references; /* a release from this count or less frees or shades */
     bool marking;
     bool safe_point_wanted;
     uint8_t care;

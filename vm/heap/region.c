@@ -21,11 +21,35 @@ enum {
 _Static_assert(offsetof(Heap, nil_header) + sizeof(ObjectHeader) == sizeof(Heap),
                "nil's header must lie just below the region");
 
-static uint8_t *reserve(size_t bytes)
+static uint8_t *reserve(uint8_t *hint, size_t bytes)
 {
-    void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+    void *start = mmap(hint, bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return start == MAP_FAILED ? NULL : start;
+}
+
+/*
+ * Puts the byte at `below` on a multiple of REGION_BYTES, so that an Address is the low half of a
+ * pointer. Under a cap on the address space there is no room to reserve more and trim it.
+ */
+static uint8_t *reserve_aligned(size_t below, size_t bytes)
+{
+    enum { TRIALS = 1024 };
+    uint8_t *start = reserve(NULL, bytes);
+    if (!start)
+        return NULL;
+    munmap(start, bytes);
+    /* It tries ever further from where the system would put it, on both sides in turn. */
+    uintptr_t base = (uintptr_t)start & -REGION_BYTES;
+    for (uintptr_t trial = 1; trial < TRIALS; trial++) {
+        start = reserve((uint8_t *)(base - below), bytes);
+        if (start && ((uintptr_t)start + below) % REGION_BYTES == 0)
+            return start;
+        if (start)
+            munmap(start, bytes);
+        base += (trial % 2 ? -trial : trial) * REGION_BYTES;
+    }
+    return NULL;
 }
 
 /* Under a cap on the address space, takes three quarters of what is left: malloc needs some too. */
@@ -33,7 +57,7 @@ static size_t region_that_fits(size_t overhead)
 {
     size_t fits = 0;
     for (size_t step = REGION_BYTES; step >= MEGABYTE; step /= 2) {
-        uint8_t *trial = reserve(overhead + fits + step);
+        uint8_t *trial = reserve(NULL, overhead + fits + step);
         if (trial) {
             fits += step;
             munmap(trial, overhead + fits);
@@ -59,10 +83,11 @@ Heap *heap_open(size_t prefix, uint64_t limit, const GcSettings *settings, Error
     below = (below + HOST_PAGE_MAX - 1) / HOST_PAGE_MAX * HOST_PAGE_MAX;
     size_t overhead = below + GUARD_BYTES;
     size_t region_bytes = REGION_BYTES;
-    uint8_t *mapping = address_space_cap() ? NULL : reserve(overhead + region_bytes);
+    uint8_t *mapping = address_space_cap() ? NULL : reserve_aligned(below, overhead + region_bytes);
     if (!mapping) {
         region_bytes = region_that_fits(overhead);
-        mapping = region_bytes >= REGION_BYTES_MIN ? reserve(overhead + region_bytes) : NULL;
+        mapping = region_bytes >= REGION_BYTES_MIN ? reserve_aligned(below, overhead + region_bytes)
+                                                   : NULL;
     }
     if (!mapping) {
         error_set(error,
@@ -83,6 +108,7 @@ Heap *heap_open(size_t prefix, uint64_t limit, const GcSettings *settings, Error
     Heap *heap = (Heap *)base - 1;
     heap->mapping = mapping;
     heap->mapping_bytes = overhead + region_bytes;
+    heap->notable_references = 1;
     heap->types = (HeapType *)mapping;
     heap->pages = (Page *)(mapping + TYPE_TABLE_BYTES);
     open_space(&heap->space, region_bytes, limit);

@@ -140,6 +140,17 @@ static ALWAYS_INLINE bool leave_shared_root(Heap *heap, Ptr array)
     return true;
 }
 
+/* These are out of line so that the short paths of destroy need no native frame. */
+FREES static NAMED_FUNCTION void destroy_cascade(Heap *heap, Ptr object)
+{
+    cascade(heap, object, false);
+}
+
+FREES static NAMED_FUNCTION void destroy_carefully(Heap *heap, Ptr object)
+{
+    cascade(heap, object, true);
+}
+
 FREES NAMED_FUNCTION void destroy(Heap *heap, Ptr object)
 {
     if (LIKELY(!heap->care)) {
@@ -148,11 +159,11 @@ FREES NAMED_FUNCTION void destroy(Heap *heap, Ptr object)
                                : type == TYPE_STRING || heap->types[type].shape == SHAPE_PLAIN)
             free_block(heap, object);
         else
-            cascade(heap, object, false);
+            destroy_cascade(heap, object);
     } else if (heap->care & CARE_FINALISING) {
         heap->deferred = push_dead(heap, object, heap->deferred);
     } else {
-        cascade(heap, object, true);
+        destroy_carefully(heap, object);
     }
 }
 
@@ -172,7 +183,7 @@ void heap_shade_pointers(Heap *heap, const uint8_t *value, TypeId type)
         EACH_POINTER(place, value, &heap->types[type], heap_shade(heap, *place));
 }
 
-static ALWAYS_INLINE void destroy_each(Heap *heap, Ptr dead)
+FREES static __attribute__((noinline)) void destroy_each(Heap *heap, Ptr dead)
 {
     while (dead != NIL) {
         Ptr object = dead;
@@ -198,7 +209,8 @@ static ALWAYS_INLINE void assign(Heap *heap, uint8_t *to, const uint8_t *from, T
             dead = drop_pointers(heap, heap_address(heap, to + at), type, dead, true);
     }
     move_bytes(heap, to, from, bytes);
-    destroy_each(heap, dead);
+    if (dead != NIL)
+        destroy_each(heap, dead);
     probe_end_work(heap->probe, is_long, bytes);
 }
 
@@ -211,21 +223,24 @@ void heap_assign(Heap *heap, uint8_t *to, const uint8_t *from, TypeId type)
     typedef uint32_t __attribute__((may_alias, aligned(1))) Word;
     size_t size = heap->types[type].size;
     bool overlap = (uintptr_t)to - (uintptr_t)from + size < 2 * size;
-    if (UNLIKELY(size > FEW_WORDS * sizeof(Word) || size % sizeof(Word) || overlap)) {
+    if (UNLIKELY(size > FEW_WORDS * sizeof(Word) || size % sizeof(Word) || overlap ||
+                 heap->marking)) {
         assign_values(heap, to, from, type, 1);
         return;
     }
     uint32_t map = heap->types[type].word_map;
-    for (uint32_t left = map; left; left &= left - 1)
-        heap_retain(heap, ((const Word *)from)[__builtin_ctz(left)]);
     Ptr dead = NIL;
     for (size_t at = 0; at < size; at += sizeof(Word), map >>= 1) {
-        if (map & 1)
-            dead = drop(heap, *(const Word *)(to + at), dead, true);
-        *(Word *)(to + at) = *(const Word *)(from + at);
+        Word word = *(const Word *)(from + at);
+        if (map & 1) {
+            heap_retain(heap, word);
+            dead = drop(heap, *(const Word *)(to + at), dead, false);
+        }
+        *(Word *)(to + at) = word;
     }
     probe_moved(heap->probe, size);
-    destroy_each(heap, dead);
+    if (dead != NIL)
+        destroy_each(heap, dead);
 }
 
 void assign_values(Heap *heap, uint8_t *to, const uint8_t *from, TypeId type, uint32_t count)

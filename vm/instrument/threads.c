@@ -1,6 +1,7 @@
 #include "instrument/parts.h"
 
 #include "exec/channel.h"
+#include "exec/counts.h"
 #include "exec/position.h"
 #include "exec/stuck.h"
 
@@ -327,10 +328,11 @@ static void notice_between(Listener *listener, const Event *event)
 /* Moves the machine's counts into the tallies, or drops them. */
 static void take_counts(Instrument *instrument, bool are_kept)
 {
+    const Probe *probe = &instrument->vm->probe;
     ThreadTallies *tallies = &instrument->threads.tallies;
     VEC_EACH (code, &instrument->vm->codes)
-        for (uint32_t pc = 0; pc < (*code)->module->code_count; pc++) {
-            uint64_t *blocks = &(*code)->notes[pc].blocks;
+        for (uint32_t pc = 0; probe->work_distance && pc < (*code)->module->code_count; pc++) {
+            uint64_t *blocks = &probe_work_counts(probe, &(*code)->slots[pc])->blocks;
             if (*blocks > 0 && are_kept)
                 tallies_wait(tallies, instruction_at(instrument, (*code)->first + pc))->count +=
                     *blocks;

@@ -10,6 +10,7 @@ enum { LONG_BLOCK_BYTES = 16 << 10, LONG_ELEMENTS = 256 };
 
 typedef struct WorkCounts {
     uint64_t allocated_bytes, moved_bytes;
+    uint64_t blocks; /* how often a thread has blocked in it */
 } WorkCounts;
 
 static inline WorkCounts *probe_work_counts(const Probe *probe, const struct Slot *slot)
