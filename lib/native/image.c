@@ -91,7 +91,7 @@ static bool read_elf(Image *image, const char *path, Error *error)
                                              .section_address = dwfl_offline_section_address};
     Dwfl *session = dwfl_begin(&callbacks);
     Dwfl_Module *module = dwfl_report_elf(session, path, path, -1, 0, true);
-    bool good = module ? image_read_elf(image, module, error)
+    bool good = module ? image_read_elf(image, module, (TextRange){0}, error)
                        : error_set(error, "a damaged ELF file: %s", dwfl_errmsg(-1));
     dwfl_end(session);
     return good;

@@ -34,7 +34,8 @@ void image_free(Image *image);
 const TextRange *image_find(const TextRanges *ranges, uint64_t address);
 
 /* The rest is for the readers of each format, whose errors do not name the file. */
-bool image_read_elf(Image *image, Dwfl_Module *module, Error *error);
+/* `merged` takes the place of the symbols in its span of the module, which may be empty. */
+bool image_read_elf(Image *image, Dwfl_Module *module, TextRange merged, Error *error);
 bool image_is_aout(const uint8_t magic[4]);
 bool image_read_aout(Image *image, const uint8_t *bytes, size_t length, Error *error);
 

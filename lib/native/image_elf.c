@@ -104,7 +104,7 @@ static void add_symbol(Image *image, const GElf_Sym *symbol, uint64_t address, c
               (TextRange){address, end, name, rank_of(symbol, name), type == STT_GNU_IFUNC});
 }
 
-static void read_symbols(Image *image, Dwfl_Module *module, Dwarf_Addr bias)
+static void read_symbols(Image *image, Dwfl_Module *module, Dwarf_Addr bias, TextRange merged)
 {
     Elf *last_source = NULL, *source = NULL;
     int count = dwfl_module_getsymtab(module);
@@ -114,6 +114,7 @@ static void read_symbols(Image *image, Dwfl_Module *module, Dwarf_Addr bias)
         const char *name =
             dwfl_module_getsym_info(module, i, &symbol, &address, NULL, &source, NULL);
         if (!name || symbol.st_shndx == SHN_UNDEF ||
+            (address >= merged.address && address < merged.end) ||
             strnlen(name, SYMBOL_NAME_MAX) == SYMBOL_NAME_MAX)
             continue;
         if (source != last_source && has_symbol_table(source))
@@ -123,7 +124,7 @@ static void read_symbols(Image *image, Dwfl_Module *module, Dwarf_Addr bias)
     }
 }
 
-bool image_read_elf(Image *image, Dwfl_Module *module, Error *error)
+bool image_read_elf(Image *image, Dwfl_Module *module, TextRange merged, Error *error)
 {
     *image = (Image){.stripped = true};
     Dwarf_Addr bias = 0;
@@ -139,7 +140,10 @@ bool image_read_elf(Image *image, Dwfl_Module *module, Error *error)
     if (image->end == 0)
         return error_set(error, "the ELF file has no text: none of it is executable");
     image->etext = image->end;
-    read_symbols(image, module, bias);
+    read_symbols(image, module, bias, merged);
+    if (merged.name && image_find(&image->sections, merged.address - bias))
+        image_add(image, &image->symbols,
+                  (TextRange){merged.address - bias, merged.end - bias, .name = merged.name});
     image_sort(image);
     return true;
 }

@@ -94,9 +94,18 @@ char *process_own_map(void)
     Error error;
     file_read(OWN_MAP, SIZE_MAX, &all, &error);
     buffer_add_text(&loaded, "");
+    const char *last_path = "";
+    bool is_loaded = false;
     for (char *rest = all.bytes, *line = NULL; (line = strsep(&rest, "\n"));) {
+        /* dladdr goes through all of a file's symbols, so it is asked once for each file. */
+        const char *path = line + strcspn(line, "/[");
         Dl_info unused;
-        if (dladdr((void *)strtoul(line, NULL, 16), &unused)) // NOLINT(performance-no-int-to-ptr)
+        void *start = (void *)strtoul(line, NULL, 16); // NOLINT(performance-no-int-to-ptr)
+        bool is_next_segment =
+            is_loaded && *path && strcmp(path, last_path) == 0 && !strstr(line, " 00000000 ");
+        is_loaded = is_next_segment || dladdr(start, &unused);
+        last_path = path;
+        if (is_loaded)
             buffer_printf(&loaded, "%s\n", line);
     }
     buffer_free(&all);
@@ -173,7 +182,7 @@ const LoadedFile *process_file_at(NativeProcess *process, uint64_t address)
     VEC_PUSH(&process->files, file);
     Error error;
     dwfl_module_getelf(module, &file->bias);
-    bool is_read = image_read_elf(&file->image, module, &error);
+    bool is_read = image_read_elf(&file->image, module, process->merged, &error);
     file->path = arena_strdup(&file->image.arena, path);
     if (strcmp(path, VDSO) == 0) {
         file->path = "linux-vdso.so.1";

@@ -17,6 +17,7 @@ typedef struct LoadedFile {
 typedef struct NativeProcess {
     Dwfl *session;
     VEC(LoadedFile *) files; /* those that were asked for */
+    TextRange merged;        /* if it has a name, it stands for all the symbols in it */
     const StackCopy *stack;  /* while it is unwound */
 } NativeProcess;
 

@@ -44,6 +44,9 @@ NativeRecorder *native_recorder_new(const NativeMachine *machine)
 {
     NativeRecorder *recorder = NEW(NativeRecorder);
     recorder->machine = machine;
+    if (machine->interpreter_name)
+        recorder->process.merged = (TextRange){machine->interpreter.start, machine->interpreter.end,
+                                               .name = machine->interpreter_name};
     for (uint32_t i = 0; i < machine->phase_count; i++) {
         VEC_PUSH(&recorder->phases, machine->phases[i]);
         if (machine->phases[i].kind == PHASE_KIND_WAITING)
@@ -78,9 +81,6 @@ static uint32_t symbol_at(NativeRecorder *recorder, uint64_t address)
         return symbol_named(recorder, "[unknown]", "no file");
     const TextRange *symbol = image_find(&file->image.symbols, address - file->bias);
     const char *name = symbol ? symbol->name : "[unknown]";
-    if (recorder->machine->interpreter_name && address >= recorder->interpreter.address &&
-        address < recorder->interpreter.end)
-        name = recorder->machine->interpreter_name;
     return symbol_named(recorder, name, file == recorder->kernel ? NULL : path_base(file->path));
 }
 

@@ -12,7 +12,7 @@
 enum { MOST_SAMPLES = 1 << 14, MOST_FRAMES = 1 << 20 };
 
 /* The period is this part of the run so far, so that a run of any length has enough samples. */
-enum { SAMPLES_WANTED = 400, SHORTEST_PERIOD_NS = 50000, LEAST_PERIODS_PER_COST = 5 };
+enum { SAMPLES_WANTED = 320, SHORTEST_PERIOD_NS = 50000, LEAST_PERIODS_PER_COST = 5 };
 
 /* Anything that takes longer than this is worth asking the host about. */
 enum { SUSPECT_NS = 50000 };
