@@ -124,27 +124,32 @@ INLINE void prepare_dispatch(Registers *r, bool keep_word, bool keep_real)
         FORGET_REAL(r->real);
 }
 
-/* Gives the handler for an outcome that is neither GO_ON nor JUMPED. */
-INLINE Handler turn_aside(Registers *r, Outcome outcome)
+INLINE void prepare_to_turn_aside(Registers *r, Outcome outcome)
 {
     MARK_MEMBER(r);
     if (outcome == RETRIED || outcome == CONTINUED || outcome >= LEFT_THREAD_DONE)
         move_ip(r, HERE(r));
+    if (outcome != CONTINUED)
+        r->word = outcome;
     FORGET_REAL(r->real);
-    if (outcome == CONTINUED)
-        return r->rest;
-    r->word = outcome;
-    return outcome == RETRIED ? op_retry : op_leave;
 }
+
+#define TURN_ASIDE(outcome, handler)                                                               \
+    do {                                                                                           \
+        prepare_to_turn_aside(r, outcome);                                                         \
+        TAIL_CALL handler(PASSED_REGISTERS(r));                                                    \
+    } while (0)
 
 /* Goes where an instruction's outcome says, unless that is straight on. */
 #define FOLLOW(outcome, through)                                                                   \
     if ((outcome) == JUMPED && !(through))                                                         \
         DISPATCH(false, false);                                                                    \
-    if (UNLIKELY((outcome) > JUMPED)) {                                                            \
-        Handler next = turn_aside(r, outcome);                                                     \
-        TAIL_CALL next(PASSED_REGISTERS(r));                                                       \
-    }
+    if (UNLIKELY((outcome) == RETRIED))                                                            \
+        TURN_ASIDE(RETRIED, op_retry);                                                             \
+    if (UNLIKELY((outcome) == CONTINUED))                                                          \
+        TURN_ASIDE(CONTINUED, r->rest);                                                            \
+    if (UNLIKELY((outcome) > JUMPED))                                                              \
+        TURN_ASIDE(outcome, op_leave);
 
 /* An instruction in some modes. The compiler simplifies it once, for all the groups that have it.
  */

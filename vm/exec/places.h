@@ -15,22 +15,36 @@ INLINE Place locate(Registers *r, AddressMode mode, SlotOperand *operand)
     return object ? MEMORY(r) + object + operand->field : NULL;
 }
 
-/* For each mode: its width in Slot.packed, the least that will do, and the parts that are read. */
-#define MODE(letter, bits, least, loads)                                                           \
-    BITS_##letter = (bits), LEAST_##letter = (least), LOADS_##letter = (loads),
+/*
+ * For each mode: its width in Slot.packed, the least that will do, and a mask of the 16-bit parts
+ * that are read as offsets.
+ */
+#define MODE(letter, bits, least, parts)                                                           \
+    BITS_##letter = (bits), LEAST_##letter = (least), PARTS_##letter = (parts),
 #define ABSENT(letter) MODE(letter, 0, 0, 0)
-#define DIRECT(letter, loads) MODE(letter, NARROW_BITS, NARROW_BITS, loads)
-#define INDIRECT(letter, loads) MODE(letter, WIDE_BITS, WIDE_BITS, loads)
+#define DIRECT(letter, parts) MODE(letter, NARROW_BITS, NARROW_BITS, parts)
+#define INDIRECT(letter, parts) MODE(letter, WIDE_BITS, WIDE_BITS, parts)
 // clang-format off
 enum {
     ABSENT(_) ABSENT(G) ABSENT(D)
     DIRECT(F, 1) DIRECT(M, 1) DIRECT(A, 0) DIRECT(R, 0) DIRECT(Q, 0) DIRECT(N, 0) DIRECT(T, 0)
-    INDIRECT(X, 2) INDIRECT(Y, 2) INDIRECT(P, 1) INDIRECT(B, 1) INDIRECT(E, 0)
-    MODE(I, WIDE_BITS, NARROW_BITS, 1)
+    INDIRECT(X, 3) INDIRECT(Y, 3) INDIRECT(P, 2) INDIRECT(B, 2) INDIRECT(E, 0)
+    MODE(I, WIDE_BITS, NARROW_BITS, 0)
 };
 // clang-format on
 
-/* Declares what PART reads. One part alone is cheaper to load by itself. */
+/* Whether both parts in one half of Slot.packed are read. They then come in one load. */
+#define IS_PAIR(half) ((parts >> 2 * (half)&3) == 3)
+#define PAIR(half) (IS_PAIR(half) ? pair_in_one_load((Place)&HERE(r)->packed + 4 * (half)) : 0)
+
+INLINE uint32_t pair_in_one_load(Place place)
+{
+    uint32_t pair = UNSIGNED(place);
+    __asm__("" : "+r"(pair));
+    return pair;
+}
+
+/* Declares what PART reads. */
 #define UNPACK(S, M, D)                                                                            \
     enum {                                                                                         \
         s_from = 0,                                                                                \
@@ -39,18 +53,21 @@ enum {
         s_fits = true,                                                                             \
         d_fits = true,                                                                             \
         m_fits = m_from + LEAST_##M <= PACKED_BITS,                                                \
-        has_many_parts = LOADS_##S + LOADS_##D + m_fits * LOADS_##M > 1,                           \
+        parts = PARTS_##S | PARTS_##D << d_from / NARROW_BITS |                                    \
+                m_fits * PARTS_##M << m_from / NARROW_BITS,                                        \
     };                                                                                             \
-    uint64_t packed __attribute__((unused)) = has_many_parts ? in_one_load(HERE(r)->packed) : 0
+    uint32_t low __attribute__((unused)) = PAIR(0), high __attribute__((unused)) = PAIR(1)
 
-#define PART(x, Type, skipped)                                                                     \
-    (!x##_fits        ? *(const Type *)((Place)&HERE(r)->m + (skipped) / 8)                        \
-     : has_many_parts ? (Type)(packed >> (x##_from + (skipped)) % PACKED_BITS)                     \
-                      : *(const Type *)((Place)&HERE(r)->packed + (x##_from + (skipped)) / 8))
-#define OFFSET(x) PART(x, uint16_t, 0)
-#define FIELD(x) PART(x, uint16_t, NARROW_BITS)
+#define STORED(x) (x##_fits ? (Place)&HERE(r)->packed + x##_from / 8 : (Place)&HERE(r)->m)
+#define PART(x, skipped)                                                                           \
+    (x##_fits && IS_PAIR((x##_from + (skipped)) / WIDE_BITS)                                       \
+         ? (uint16_t)((x##_from + (skipped) < WIDE_BITS ? low : high) >>                           \
+                      (x##_from + (skipped)) % WIDE_BITS)                                          \
+         : (uint16_t)SHORT(STORED(x) + (skipped) / 8))
+#define OFFSET(x) PART(x, 0)
+#define FIELD(x) PART(x, NARROW_BITS)
 #define VALUE_OF(x)                                                                                \
-    (x##_fits && x##_from + WIDE_BITS > PACKED_BITS ? PART(x, int16_t, 0) : PART(x, LooseWord, 0))
+    (x##_fits && x##_from + WIDE_BITS > PACKED_BITS ? SHORT(STORED(x)) : WORD(STORED(x)))
 
 /* Each of these declares the place `x`. */
 #define THROUGH(x, address)                                                                        \

@@ -105,7 +105,7 @@ typedef struct SmallShape {
 } SmallShape;
 
 /*
- * The number of loads is what limits a handler, so `packed` holds the operands again in one word:
+ * Loads are scarce, so `packed` holds the operands again where two can come in one:
  * s, d and m, from the lowest bits up. A direct offset takes 16 bits, and an indirect operand or an
  * immediate 32. If only 16 are left for m, they hold a direct offset or a small immediate.
  */

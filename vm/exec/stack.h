@@ -40,11 +40,9 @@ static inline __attribute__((always_inline)) void frame_prepare(uint8_t *frame, 
     enum { STEP = FRAME_CLEAR_STEP / sizeof(Ptr) };
     Ptr *pointers = (Ptr *)frame + shape.clear_from_word;
     __builtin_memset(pointers, 0, FRAME_CLEAR_STEP);
-    if (UNLIKELY(shape.clear_words > STEP)) {
-        for (size_t at = STEP; at < shape.clear_words; at += STEP) {
-            __builtin_memset(pointers + at, 0, FRAME_CLEAR_STEP);
-            __asm__(""); /* or the loop becomes a call of memset */
-        }
+    for (size_t end = shape.clear_words; UNLIKELY(end > STEP); end -= STEP) {
+        __builtin_memset(pointers + end - STEP, 0, FRAME_CLEAR_STEP);
+        __asm__(""); /* or the loop becomes a call of memset */
     }
 }
 
