@@ -21,7 +21,7 @@ LONGEST = 5
 PICKS_A_ROUND = 25
 MOST_ROUNDS = 60
 DISPATCH_COST = 10
-MODE_COSTS = {"G": 10, "X": 4, "Y": 4, "F": 2, "M": 2, "P": 2, "I": 1, "B": 1}
+MODE_COSTS = {"G": 10, "X": 4, "Y": 4, "Z": 3, "F": 2, "M": 2, "P": 2, "I": 1, "B": 1}
 # A site weighs this power of its share of a run, so that a shape found in many places beats one hot loop.
 FLATTENING = 0.5
 LEAST_SHARE = 2e-6
@@ -86,7 +86,7 @@ def read_sites(path: Path, program: str) -> dict[str, Site]:
 def cheapest(modes: list[str]) -> str:
     """D is for updating through a pointer. Elsewhere it gains little, and fits fewer places."""
     source, middle, destination = modes
-    if destination[0] not in "XYPEB":
+    if destination[0] not in "XYZPEBCO":
         middle = middle.replace("D", "")
     return source[0] + middle[0] + destination[0]
 

@@ -29,9 +29,10 @@ static const char *form_name(Form form)
 /* Gives the cheapest. */
 static uint64_t print_modes(FILE *file, OperandKind kind, AddressMode mode, uint64_t possible)
 {
-    static const char letters[] = "_GFMIXYDARPEBNQT";
-    static const Mode by_cost[] = {MODE_T, MODE_A, MODE_R, MODE_Q, MODE_E, MODE_N, MODE_D,
-                                   MODE_B, MODE_I, MODE_P, MODE_F, MODE_M, MODE_X, MODE_Y};
+    static const char letters[] = "_GFMIXYDARPEBNQTZCO";
+    static const Mode by_cost[] = {MODE_T, MODE_A, MODE_R, MODE_Q, MODE_E, MODE_N,
+                                   MODE_D, MODE_C, MODE_O, MODE_B, MODE_I, MODE_P,
+                                   MODE_F, MODE_M, MODE_Z, MODE_X, MODE_Y};
     uint64_t cheapest = 0;
     fputc(':', file);
     if (kind == OPERAND_NONE || kind >= OPERAND_TYPE || mode == ADDRESS_NONE)
@@ -57,9 +58,10 @@ static void print_group(FILE *file, const Vm *vm, const Slot *slot, Known known)
             info->flow == FLOW_TABLE && note->form != OP_CASEC && note->form != OP_CASEL;
         fprintf(file, " %u:%s", slot_address(vm, slot), form_name(note->form));
         uint64_t modes = print_modes(file, info->source, note->s_mode, possible);
-        modes |= print_modes(file, info->middle, note->m_mode, possible >> 16) << 16;
-        modes |= print_modes(file, info->destination, note->d_mode, has_table ? 0 : possible >> 32)
-                 << 32;
+        modes |= print_modes(file, info->middle, note->m_mode, possible >> M_MODES) << M_MODES;
+        modes |=
+            print_modes(file, info->destination, note->d_mode, has_table ? 0 : possible >> D_MODES)
+            << D_MODES;
         known = known_after(known, note, modes);
         if (info->flow == FLOW_NEXT || info->flow == FLOW_BRANCH) {
             slot++;

@@ -6,6 +6,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define LIKELY(x) __builtin_expect(!!(x), 1)
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define PRINTF_LIKE(format_at, first) __attribute__((format(printf, format_at, first)))
 #define CONTAINER_OF(pointer, Type, member) ((Type *)((char *)(pointer)-offsetof(Type, member)))
 

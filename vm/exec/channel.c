@@ -47,37 +47,37 @@ static inline WaiterQueue *queue_of(const Vm *vm, const Waiter *waiter)
     return waiter->sending ? &channel->senders : &channel->receivers;
 }
 
-static inline Waiter *add_waiter(Vm *vm, Ptr channel, uint8_t *value, bool sending)
+/* There must be a free one. */
+static ALWAYS_INLINE Waiter *add_waiter(Vm *vm, Thread *thread, Ptr channel, uint8_t *value,
+                                        bool sending)
 {
-    uint32_t index = vm->free_waiter;
-    if (UNLIKELY(!index)) {
-        index = (uint32_t)vm->waiters.count;
-        VEC_PUSH(&vm->waiters, (Waiter){0});
-    }
-    Waiter *waiter = &vm->waiters.at[index];
+    Channel *object = channel_at(vm, channel);
+    WaiterQueue *queue = sending ? &object->senders : &object->receivers;
+    uint32_t index = vm->free_waiter, last = queue->last;
+    Waiter *waiters = vm->waiters.at, *waiter = &waiters[index];
     vm->free_waiter = waiter->sibling;
-    waiter->thread = vm->current;
+    waiter->thread = thread;
     waiter->channel = heap_retain(&vm->heap, channel);
     waiter->value = value;
     waiter->sending = sending;
-    waiter->sibling = vm->current->waiters;
-    vm->current->waiters = index;
-
-    Channel *object = channel_at(vm, channel);
-    WaiterQueue *queue = sending ? &object->senders : &object->receivers;
+    waiter->sibling = thread->waiters;
     waiter->next = 0;
-    waiter->previous = queue->last;
-    if (queue->last)
-        vm->waiters.at[queue->last].next = index;
+    waiter->previous = last;
+    if (UNLIKELY(last))
+        waiters[last].next = index;
     else
         queue->first = index;
-    queue->last = index;
+    queue->last = thread->waiters = index;
     return waiter;
 }
 
 Waiter *channel_add_waiter(Vm *vm, Ptr channel, uint8_t *value, bool sending)
 {
-    return add_waiter(vm, channel, value, sending);
+    if (UNLIKELY(!vm->free_waiter)) {
+        vm->free_waiter = (uint32_t)vm->waiters.count;
+        VEC_PUSH(&vm->waiters, (Waiter){0});
+    }
+    return add_waiter(vm, vm->current, channel, value, sending);
 }
 
 void channel_drop_waiters(Vm *vm, Thread *thread)
@@ -95,31 +95,40 @@ void channel_drop_waiters(Vm *vm, Thread *thread)
     }
 }
 
-/* Wakes the first in a queue, and gives the place of its value. */
-static inline __attribute__((always_inline)) uint8_t *serve(Vm *vm, const Channel *channel,
-                                                            WaiterQueue *queue)
+/* For a thread's only waiter. The caller takes over its reference to the channel. */
+static ALWAYS_INLINE void drop_first(Vm *vm, WaiterQueue *queue, Waiter *waiter, Thread *thread)
 {
-    uint32_t index = queue->first;
-    Waiter *waiter = &vm->waiters.at[index];
+    uint32_t index = queue->first, next = waiter->next;
+    queue->first = next;
+    if (UNLIKELY(next))
+        vm->waiters.at[next].previous = 0;
+    else
+        queue->last = 0;
+    thread->waiters = 0;
+    waiter->sibling = vm->free_waiter;
+    vm->free_waiter = index;
+}
+
+static ALWAYS_INLINE void count_served(Vm *vm, uint32_t site, Thread *thread)
+{
+    vm->channel_sites.at[site].waits_ended++;
+    thread->served_by = site;
+}
+
+/* Wakes the first in a queue, and gives the place of its value. */
+static uint8_t *serve(Vm *vm, const Channel *channel, WaiterQueue *queue)
+{
+    Waiter *waiter = &vm->waiters.at[queue->first];
     Thread *thread = waiter->thread;
     uint8_t *value = waiter->value;
-    thread->served_by = channel->site;
-    vm->channel_sites.at[channel->site].waits_ended++;
+    count_served(vm, channel->site, thread);
     if (thread->state == THREAD_ALTING) {
         UNSIGNED(thread->alt_result) = waiter->alternative;
         if (waiter->array_result)
             UNSIGNED(waiter->array_result) = waiter->array_index;
         channel_drop_waiters(vm, thread);
     } else {
-        /* This is the thread's only waiter, and the head of a queue that is at hand. */
-        queue->first = waiter->next;
-        if (waiter->next)
-            vm->waiters.at[waiter->next].previous = 0;
-        else
-            queue->last = 0;
-        thread->waiters = 0;
-        waiter->sibling = vm->free_waiter;
-        vm->free_waiter = index;
+        drop_first(vm, queue, waiter, thread);
         heap_release(&vm->heap, heap_address(&vm->heap, (const uint8_t *)channel));
     }
     scheduler_wake(vm, thread);
@@ -152,7 +161,7 @@ static inline uint8_t *extend_buffer(Vm *vm, Channel *channel)
     return buffered_value(vm, channel, channel->count - 1);
 }
 
-static inline __attribute__((always_inline)) bool try_send(Vm *vm, Ptr object, const uint8_t *value)
+bool channel_try_send(Vm *vm, Ptr object, const uint8_t *value)
 {
     Channel *channel = channel_at(vm, object);
     TypeId type = channel->element;
@@ -182,7 +191,7 @@ static void receive_buffered(Vm *vm, Ptr object, uint8_t *value)
     heap_release(&vm->heap, object);
 }
 
-static inline __attribute__((always_inline)) bool try_receive(Vm *vm, Ptr object, uint8_t *value)
+bool channel_try_receive(Vm *vm, Ptr object, uint8_t *value)
 {
     Channel *channel = channel_at(vm, object);
     TypeId type = channel->element;
@@ -195,32 +204,63 @@ static inline __attribute__((always_inline)) bool try_receive(Vm *vm, Ptr object
     return true;
 }
 
-bool channel_try_send(Vm *vm, Ptr channel, const uint8_t *value)
+static __attribute__((noinline)) Outcome communicate(Vm *vm, Ptr channel, uint8_t *value,
+                                                     bool sending)
 {
-    return try_send(vm, channel, value);
+    if (UNLIKELY(channel == NIL))
+        return FAULT_NIL;
+    if (sending ? channel_try_send(vm, channel, value) : channel_try_receive(vm, channel, value))
+        return GO_ON;
+    channel_add_waiter(vm, channel, value, sending);
+    return scheduler_block(vm, sending ? THREAD_SENDING : THREAD_RECEIVING);
 }
 
-bool channel_try_receive(Vm *vm, Ptr channel, uint8_t *value)
+static __attribute__((noinline)) Outcome assign(Vm *vm, uint8_t *to, const uint8_t *from,
+                                                TypeId type)
 {
-    return try_receive(vm, channel, value);
+    heap_assign(&vm->heap, to, from, type);
+    return GO_ON;
+}
+
+/* The usual cases of communicate, in which nothing is called, and so no register is saved. */
+static ALWAYS_INLINE Outcome communicate_quickly(Vm *vm, Ptr object, uint8_t *value, bool sending)
+{
+    Channel *channel = channel_at(vm, object);
+    WaiterQueue *partners = sending ? &channel->receivers : &channel->senders;
+    if (UNLIKELY(channel->capacity) &&
+        (sending ? channel->count < channel->capacity : channel->count))
+        return communicate(vm, object, value, sending);
+    if (!partners->first) {
+        if (UNLIKELY(object == NIL || !vm->free_waiter ||
+                     vm->probe.wanted & EVENT_BIT(EVENT_BLOCK)))
+            return communicate(vm, object, value, sending);
+        Thread *thread = vm->current;
+        add_waiter(vm, thread, object, value, sending);
+        return scheduler_block_quietly(vm, thread, sending ? THREAD_SENDING : THREAD_RECEIVING);
+    }
+    Waiter *waiter = &vm->waiters.at[partners->first];
+    Thread *partner = waiter->thread;
+    uint32_t *references = &heap_header(&vm->heap, object)->references;
+    if (UNLIKELY(partner->state == THREAD_ALTING || !scheduler_wakes_quietly(vm, partner) ||
+                 *references <= vm->heap.notable_references))
+        return communicate(vm, object, value, sending);
+    --*references;
+    drop_first(vm, partners, waiter, partner);
+    count_served(vm, channel->site, partner);
+    scheduler_wake_quietly(vm, partner);
+    uint8_t *to = sending ? waiter->value : value, *from = sending ? value : waiter->value;
+    if (channel->element != TYPE_WORD)
+        return assign(vm, to, from, channel->element);
+    WORD(to) = WORD(from);
+    return GO_ON;
 }
 
 Outcome channel_send(Vm *vm, Ptr channel, uint8_t *value)
 {
-    if (UNLIKELY(channel == NIL))
-        return FAULT_NIL;
-    if (try_send(vm, channel, value))
-        return GO_ON;
-    add_waiter(vm, channel, value, true);
-    return scheduler_block(vm, THREAD_SENDING);
+    return communicate_quickly(vm, channel, value, true);
 }
 
 Outcome channel_receive(Vm *vm, Ptr channel, uint8_t *value)
 {
-    if (UNLIKELY(channel == NIL))
-        return FAULT_NIL;
-    if (try_receive(vm, channel, value))
-        return GO_ON;
-    add_waiter(vm, channel, value, false);
-    return scheduler_block(vm, THREAD_RECEIVING);
+    return communicate_quickly(vm, channel, value, false);
 }

@@ -114,7 +114,7 @@ void decode_pack(Slot *slot)
                    packed_operand(info->destination, note->d_mode, note->d) << d_from;
     if (m_from < PACKED_BITS)
         slot->packed |= packed_operand(info->middle, note->m_mode, note->m) << m_from;
-    if (info->flow == FLOW_NEXT)
+    if (slot_has_room_for_middle(note))
         slot->m = note->m;
 }
 
@@ -194,11 +194,11 @@ static bool specialise(Heap *heap, Code *code, int32_t frame_type, Slot *slot, E
 
     switch (op) {
     case OP_FRAME:
-        if (!shape_shrink(frame_shape(heap, type), &slot->shape))
+        if (!slot_take_shape(slot, frame_shape(heap, type)))
             note->form = FORM_FRAME_LARGE;
         break;
     case OP_MFRAME:
-        slot->shape.type = TYPE_LIMIT; /* It has made no frame yet. */
+        slot->header_end.type = TYPE_LIMIT; /* It has made no frame yet. */
         break;
     case OP_RET:
         if (frame_type >= 0)
@@ -261,9 +261,9 @@ static void decode_block_moves(Code *code)
         if (note->form != OP_MOVM || note->m_mode != ADDRESS_IMMEDIATE)
             continue;
         if (size == 8 || size == 12 || (size == 16 && !reals))
-            note->form = FORM_MOVM_WORDS;
+            note->form = FORM_MOVM_2W + size / 4 - 2;
         else if (size == 16 || size == 24 || size == 32)
-            note->form = FORM_MOVM_LONGS;
+            note->form = FORM_MOVM_2L + size / 8 - 2;
     }
 }
 

@@ -42,7 +42,7 @@ HANDLER(op_leave)
     if (TIMED && (Outcome)r->word != LEFT_BURST_ENDED)
         vm->next_stamp->ticks = clock_ticks_isolated(&vm->clock);
     Slot *next = IP(r) + ((Outcome)r->word >= LEFT_THREAD_DONE);
-    vm->run_left_bytes = BUDGET_LIMIT(r) - (intptr_t)next;
+    vm->run_left_bytes = -(BUDGET_OFFSET(r) + (intptr_t)next);
     if (vm->current && (Outcome)r->word != LEFT_FOR_SCHEDULER && !SHOWS_EACH_STEP)
         save_position(r);
     if (vm->current) {
@@ -223,20 +223,20 @@ static Outcome enter(Vm *vm, intptr_t run_bytes)
     /* The compiler leaves these to us, and the caller expects them back. */
     Slot *const callers_ip = IP(r);
     uint8_t *const callers[] = {FP(r), MEMORY(r), MP(r)};
-    const intptr_t callers_limit = BUDGET_LIMIT(r);
+    const intptr_t callers_offset = BUDGET_OFFSET(r);
 #endif
     MEMORY(r) = heap_base(&vm->heap);
     IP(r) = vm->current->ip;
     FP(r) = vm->current->fp;
     MP(r) = MEMORY(r) + vm->current->data;
-    BUDGET_LIMIT(r) = (intptr_t)IP(r) + run_bytes;
+    BUDGET_OFFSET(r) = -((intptr_t)IP(r) + run_bytes);
     Outcome outcome = NEXT_HANDLER(PASSED_REGISTERS(r));
 #if PINNED_REGISTERS
     IP(r) = callers_ip;
     FP(r) = callers[0];
     MEMORY(r) = callers[1];
     MP(r) = callers[2];
-    BUDGET_LIMIT(r) = callers_limit;
+    BUDGET_OFFSET(r) = callers_offset;
 #endif
     return outcome;
 }

@@ -1,6 +1,6 @@
 #include "exec/modes.h"
 
-#define POINTS_THROUGH (BIT(MODE_X) | BIT(MODE_Y) | BIT(MODE_P))
+#define POINTS_THROUGH (BIT(MODE_X) | BIT(MODE_Y) | BIT(MODE_P) | BIT(MODE_Z))
 
 const SlotOperand *result_of(const SlotNote *note, AddressMode *mode)
 {
@@ -76,7 +76,12 @@ static uint32_t addressing_modes(const Known *known, OperandKind kind, AddressMo
     if (is_at(known->result, pointer.mode, pointer.offset) &&
         integer_bytes(known->result_kind) == 4)
         modes |= BIT(MODE_P) | (known->result_is_element && operand.field == 0 ? BIT(MODE_E) : 0);
-    return modes | (is_at(known->base, pointer.mode, pointer.offset) ? BIT(MODE_B) : 0);
+    if (is_at(pointer, ADDRESS_FP, FRAME_RESULT))
+        modes |= BIT(MODE_Z);
+    if (is_at(known->base, pointer.mode, pointer.offset))
+        modes |= BIT(MODE_B) | (operand.field == FRAME_RESULT ? BIT(MODE_C) : 0) |
+                 (operand.field == FRAME_ARGUMENTS ? BIT(MODE_O) : 0);
+    return modes;
 }
 
 /* Whether the operand needs a result that is only in a register. */
@@ -116,10 +121,10 @@ uint64_t possible_modes(const Known *known, const SlotNote *note)
         packed_bits(info->source, note->s_mode) + packed_bits(info->destination, note->d_mode);
     if (bits_before == PACKED_BITS - NARROW_BITS && note->m.value != (int16_t)note->m.value)
         middle &= ~(uint64_t)BIT(MODE_I);
-    if (info->flow == FLOW_CALL && bits_before == PACKED_BITS)
+    if (bits_before == PACKED_BITS && !slot_has_room_for_middle(note))
         middle &= BIT(MODE__) | BIT(MODE_G);
-    return operand_modes(known, info->source, note->s_mode, note->s) | middle << 16 |
-           destination << 32;
+    return MODE_SETS(operand_modes(known, info->source, note->s_mode, note->s), middle,
+                     destination);
 }
 
 static bool overwrites(const SlotNote *note, Location location)
@@ -139,16 +144,16 @@ static bool overwrites(const SlotNote *note, Location location)
 Known known_after(Known known, const SlotNote *note, uint64_t modes)
 {
     const OpcodeInfo *info = info_of(note);
-    if (modes >> 16 & POINTS_THROUGH)
+    if (modes >> M_MODES & POINTS_THROUGH)
         known.base = pointer_of(note->m_mode, note->m);
-    else if (modes >> 32 & POINTS_THROUGH)
+    else if (modes >> D_MODES & POINTS_THROUGH)
         known.base = pointer_of(note->d_mode, note->d);
     else if (modes & POINTS_THROUGH)
         known.base = pointer_of(note->s_mode, note->s);
     if (overwrites(note, known.base))
         known.base.mode = ADDRESS_NONE;
     known.earlier_real.mode = ADDRESS_NONE;
-    known.result_is_unstored = (modes >> 16 | modes >> 32) & BIT(MODE_T);
+    known.result_is_unstored = (modes >> M_MODES | modes >> D_MODES) & BIT(MODE_T);
     if (note->form == OP_JMP || (info->flow == FLOW_BRANCH && info->source != OPERAND_PTR)) {
         if (known.result_kind == OPERAND_OUT_REAL)
             known.result.mode = ADDRESS_NONE;

@@ -21,9 +21,16 @@ typedef enum Mode {
     MODE_N,
     MODE_Q,
     MODE_T,
+    MODE_Z,
+    MODE_C,
+    MODE_O,
 } Mode;
 
 #define BIT(mode) (1U << (mode))
+
+/* One word holds three sets of modes: for s, m and d. */
+enum { M_MODES = 21, D_MODES = 2 * M_MODES };
+#define MODE_SETS(s, m, d) ((uint64_t)(s) | (uint64_t)(m) << M_MODES | (uint64_t)(d) << D_MODES)
 
 /* The modes that take the last instruction's result from a register. */
 #define FROM_REGISTER (BIT(MODE_A) | BIT(MODE_R) | BIT(MODE_P) | BIT(MODE_E))
@@ -32,6 +39,7 @@ typedef enum Mode {
 #define MODE_COST(mode)                                                                            \
     ((mode) == MODE_G                                           ? 10                               \
      : (mode) == MODE_X || (mode) == MODE_Y                     ? 4                                \
+     : (mode) == MODE_Z                                         ? 3                                \
      : (mode) == MODE_F || (mode) == MODE_M || (mode) == MODE_P ? 2                                \
      : (mode) == MODE_I || (mode) == MODE_B                     ? 1                                \
                                                                 : 0)
@@ -90,6 +98,12 @@ static inline bool makes_base(const SlotNote *note)
     return op == OP_FRAME || op == OP_MFRAME || op == OP_NEW || op == OP_NEWZ;
 }
 
+/* See Slot.m. */
+static inline bool slot_has_room_for_middle(const SlotNote *note)
+{
+    return info_of(note)->flow == FLOW_NEXT && note->form != OP_FRAME && note->form != OP_MFRAME;
+}
+
 /* An operand's width in Slot.packed. */
 static inline uint32_t packed_bits(OperandKind kind, AddressMode mode)
 {
@@ -100,7 +114,7 @@ static inline uint32_t packed_bits(OperandKind kind, AddressMode mode)
 
 /* Where the result is stored, if the next instruction also finds it in a register. */
 const SlotOperand *result_of(const SlotNote *note, AddressMode *mode);
-/* The modes that would serve, as three sets of 16 bits: s, m, d. */
+/* The modes that would serve, as MODE_SETS. */
 uint64_t possible_modes(const Known *known, const SlotNote *note);
 /* Mirrors what loop.h and the meanings leave in Registers, given one mode in each set. */
 Known known_after(Known known, const SlotNote *note, uint64_t modes);

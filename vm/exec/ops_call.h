@@ -7,34 +7,40 @@
 #include "exec/scheduler.h"
 #include "exec/stack.h"
 
+/* A frame that does not fit in the segment. */
+INLINE Outcome extend_stack(Registers *r, Place d, TypeId type)
+{
+    if (!r->is_general)
+        return RETRIED;
+    save_position(r);
+    Outcome outcome = stack_extend(VM(r), type);
+    return outcome == GO_ON ? put_word(r, d, address_of(r, stack_bottom(VM(r)))) : outcome;
+}
+
 INLINE Outcome push_frame(Registers *r, Place d, FrameShape shape)
 {
     uint8_t *frame = VM(r)->sp;
-    if (LIKELY(frame + shape.size <= VM(r)->stack_limit)) {
-        VM(r)->sp = frame + shape.size;
-        frame_prepare(frame, shape);
-    } else if (!r->is_general) {
-        return RETRIED;
-    } else {
-        save_position(r);
-        Outcome outcome = stack_extend(VM(r), shape.type);
-        if (outcome != GO_ON)
-            return outcome;
-        frame = stack_bottom(VM(r));
-    }
+    if (frame + shape.size > VM(r)->stack_limit)
+        return extend_stack(r, d, shape.type);
+    VM(r)->sp = frame + shape.size;
+    frame_prepare(frame, shape);
     r->base = frame;
     return put_word(r, d, address_of(r, frame));
 }
 
-INLINE Outcome push_small_frame(Registers *r, Place d, SmallShape shape)
-{
-    return push_frame(
-        r, d, (FrameShape){shape.size, shape.clear_from_word, shape.clear_words, shape.type});
-}
-
+/* The same for the slot's shape, each part of which is read only when it is needed. */
 MEANING(frame)
 {
-    return push_small_frame(r, d, HERE(r)->shape);
+    const SmallShape *shape = &HERE(r)->shape;
+    uint8_t *frame = VM(r)->sp;
+    if (UNLIKELY(frame + shape->size > VM(r)->stack_limit))
+        return extend_stack(r, d, HERE(r)->header_end.type);
+    VM(r)->sp = frame + shape->size;
+    BIG(&frame_header(frame)->caller_data) = BIG(&HERE(r)->header_end);
+    if (LIKELY(shape->clear_from))
+        frame_clear(frame + shape->clear_from, &shape->clear_bytes);
+    r->base = frame;
+    return put_word(r, d, address_of(r, frame));
 }
 
 MEANING(frame_large)
@@ -66,11 +72,11 @@ MEANING(mframe)
     if (UNLIKELY(!link))
         return link_fault(r, PTR(s));
     /* The processor guesses this test, and goes on with the slot's copy before it has the link. */
-    if (UNLIKELY(HERE(r)->shape.type != link->frame.type) &&
-        !shape_shrink(link->frame, &HERE(r)->shape))
+    if (UNLIKELY(HERE(r)->header_end.type != link->frame.type) &&
+        !slot_take_shape(HERE(r), link->frame))
         return r->is_general ? push_frame(r, d, link->frame) : RETRIED;
     __asm__("" ::: "memory");
-    return push_small_frame(r, d, HERE(r)->shape);
+    return do_frame(r, s, m, d);
 }
 
 INLINE void note_caller(Registers *r, uint8_t *frame)
@@ -90,7 +96,9 @@ MEANING(call)
     uint8_t *frame = frame_to_call(r, s);
     note_caller(r, frame);
     HERE(r)->taken++;
-    return go_with_frame(r, HERE(r)->target, frame);
+    depart(r);
+    move_ip_and_fp(r, HERE(r)->target, frame);
+    return arrive(r);
 }
 
 /* A reference moves between the thread and a frame, so the caller's data must be shaded. */
@@ -122,7 +130,7 @@ INLINE Outcome switch_thread(Registers *r)
 /* After a function out of line that may have blocked the thread. */
 INLINE Outcome go_on_or_switch(Registers *r, Outcome outcome)
 {
-    return outcome == BLOCKED ? switch_thread(r) : outcome;
+    return LIKELY(outcome == GO_ON) ? GO_ON : outcome == BLOCKED ? switch_thread(r) : outcome;
 }
 
 HANDLER(op_call_native);
@@ -205,14 +213,19 @@ MEANING(mcall)
 /* The counts take it for granted that a call comes back. */
 INLINE Outcome return_to_caller(Registers *r, FrameHeader header)
 {
-    return go_with_frame(r, slot_from_offset(VM(r), header.return_offset),
-                         MEMORY(r) + header.caller);
+    return go_back(r, header.return_offset, header.caller);
 }
 
 /* The place of the first pointer in a mask like a slot's. */
 INLINE Place first_pointer(Registers *r, uint64_t mask)
 {
-    return FP(r) + (size_t)(unsigned)__builtin_ctzll(mask) * sizeof(Ptr);
+#if defined(__x86_64__)
+    uint64_t word = mask; /* The builtin comes with two needless instructions. */
+    __asm__("rep bsf %1, %0" : "=r"(word) : "r"(mask) : "cc");
+#else
+    uint64_t word = (unsigned)__builtin_ctzll(mask);
+#endif
+    return FP(r) + word * sizeof(Ptr);
 }
 
 /* Any return. `word` is the mask of the pointers that are still to be released. */

@@ -11,21 +11,32 @@ MEANING(eclr) { return GO_ON; }
 MEANING(jmp) { return jump(r); }
 // clang-format on
 
-MEANING(case_dense)
+/* The processor guesses these tests, and so need not wait for the value. Most picks come here. */
+MEANING(case_few)
 {
-    CaseSpan span = AT_ONCE(CaseSpan, &HERE(r)->span);
-    uint32_t index = UNSIGNED(s) - span.low;
-    /* The processor guesses these tests, and so need not wait for the value. Most picks end here.
-     */
-    if (span.count <= 3) {
-        Slot *const *targets = HERE(r)->targets;
-        return jump_to(r, index == 0            ? REMEMBERED(targets[0])
-                          : index >= span.count ? REMEMBERED(targets[span.count])
-                          : index == 1          ? REMEMBERED(targets[1])
-                                                : REMEMBERED(targets[2]));
-    }
-    return jump_to(r, HERE(r)->targets[index < span.count ? index : span.count]);
+    uint32_t index = UNSIGNED(s) - HERE(r)->span.low;
+    Slot *const *targets = HERE(r)->targets;
+    return jump_to(r, index == 0   ? REMEMBERED(targets[0])
+                      : index == 1 ? REMEMBERED(targets[1])
+                      : index == 2 ? REMEMBERED(targets[2])
+                                   : REMEMBERED(targets[FEW_CASES]));
 }
+
+INLINE Slot *dense_target(Registers *r, uint32_t value)
+{
+    uint32_t index = LEAST(value - HERE(r)->span.low, HERE(r)->span.count);
+    return HERE(r)->targets[index];
+}
+
+INLINE Outcome jump_if_any(Registers *r, Slot *target)
+{
+    return LIKELY(target) ? jump_to(r, target) : FAULT_BAD_JUMP;
+}
+
+// clang-format off
+MEANING(case_dense) { return jump_to(r, dense_target(r, UNSIGNED(s))); }
+MEANING(goto) { return jump_if_any(r, dense_target(r, UNSIGNED(s))); }
+// clang-format on
 
 MEANING(case)
 {
@@ -33,12 +44,7 @@ MEANING(case)
     for (uint32_t count = HERE(r)->span.count; count > 1; count -= count / 2)
         range += WORD(s) >= range[count / 2].low ? count / 2 : 0;
     bool inside = UNSIGNED(s) - (uint32_t)range->low < range->width;
-    return jump_to(r, inside ? range->target : HERE(r)->ranges[HERE(r)->span.count].target);
-}
-
-MEANING(goto)
-{
-    return do_case_dense(r, s, m, d);
+    return jump_if_any(r, inside ? range->target : HERE(r)->ranges[HERE(r)->span.count].target);
 }
 
 /* A program could have overwritten the table that the pc came from. */

@@ -44,23 +44,28 @@ MEANING(movm)
 }
 
 /*
- * For two to four members. A load that spans two recent stores must wait until both reach the
- * cache, so each member moves at the width at which it was probably written.
+ * A load that spans two recent stores must wait until both reach the cache, so each member moves at
+ * the width at which it was probably written.
  */
-#define MOVE_MEMBERS(name, VALUE, width)                                                           \
+#define MOVE_MEMBERS(name, count, Member)                                                          \
     MEANING(name)                                                                                  \
     {                                                                                              \
-        size_t last = UNSIGNED(m) - (width);                                                       \
-        __typeof__(+VALUE(s)) a = VALUE(s), b = VALUE(s + (width)), z = VALUE(s + last);           \
-        if (UNLIKELY(last == (size_t)3 * (width)))                                                 \
-            VALUE(d + last - (width)) = VALUE(s + last - (width));                                 \
-        VALUE(d) = a;                                                                              \
-        VALUE(d + last) = z;                                                                       \
-        VALUE(d + (width)) = b;                                                                    \
+        const Member *from = (const Member *)s;                                                    \
+        Member *to = (Member *)d;                                                                  \
+        Member first = from[0], second = from[1], last = from[(count)-1];                          \
+        if ((count) == 4)                                                                          \
+            to[2] = from[2];                                                                       \
+        to[0] = first;                                                                             \
+        to[1] = second;                                                                            \
+        to[(count)-1] = last;                                                                      \
         return GO_ON;                                                                              \
     }
-MOVE_MEMBERS(movm_words, WORD, 4)
-MOVE_MEMBERS(movm_longs, BIG, 8)
+MOVE_MEMBERS(movm_2w, 2, LooseWord)
+MOVE_MEMBERS(movm_3w, 3, LooseWord)
+MOVE_MEMBERS(movm_4w, 4, LooseWord)
+MOVE_MEMBERS(movm_2l, 2, LooseBig)
+MOVE_MEMBERS(movm_3l, 3, LooseBig)
+MOVE_MEMBERS(movm_4l, 4, LooseBig)
 
 MEANING(movmp)
 {

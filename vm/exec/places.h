@@ -29,19 +29,28 @@ enum {
     ABSENT(_) ABSENT(G) ABSENT(D)
     DIRECT(F, 1) DIRECT(M, 1) DIRECT(A, 0) DIRECT(R, 0) DIRECT(Q, 0) DIRECT(N, 0) DIRECT(T, 0)
     INDIRECT(X, 3) INDIRECT(Y, 3) INDIRECT(P, 2) INDIRECT(B, 2) INDIRECT(E, 0)
+    INDIRECT(Z, 2) INDIRECT(C, 0) INDIRECT(O, 0)
     MODE(I, WIDE_BITS, NARROW_BITS, 0)
 };
 // clang-format on
 
 /* Whether both parts in one half of Slot.packed are read. They then come in one load. */
 #define IS_PAIR(half) ((parts >> 2 * (half)&3) == 3)
-#define PAIR(half) (IS_PAIR(half) ? pair_in_one_load((Place)&HERE(r)->packed + 4 * (half)) : 0)
+#define PAIR(half)                                                                                 \
+    (IS_PAIR(half) ? pair_in_one_load((Place)&HERE(r)->packed + 4 * (half)) : (Pair){0})
 
-INLINE uint32_t pair_in_one_load(Place place)
+typedef struct Pair {
+    uint64_t low, high;
+} Pair;
+
+/* The empty statements keep to one load, and to the order that needs no copy of it. */
+INLINE Pair pair_in_one_load(Place place)
 {
-    uint32_t pair = UNSIGNED(place);
-    __asm__("" : "+r"(pair));
-    return pair;
+    uint32_t both = UNSIGNED(place);
+    __asm__("" : "+r"(both));
+    uint64_t low = (uint16_t)both;
+    __asm__("" : "+r"(low), "+r"(both));
+    return (Pair){low, both >> NARROW_BITS};
 }
 
 /* Declares what PART reads. */
@@ -56,14 +65,14 @@ INLINE uint32_t pair_in_one_load(Place place)
         parts = PARTS_##S | PARTS_##D << d_from / NARROW_BITS |                                    \
                 m_fits * PARTS_##M << m_from / NARROW_BITS,                                        \
     };                                                                                             \
-    uint32_t low __attribute__((unused)) = PAIR(0), high __attribute__((unused)) = PAIR(1)
+    Pair pairs[] __attribute__((unused)) = {PAIR(0), PAIR(1)}
 
 #define STORED(x) (x##_fits ? (Place)&HERE(r)->packed + x##_from / 8 : (Place)&HERE(r)->m)
+#define HALF(x, skipped) ((x##_from + (skipped)) / WIDE_BITS % 2)
 #define PART(x, skipped)                                                                           \
-    (x##_fits && IS_PAIR((x##_from + (skipped)) / WIDE_BITS)                                       \
-         ? (uint16_t)((x##_from + (skipped) < WIDE_BITS ? low : high) >>                           \
-                      (x##_from + (skipped)) % WIDE_BITS)                                          \
-         : (uint16_t)SHORT(STORED(x) + (skipped) / 8))
+    (!x##_fits || !IS_PAIR(HALF(x, skipped)) ? (uint16_t)SHORT(STORED(x) + (skipped) / 8)          \
+     : (x##_from + (skipped)) % WIDE_BITS    ? pairs[HALF(x, skipped)].high                        \
+                                             : pairs[HALF(x, skipped)].low)
 #define OFFSET(x) PART(x, 0)
 #define FIELD(x) PART(x, NARROW_BITS)
 #define VALUE_OF(x)                                                                                \
@@ -88,6 +97,9 @@ INLINE uint32_t pair_in_one_load(Place place)
 #define PLACE_P(x) THROUGH(x, (Address)r->word)
 #define PLACE_E(x) Place x = MEMORY(r) + (Address)r->word
 #define PLACE_B(x) Place x = base + FIELD(x)
+#define PLACE_Z(x) THROUGH(x, UNSIGNED(FP(r) + FRAME_RESULT))
+#define PLACE_C(x) Place x = base + FRAME_RESULT
+#define PLACE_O(x) Place x = base + FRAME_ARGUMENTS
 #define PLACE_D(x) Place x = d
 #define PLACE_A(x) HOLDING(x, uint64_t, r->word)
 #define PLACE_R(x) HOLDING(x, double, r->real)

@@ -27,20 +27,24 @@ CodeAddress position_now(const Vm *vm)
 }
 
 typedef struct ShownRegisters {
-    uintptr_t ip, fp, budget_limit;
+    uintptr_t ip, fp, budget_offset;
 } ShownRegisters;
 
 /*
- * The registers are those that registers.h pins. Between the two moves of move_ip_and_fp, the new
- * fp is still in the second one's source.
+ * The registers are those that registers.h pins. Between the two moves of move_ip_and_fp or of
+ * go_back, the new fp is still in the second one's source.
  */
 #if REGISTERS_SHOW_POSITION && defined(__x86_64__)
 static ShownRegisters pinned(const ucontext_t *context)
 {
-    static const uint8_t move_fp[] = {0x49, 0x89, 0xC6}; /* mov %rax, %r14 */
-    bool moving = memcmp((const char *)native_pc(context), move_fp, sizeof move_fp) == 0;
+    static const uint8_t move_fp[] = {0x49, 0x89, 0xC6};         /* mov %rax, %r14 */
+    static const uint8_t move_back[] = {0x4D, 0x8D, 0x34, 0x07}; /* lea (%r15, %rax), %r14 */
+    const char *next = (const char *)native_pc(context);
     const greg_t *saved = context->uc_mcontext.gregs;
-    return (ShownRegisters){saved[REG_RBX], saved[moving ? REG_RAX : REG_R14], saved[REG_R12]};
+    greg_t fp = memcmp(next, move_fp, sizeof move_fp) == 0       ? saved[REG_RAX]
+                : memcmp(next, move_back, sizeof move_back) == 0 ? saved[REG_R15] + saved[REG_RAX]
+                                                                 : saved[REG_R14];
+    return (ShownRegisters){saved[REG_RBX], fp, saved[REG_R12]};
 }
 #elif REGISTERS_SHOW_POSITION
 static ShownRegisters pinned(const ucontext_t *context)
@@ -87,7 +91,7 @@ static ShownRegisters shown(const Vm *vm, const ucontext_t *context)
     (void)context;
 #endif
     return (ShownRegisters){(uintptr_t)vm->probe.ip, (uintptr_t)vm->probe.fp,
-                            (uintptr_t)vm->probe.budget_limit};
+                            (uintptr_t)vm->probe.budget_offset};
 }
 
 const Thread *position_thread(const Vm *vm, const ucontext_t *context)
@@ -99,7 +103,7 @@ const Thread *position_thread(const Vm *vm, const ucontext_t *context)
 
 uint64_t position_progress(const Vm *vm, const ucontext_t *context)
 {
-    return vm->executed * 0x9E3779B97F4A7C15U + shown(vm, context).budget_limit;
+    return vm->executed * 0x9E3779B97F4A7C15U + shown(vm, context).budget_offset;
 }
 
 static size_t walk(const Vm *vm, uintptr_t ip, uintptr_t fp, CodeAddress *stack, size_t most)

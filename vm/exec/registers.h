@@ -2,9 +2,9 @@
  * The machine's registers, as an instruction's meaning sees them. A loop's file defines TIMED, as 0
  * or 1, and includes this before anything else.
  *
- * `budget_limit` is where ip would stand if the run's remaining instructions all lay straight
- * ahead. A jump moves it as far as it moves ip, so straight code is charged for nothing, and yet
- * the count is exact.
+ * ip plus `budget_offset` is how far the run has gone past its length, in bytes of slots; so it is
+ * negative while the run lasts. A jump keeps that sum as it was. Straight code is charged for
+ * nothing, and yet the count is exact.
  */
 #pragma once
 
@@ -17,13 +17,13 @@
 register struct Slot *pinned_ip __asm__("rbx");
 register unsigned char *pinned_fp __asm__("r14");
 register unsigned char *pinned_memory __asm__("r15");
-register long pinned_budget_limit __asm__("r12");
+register long pinned_budget_offset __asm__("r12");
 register unsigned char *pinned_mp __asm__("r13");
 #elif defined(__aarch64__)
 register struct Slot *pinned_ip __asm__("x24");
 register unsigned char *pinned_fp __asm__("x25");
 register unsigned char *pinned_memory __asm__("x26");
-register long pinned_budget_limit __asm__("x27");
+register long pinned_budget_offset __asm__("x27");
 register unsigned char *pinned_mp __asm__("x28");
 #endif
 #endif
@@ -34,7 +34,7 @@ register unsigned char *pinned_mp __asm__("x28");
 /* A sampler reads pinned registers from its signal's context. Others must be stored for it. */
 #define SHOWS_EACH_STEP (TIMED || !REGISTERS_SHOW_POSITION)
 
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE static ALWAYS_INLINE
 
 /* With pinned registers, many functions have no use for `r`. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -44,7 +44,7 @@ typedef struct Registers {
 #if !PINNED_REGISTERS
     Slot *ip;
     uint8_t *fp, *memory;
-    intptr_t budget_limit;
+    intptr_t budget_offset;
     uint8_t *mp;
 #endif
     uint64_t word; /* the last instruction's result, which the next may take from here */
@@ -69,18 +69,18 @@ typedef struct Registers {
 #define REGISTER(r, name) (r)->name
 #define RECEIVED_REGISTERS                                                                         \
     {                                                                                              \
-        .ip = ip, .fp = fp, .memory = memory, .budget_limit = budget_limit, .mp = mp,              \
+        .ip = ip, .fp = fp, .memory = memory, .budget_offset = budget_offset, .mp = mp,            \
         .word = word, .real = real                                                                 \
     }
 #define PASSED_REGISTERS(r)                                                                        \
-    (r)->ip, (r)->fp, (r)->memory, (r)->budget_limit, (r)->mp, (r)->word, (r)->real
+    (r)->ip, (r)->fp, (r)->memory, (r)->budget_offset, (r)->mp, (r)->word, (r)->real
 #endif
 
 #define IP(r) REGISTER(r, ip)
 #define FP(r) REGISTER(r, fp)
 #define MP(r) REGISTER(r, mp)
 #define MEMORY(r) REGISTER(r, memory)
-#define BUDGET_LIMIT(r) REGISTER(r, budget_limit)
+#define BUDGET_OFFSET(r) REGISTER(r, budget_offset)
 #define HERE(r) (IP(r) + (r)->member)
 #define NOTE(r) slot_note(HERE(r))
 #define HEAP(r) ((Heap *)MEMORY(r) - 1)
@@ -190,7 +190,7 @@ INLINE void save_position(Registers *r)
     VM(r)->probe.ip = HERE(r);
     if (!SHOWS_EACH_STEP) {
         VM(r)->probe.fp = FP(r);
-        VM(r)->probe.budget_limit = BUDGET_LIMIT(r);
+        VM(r)->probe.budget_offset = BUDGET_OFFSET(r);
     }
 }
 
@@ -198,7 +198,7 @@ INLINE void save_position(Registers *r)
 INLINE void show_progress(Registers *r)
 {
     save_position(r);
-    VM(r)->run_left_bytes = BUDGET_LIMIT(r) - (intptr_t)(HERE(r) + 1);
+    VM(r)->run_left_bytes = -(BUDGET_OFFSET(r) + (intptr_t)(HERE(r) + 1));
 }
 
 #if SHOWS_EACH_STEP
@@ -238,28 +238,30 @@ INLINE void move_ip_to_next(Registers *r)
 #endif
 }
 
-/* A jump moves the budget's limit as far as it moves ip. These two go round that move. */
-INLINE intptr_t depart(Registers *r)
+/* These two go round a jump's move of ip. Between them, the offset is the sum itself. */
+INLINE void depart(Registers *r)
 {
     MARK_MEMBER(r);
-    BUDGET_LIMIT(r) -= (intptr_t)IP(r);
-    return (r->member + 1) * (intptr_t)sizeof(Slot);
+    BUDGET_OFFSET(r) += (intptr_t)(HERE(r) + 1);
 }
 
-INLINE Outcome arrive(Registers *r, intptr_t passed)
+/* A run is never over by as much as a slot's address, so the borrow tells the sum's sign. */
+INLINE Outcome arrive(Registers *r)
 {
-    BUDGET_LIMIT(r) += (intptr_t)IP(r) - passed;
+    uintptr_t offset = 0;
+    bool is_over = __builtin_sub_overflow((uintptr_t)BUDGET_OFFSET(r), (uintptr_t)IP(r), &offset);
+    BUDGET_OFFSET(r) = (intptr_t)offset;
     if (SHOWS_EACH_STEP)
-        VM(r)->probe.budget_limit = BUDGET_LIMIT(r);
-    return LIKELY((intptr_t)IP(r) < BUDGET_LIMIT(r)) ? JUMPED : LEFT_RUN_ENDED;
+        VM(r)->probe.budget_offset = BUDGET_OFFSET(r);
+    return UNLIKELY(is_over) ? LEFT_RUN_ENDED : JUMPED;
 }
 
 INLINE Outcome jump(Registers *r)
 {
-    intptr_t passed = depart(r);
+    depart(r);
     HERE(r)->taken++;
     move_ip(r, HERE(r)->target);
-    return arrive(r, passed);
+    return arrive(r);
 }
 
 /* A loop goes on where its test falls through, and so does a group: that path is laid out straight.
@@ -272,12 +274,10 @@ INLINE Outcome branch(Registers *r, bool taken)
 /* To a target from a table. */
 INLINE Outcome jump_to(Registers *r, Slot *target)
 {
-    if (UNLIKELY(!target))
-        return FAULT_BAD_JUMP;
     slot_note(target)->entries++;
-    intptr_t passed = depart(r);
+    depart(r);
     move_ip(r, target);
-    return arrive(r, passed);
+    return arrive(r);
 }
 
 /*
@@ -308,9 +308,25 @@ INLINE void move_ip_and_fp(Registers *r, Slot *ip, uint8_t *fp)
 
 INLINE Outcome go_with_frame(Registers *r, Slot *ip, uint8_t *fp)
 {
-    intptr_t passed = depart(r);
+    depart(r);
     move_ip_and_fp(r, ip, fp);
-    return arrive(r, passed);
+    return arrive(r);
+}
+
+/* The same, to where a frame's header says. */
+INLINE Outcome go_back(Registers *r, int64_t return_offset, uint64_t caller)
+{
+#if !SHOWS_EACH_STEP && defined(__x86_64__)
+    depart(r);
+    __asm__ volatile("lea (%4, %2), %0; " MARK_MOVED "; lea (%4, %3), %1"
+                     : "+&r"(IP(r)), "+r"(FP(r))
+                     : "r"(return_offset), "a"(caller), "r"(MEMORY(r))
+                     : "memory");
+    r->member = 0;
+    return arrive(r);
+#else
+    return go_with_frame(r, (Slot *)(MEMORY(r) + return_offset), MEMORY(r) + caller);
+#endif
 }
 
 /* What comes from the module's data is most often the constant nil, which needs no count. */

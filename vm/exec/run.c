@@ -22,7 +22,7 @@ static Outcome enter(Vm *vm, const DispatchLoop *loop, int64_t length)
     vm->run_length = length;
     vm->run_left_bytes = length * (intptr_t)sizeof(Slot);
     probe_show(&vm->probe, vm->current->ip, vm->current->fp);
-    vm->probe.budget_limit = (intptr_t)vm->current->ip + vm->run_left_bytes;
+    vm->probe.budget_offset = -((intptr_t)vm->current->ip + vm->run_left_bytes);
     probe_enter(&vm->probe, ACTIVITY_INTERPRETING);
     Outcome outcome = loop->enter(vm, vm->run_left_bytes);
     probe_enter(&vm->probe, ACTIVITY_SCHEDULING);

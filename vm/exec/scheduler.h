@@ -15,23 +15,40 @@ static inline void scheduler_enqueue(Vm *vm, Thread *thread)
     vm->ready.last = thread;
 }
 
+/* scheduler_block, for a caller that knows that no listener wants EVENT_BLOCK. */
+static inline Outcome scheduler_block_quietly(Vm *vm, Thread *thread, ThreadState state)
+{
+    thread->state = state;
+    thread->blocked_at = vm->probe.stamp;
+    if (vm->probe.work_distance)
+        probe_work_counts(&vm->probe, vm->probe.ip)->blocks++;
+    return BLOCKED;
+}
+
 /* The running thread will wait, once its instruction gives BLOCKED. */
 static inline Outcome scheduler_block(Vm *vm, ThreadState state)
 {
-    vm->current->state = state;
-    vm->current->blocked_at = vm->probe.stamp;
-    if (vm->probe.work_distance)
-        probe_work_counts(&vm->probe, vm->probe.ip)->blocks++;
+    scheduler_block_quietly(vm, vm->current, state);
     probe_event(&vm->probe, EVENT_BLOCK, vm->current->id, state);
     return BLOCKED;
 }
 
-static inline void scheduler_wake(Vm *vm, Thread *thread)
+static inline bool scheduler_wakes_quietly(const Vm *vm, const Thread *thread)
 {
-    if (UNLIKELY(thread->blocked_at != vm->probe.stamp))
-        probe_event(&vm->probe, EVENT_WAKE, thread->id, thread->index);
+    return thread->blocked_at == vm->probe.stamp;
+}
+
+static inline void scheduler_wake_quietly(Vm *vm, Thread *thread)
+{
     thread->state = THREAD_READY;
     scheduler_enqueue(vm, thread);
+}
+
+static inline void scheduler_wake(Vm *vm, Thread *thread)
+{
+    if (UNLIKELY(!scheduler_wakes_quietly(vm, thread)))
+        probe_event(&vm->probe, EVENT_WAKE, thread->id, thread->index);
+    scheduler_wake_quietly(vm, thread);
 }
 
 /* The first ready thread becomes the running one. */
@@ -53,14 +70,15 @@ static inline void scheduler_set_aside(Vm *vm)
 /* From a blocked thread to the next, inside the loop. NULL if only the scheduler can go on. */
 static inline Thread *scheduler_hand_over(Vm *vm, Slot *ip, uint8_t *fp)
 {
-    vm->current->ip = ip;
-    vm->current->fp = fp;
+    Thread *thread = vm->current;
+    thread->ip = ip;
+    thread->fp = fp;
     if (UNLIKELY(!vm->ready.first || vm->ready.first->has_errand || vm->pause_wanted)) {
         scheduler_set_aside(vm);
         return NULL;
     }
-    vm->current->sp = vm->sp;
-    vm->handed_over = vm->current;
+    thread->sp = vm->sp;
+    vm->handed_over = thread;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     return scheduler_take_next(vm);
 }

@@ -16,7 +16,7 @@
 #else
 #define PINNED_REGISTERS 0
 #define HANDLER_PARAMETERS                                                                         \
-    Slot *ip, uint8_t *fp, uint8_t *memory, intptr_t budget_limit, uint8_t *mp, uint64_t word,     \
+    Slot *ip, uint8_t *fp, uint8_t *memory, intptr_t budget_offset, uint8_t *mp, uint64_t word,    \
         double real
 #endif
 
@@ -79,12 +79,26 @@ typedef union SlotOperand {
     };
 } SlotOperand;
 
-/* What `frame` needs to know. Its pointers lie in `clear_words` from `clear_from_word`. */
+/* What `frame` needs to know. Its pointers lie in `clear_bytes` from the offset `clear_from`. */
 typedef struct FrameShape {
     uint32_t size;
-    uint32_t clear_from_word, clear_words;
+    uint32_t clear_from, clear_bytes; /* 0 if it has none */
     TypeId type;
 } FrameShape;
+
+/* The same in a slot, for a frame of less than 64 KB. */
+typedef struct SmallShape {
+    uint16_t size, clear_from;
+    uint32_t clear_bytes;
+} SmallShape;
+
+/* The end of a new FrameHeader, ready to be stored at once. */
+typedef struct HeaderEnd {
+    Ptr nil;
+    TypeId type;
+} HeaderEnd;
+
+enum { FEW_CASES = 3 }; /* the span of FORM_CASE_FEW */
 
 typedef struct CaseSpan {
     uint32_t low, count;
@@ -96,13 +110,6 @@ typedef struct CaseRange {
     uint32_t width;
     Slot *target;
 } CaseRange;
-
-/* The same in one word, for a frame of up to a kilobyte. */
-typedef struct SmallShape {
-    uint16_t size;
-    uint8_t clear_from_word, clear_words;
-    TypeId type;
-} SmallShape;
 
 /*
  * Loads are scarce, so `packed` holds the operands again where two can come in one:
@@ -131,6 +138,7 @@ struct Slot {
         int64_t taken; /* a jump's or a call's counter */
         SlotOperand m; /* of any other, in case it does not fit in `packed` */
         CaseSpan span;
+        HeaderEnd header_end; /* with `shape` */
     };
 };
 

@@ -31,9 +31,9 @@ FrameShape frame_shape(const Heap *heap, TypeId type)
     const HeapType *layout = &heap->types[type];
     FrameShape shape = {frame_bytes(heap, type), 0, 0, type};
     if (layout->pointer_count) {
-        shape.clear_from_word = layout->pointers[0] / sizeof(Ptr);
-        shape.clear_words =
-            layout->pointers[layout->pointer_count - 1] / sizeof(Ptr) + 1 - shape.clear_from_word;
+        shape.clear_from = layout->pointers[0];
+        shape.clear_bytes =
+            layout->pointers[layout->pointer_count - 1] + sizeof(Ptr) - shape.clear_from;
     }
     return shape;
 }

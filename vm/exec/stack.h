@@ -31,28 +31,34 @@ static inline Ptr frame_caller_data(const uint8_t *frame)
 }
 
 /* It may clear up to FRAME_CLEAR_STEP bytes past the frame; segments leave room for that. */
-static inline __attribute__((always_inline)) void frame_prepare(uint8_t *frame, FrameShape shape)
+static ALWAYS_INLINE void frame_clear(uint8_t *pointers, const uint32_t *bytes)
 {
-    frame_header(frame)->caller_data = NIL;
-    frame_header(frame)->type = shape.type;
-    if (UNLIKELY(shape.clear_words == 0))
-        return;
-    enum { STEP = FRAME_CLEAR_STEP / sizeof(Ptr) };
-    Ptr *pointers = (Ptr *)frame + shape.clear_from_word;
     __builtin_memset(pointers, 0, FRAME_CLEAR_STEP);
-    for (size_t end = shape.clear_words; UNLIKELY(end > STEP); end -= STEP) {
-        __builtin_memset(pointers + end - STEP, 0, FRAME_CLEAR_STEP);
+    if (LIKELY(*bytes <= FRAME_CLEAR_STEP))
+        return;
+    for (size_t at = *bytes - FRAME_CLEAR_STEP;; at -= FRAME_CLEAR_STEP) {
+        __builtin_memset(pointers + at, 0, FRAME_CLEAR_STEP);
         __asm__(""); /* or the loop becomes a call of memset */
+        if (at <= FRAME_CLEAR_STEP)
+            return;
     }
 }
 
-/* False if it does not fit. */
-static inline __attribute__((always_inline)) bool shape_shrink(FrameShape shape, SmallShape *small)
+static ALWAYS_INLINE void frame_prepare(uint8_t *frame, FrameShape shape)
 {
-    if (shape.size / 4 > UINT8_MAX)
+    frame_header(frame)->caller_data = NIL;
+    frame_header(frame)->type = shape.type;
+    if (shape.clear_from)
+        frame_clear(frame + shape.clear_from, &shape.clear_bytes);
+}
+
+/* False if it does not fit. */
+static ALWAYS_INLINE bool slot_take_shape(Slot *slot, FrameShape shape)
+{
+    if (shape.size > UINT16_MAX)
         return false;
-    *small = (SmallShape){(uint16_t)shape.size, (uint8_t)shape.clear_from_word,
-                          (uint8_t)shape.clear_words, shape.type};
+    slot->shape = (SmallShape){(uint16_t)shape.size, (uint16_t)shape.clear_from, shape.clear_bytes};
+    slot->header_end = (HeaderEnd){NIL, shape.type};
     return true;
 }
 

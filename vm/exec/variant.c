@@ -2,19 +2,19 @@
 
 #include "exec/modes.h"
 
-#define ALL_THREE(bits) ((uint64_t)(bits)*0x100010001U)
+#define ALL_THREE(bits) MODE_SETS(bits, bits, bits)
 
 /* In the units of MODE_COST. */
 enum { DISPATCH_COST = 8, NO_VARIANT = UINT16_MAX };
 typedef struct VariantNode {
-    uint64_t modes; /* one bit in each of three 16-bit sets: s, m, d */
+    uint64_t modes; /* MODE_SETS, with one bit in each */
     uint8_t form, cost;
     uint16_t variant, first_child, child_count;
 } VariantNode;
 
 static const VariantNode tree[] = {
 #define NODE(form, s, m, d, variant, first_child, child_count)                                     \
-    {BIT(s) | BIT(m) << 16 | (uint64_t)BIT(d) << 32,                                               \
+    {MODE_SETS(BIT(s), BIT(m), BIT(d)),                                                            \
      form,                                                                                         \
      MODE_COST(s) + MODE_COST(m) + MODE_COST(d),                                                   \
      variant,                                                                                      \

@@ -8,7 +8,6 @@
 
 #include <string.h>
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 /* Stays one function under its own name, so that profilers can show it. */
 #if defined(__clang__)
 #define NAMED_FUNCTION __attribute__((noinline))

@@ -91,7 +91,7 @@ typedef struct Probe {
     const struct Slot *volatile ip;
     uint8_t *volatile fp;
     /* Differs between any two executions of one instruction within a run of the loop. */
-    volatile intptr_t budget_limit;
+    volatile intptr_t budget_offset;
 
     volatile uint64_t stamp; /* an instrument may change it, to hear only of long waits */
 
@@ -114,8 +114,7 @@ static inline void probe_event(Probe *probe, EventKind kind, uint32_t subject, u
 }
 
 /* In one store, since a signal between two would find a stack that never was. */
-static inline __attribute__((always_inline)) void probe_show(Probe *probe, const struct Slot *ip,
-                                                             const uint8_t *fp)
+static ALWAYS_INLINE void probe_show(Probe *probe, const struct Slot *ip, const uint8_t *fp)
 {
     typedef uintptr_t Pair __attribute__((vector_size(16), aligned(8), may_alias));
     _Static_assert(offsetof(Probe, ip) == 0 && offsetof(Probe, fp) == 8, "they make a Pair");
