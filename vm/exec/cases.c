@@ -97,7 +97,7 @@ static void decode_table(Code *code, Slot *slot, const JumpTable *table)
     for (uint32_t i = 0; i <= table->count; i++) {
         const Slot *target = target_of(code, table, i);
         if (target)
-            slot_note(target)->marks |= MARK_LEADER;
+            slot_note(target)->marks |= MARK_LEADER | MARK_UNFORESEEN;
     }
     if (slot_note(slot)->form == OP_CASE)
         decode_case(code, slot, table);

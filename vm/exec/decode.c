@@ -300,9 +300,9 @@ static void mark_handlers(Code *code)
         const ExceptionHandler *handler = &module->handlers[i];
         for (uint32_t j = 0; j < handler->case_count; j++)
             if (handler->cases[j].pc >= 0)
-                code->notes[handler->cases[j].pc].marks |= MARK_LEADER;
+                code->notes[handler->cases[j].pc].marks |= MARK_LEADER | MARK_UNFORESEEN;
         if (handler->default_pc >= 0)
-            code->notes[handler->default_pc].marks |= MARK_LEADER;
+            code->notes[handler->default_pc].marks |= MARK_LEADER | MARK_UNFORESEEN;
     }
 }
 
@@ -316,7 +316,8 @@ static bool decode_function(Vm *vm, Code *code, const FunctionExtent *function, 
         if (info_of(note)->destination == OPERAND_PC)
             code->slots[pc].target = code->slots + note->d.value;
         if (flow_jumps(info_of(note)->flow))
-            code->notes[note->d.value].marks |= MARK_LEADER;
+            code->notes[note->d.value].marks |=
+                MARK_LEADER | (note->d.offset <= pc ? MARK_LOOP : 0);
         if (!specialise(&vm->heap, code, function->frame_type, &code->slots[pc], error))
             return error_set(error, "pc %u: %s", pc, error->text);
     }

@@ -1,22 +1,23 @@
 /*
- * A block is the code from one leader to the next. A word of the frame is a temporary if every
- * block writes it before reading it, and nothing keeps its address. No jump or exception can then
- * lead to a use of its value. Sets of words are masks over the end of the frame, where compilers
- * put their temporaries.
+ * Which words of the frame may yet be read, worked out backwards through a function. Sets of words
+ * are masks over the end of the frame, where compilers put their temporaries.
  */
 #include "exec/liveness.h"
 
 #include "exec/modes.h"
 
-enum { WINDOW_WORDS = 64, WORD_BYTES = 4, UNKNOWN_SIZE = INT32_MAX };
+enum { MOST_PASSES = 8, WINDOW_WORDS = 64, WORD_BYTES = 4, UNKNOWN_SIZE = INT32_MAX };
 
 typedef struct Scan {
     const Heap *heap;
     const Code *code;
-    uint32_t window;  /* the offset of its first word */
-    uint64_t lasting; /* the words that are not temporaries */
-    uint64_t live;    /* those that the rest of the block reads */
-    uint64_t pairs;   /* of those, the ones that it reads next as the start of a big or a real */
+    uint32_t window;   /* the offset of its first word */
+    uint64_t *live_at; /* by pc, less the function's first; set at the leaders */
+    uint64_t
+        lasting; /* the words that an address, a table or an exception may lead to at any time */
+    uint64_t variables; /* those that are live at some leader */
+    uint64_t live;      /* those that may be read from here on */
+    uint64_t pairs;     /* of those, the ones that it reads next as the start of a big or a real */
 } Scan;
 
 static uint64_t words_below(const Scan *scan, uint64_t offset)
@@ -86,9 +87,9 @@ static void step_back(Scan *scan, uint32_t pc)
     if (note->form != OP_LEA || note->s_mode != ADDRESS_FP) {
         note_read(scan, pc, info->source, note->s_mode, note->s);
     } else if (note->d_mode == ADDRESS_FP_INDIRECT && note->d.field == FRAME_RESULT) {
-        /* A callee only writes there. */
+        /* A callee only writes there. It may fail to, and a variable then keeps its old value. */
         uint64_t first = words_covered(scan, note->s.offset, WORD_BYTES);
-        scan->live &= ~(first | (first & scan->pairs) << 1);
+        scan->live &= scan->variables | ~(first | (first & scan->pairs) << 1);
     } else {
         scan->lasting |= words_touched(scan, note->s.offset, UNKNOWN_SIZE);
     }
@@ -104,10 +105,19 @@ static bool may_start_again(const SlotNote *note)
     return info->flow == FLOW_CALL || makes_base(note) || op == OP_SPAWN || op == OP_MSPAWN;
 }
 
-static void scan_function(Scan *scan, const FunctionExtent *function, bool marking)
+/* Gives whether it found something that the instructions already passed should have known. */
+static bool scan_function(Scan *scan, const FunctionExtent *function, bool marking)
 {
+    bool grew = false;
     for (uint32_t pc = function->end_pc; pc-- > function->first_pc;) {
         SlotNote *note = &scan->code->notes[pc];
+        ControlFlow flow = info_of(note)->flow;
+        if (!flow_goes_on(flow))
+            scan->live = 0;
+        if (flow_jumps(flow))
+            scan->live |= scan->live_at[note->d.offset - function->first_pc];
+        if (flow != FLOW_NEXT && flow != FLOW_CALL)
+            scan->pairs = 0;
         if (marking && !(note->marks & MARK_LEADER) && !may_start_again(note)) {
             uint64_t result = words_written(scan, note - 1);
             uint64_t needed = scan->lasting | (scan->live & ~words_written(scan, note));
@@ -118,10 +128,15 @@ static void scan_function(Scan *scan, const FunctionExtent *function, bool marki
         }
         step_back(scan, pc);
         if (note->marks & MARK_LEADER) {
-            scan->lasting |= scan->live;
-            scan->live = scan->pairs = 0;
+            uint64_t *live = &scan->live_at[pc - function->first_pc];
+            grew |= scan->live & ~(note->marks & MARK_LOOP ? *live : scan->variables);
+            scan->variables |= scan->live;
+            *live |= scan->live;
         }
+        if (note->marks & MARK_UNFORESEEN)
+            scan->lasting |= scan->live;
     }
+    return grew;
 }
 
 void liveness_mark(const Heap *heap, const Code *code, const FunctionExtent *function)
@@ -132,6 +147,11 @@ void liveness_mark(const Heap *heap, const Code *code, const FunctionExtent *fun
     uint32_t reach = WINDOW_WORDS * WORD_BYTES;
     Scan scan = {heap, code,
                  .window = size > FRAME_ARGUMENTS + reach ? size - reach : FRAME_ARGUMENTS};
-    scan_function(&scan, function, false);
-    scan_function(&scan, function, true);
+    scan.live_at = NEW_ARRAY(uint64_t, function->end_pc - function->first_pc);
+    bool grew = true;
+    for (int pass = 0; grew && pass < MOST_PASSES; pass++)
+        grew = scan_function(&scan, function, false);
+    if (!grew)
+        scan_function(&scan, function, true);
+    free(scan.live_at);
 }

@@ -147,6 +147,8 @@ typedef enum SlotMark {
     MARK_TRAP = 2,        /* see run_set_traps */
     MARK_NEEDS_VALUE = 4, /* its handler takes a value from the one before */
     MARK_SHORT_LIVED = 8, /* only the next instruction reads its result */
+    MARK_LOOP = 16,       /* a leader that a later instruction jumps to */
+    MARK_UNFORESEEN = 32, /* a leader that a table or an exception leads to */
 } SlotMark;
 
 /* What the loop seldom needs of an instruction. It lies a fixed distance below the slot. */
