@@ -52,28 +52,32 @@ static bool is_cut_short(const uint8_t *bytes, size_t length)
     return true;
 }
 
+typedef struct Decoded {
+    Rune character;
+    uint32_t length, is_valid;
+} Decoded;
+
+/* Out of line, so that an ASCII character needs no native frame. */
+static __attribute__((noinline)) NativeStatus decode_sequence(Decoded *result, const uint8_t *bytes,
+                                                              uint32_t left)
+{
+    Rune character = 0;
+    uint32_t used = (uint32_t)utf8_decode((const char *)bytes, left, &character);
+    *result = (Decoded){character, is_cut_short(bytes, left) ? 0 : used, used > 1};
+    return NATIVE_DONE;
+}
+
 NativeStatus sys_byte2char(NativeCall *call)
 {
     ARGUMENTS(call, Ptr bytes; uint32_t at);
     uint32_t length = call_length(call, in->bytes);
-    if (in->at >= length)
+    if (UNLIKELY(in->at >= length))
         return native_raise(call, ERROR_BOUNDS);
     const uint8_t *bytes = ELEMENTS(call, uint8_t, in->bytes) + in->at;
-    uint32_t left = length - in->at;
-    struct {
-        Rune character;
-        uint32_t length, is_valid;
-    } *result = (void *)native_result(call);
-    if (bytes[0] < 0x80) {
-        result->character = bytes[0];
-        result->length = result->is_valid = 1;
-        return NATIVE_DONE;
-    }
-    Rune character = 0;
-    uint32_t used = (uint32_t)utf8_decode((const char *)bytes, left, &character);
-    result->length = is_cut_short(bytes, left) ? 0 : used;
-    result->character = character;
-    result->is_valid = used > 1;
+    Decoded *result = (Decoded *)native_result(call);
+    if (UNLIKELY(bytes[0] >= 0x80))
+        return decode_sequence(result, bytes, length - in->at);
+    *result = (Decoded){bytes[0], 1, true};
     return NATIVE_DONE;
 }
 

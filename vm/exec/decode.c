@@ -9,16 +9,6 @@
 
 enum { SMALL_OBJECT_BYTES = 128, MASK_BITS = 64 };
 
-Opcode form_opcode(Form form)
-{
-    static const uint8_t opcodes[] = {
-#define FORM(NAME, name, OPCODE, description) OP_##OPCODE,
-#include "exec/forms.def"
-#undef FORM
-    };
-    return form <= FORM_LAST_OPCODE ? (Opcode)form : (Opcode)opcodes[form - FORM_LAST_OPCODE - 1];
-}
-
 static SlotOperand pack(Operand operand)
 {
     if (operand.mode == ADDRESS_FP_INDIRECT || operand.mode == ADDRESS_MP_INDIRECT)
@@ -207,6 +197,9 @@ static bool specialise(Heap *heap, Code *code, int32_t frame_type, Slot *slot, E
     case OP_NEW:
     case OP_NEWZ:
         decode_new(heap, slot, type);
+        break;
+    case OP_SLICEA:
+        slot->pool = array_slice_pool(heap);
         break;
     case OP_CONSM:
         if (!sized_type(heap, note->m_mode, note->m, &type, error))

@@ -8,16 +8,22 @@
 
 enum { MOST_PASSES = 8, WINDOW_WORDS = 64, WORD_BYTES = 4, UNKNOWN_SIZE = INT32_MAX };
 
+/* What one instruction does to the words. */
+typedef struct Effect {
+    uint64_t read, written;
+    uint64_t pairs;   /* of those read, the ones that start a big or a real */
+    uint64_t result;  /* the word that it gives a callee for its result */
+    uint64_t live_at; /* at a leader: those that may be read from there on */
+} Effect;
+
 typedef struct Scan {
     const Heap *heap;
     const Code *code;
-    uint32_t window;   /* the offset of its first word */
-    uint64_t *live_at; /* by pc, less the function's first; set at the leaders */
-    uint64_t
-        lasting; /* the words that an address, a table or an exception may lead to at any time */
+    const FunctionExtent *function;
+    uint32_t window;    /* the offset of its first word */
+    Effect *effects;    /* from the function's first pc */
+    uint64_t lasting;   /* the words that an address, a table or an exception may lead to */
     uint64_t variables; /* those that are live at some leader */
-    uint64_t live;      /* those that may be read from here on */
-    uint64_t pairs;     /* of those, the ones that it reads next as the start of a big or a real */
 } Scan;
 
 static uint64_t words_below(const Scan *scan, uint64_t offset)
@@ -52,17 +58,15 @@ static bool is_written(OperandKind kind)
     return kind >= OPERAND_OUT_BYTE && kind < OPERAND_OUT_PTR;
 }
 
-static void note_read(Scan *scan, uint32_t pc, OperandKind kind, AddressMode mode,
-                      SlotOperand operand)
+static ALWAYS_INLINE void note_read(const Scan *scan, Effect *effect, uint32_t pc, OperandKind kind,
+                                    AddressMode mode, SlotOperand operand)
 {
     if (mode == ADDRESS_FP_INDIRECT) {
-        scan->live |= words_touched(scan, operand.base, WORD_BYTES);
+        effect->read |= words_touched(scan, operand.base, WORD_BYTES);
     } else if (mode == ADDRESS_FP && !is_written(kind)) {
-        uint64_t words = words_touched(scan, operand.offset, bytes_of(scan, pc, kind));
-        scan->live |= words;
-        scan->pairs &= ~words;
+        effect->read |= words_touched(scan, operand.offset, bytes_of(scan, pc, kind));
         if (kind == OPERAND_BIG || kind == OPERAND_REAL)
-            scan->pairs |= words_covered(scan, operand.offset, WORD_BYTES);
+            effect->pairs |= words_covered(scan, operand.offset, WORD_BYTES);
     }
 }
 
@@ -76,23 +80,20 @@ static uint64_t words_written(const Scan *scan, const SlotNote *note)
                : 0;
 }
 
-/* Takes `live` from after the instruction to before it. */
-static void step_back(Scan *scan, uint32_t pc)
+static Effect effect_of(Scan *scan, uint32_t pc)
 {
     const SlotNote *note = &scan->code->notes[pc];
     const OpcodeInfo *info = info_of(note);
-    scan->live &= ~words_written(scan, note);
-    note_read(scan, pc, info->destination, note->d_mode, note->d);
-    note_read(scan, pc, info->middle, note->m_mode, note->m);
-    if (note->form != OP_LEA || note->s_mode != ADDRESS_FP) {
-        note_read(scan, pc, info->source, note->s_mode, note->s);
-    } else if (note->d_mode == ADDRESS_FP_INDIRECT && note->d.field == FRAME_RESULT) {
-        /* A callee only writes there. It may fail to, and a variable then keeps its old value. */
-        uint64_t first = words_covered(scan, note->s.offset, WORD_BYTES);
-        scan->live &= scan->variables | ~(first | (first & scan->pairs) << 1);
-    } else {
+    Effect effect = {.written = words_written(scan, note)};
+    note_read(scan, &effect, pc, info->destination, note->d_mode, note->d);
+    note_read(scan, &effect, pc, info->middle, note->m_mode, note->m);
+    if (note->form != OP_LEA || note->s_mode != ADDRESS_FP)
+        note_read(scan, &effect, pc, info->source, note->s_mode, note->s);
+    else if (note->d_mode == ADDRESS_FP_INDIRECT && note->d.field == FRAME_RESULT)
+        effect.result = words_covered(scan, note->s.offset, WORD_BYTES);
+    else
         scan->lasting |= words_touched(scan, note->s.offset, UNKNOWN_SIZE);
-    }
+    return effect;
 }
 
 /* Whether its handler may give up, and leave it to be done again from the frame. */
@@ -105,36 +106,42 @@ static bool may_start_again(const SlotNote *note)
     return info->flow == FLOW_CALL || makes_base(note) || op == OP_SPAWN || op == OP_MSPAWN;
 }
 
-/* Gives whether it found something that the instructions already passed should have known. */
-static bool scan_function(Scan *scan, const FunctionExtent *function, bool marking)
+/* Marks the instruction before `note`, if nothing in `needed` is its result. */
+static void mark_before(SlotNote *note, uint64_t result, uint64_t needed)
 {
+    if (result && !(result & needed) && !may_start_again(note) &&
+        (uint32_t)__builtin_popcountll(result) * WORD_BYTES == operand_bytes(result_kind(note - 1)))
+        note[-1].marks |= MARK_SHORT_LIVED;
+}
+
+/* Gives whether it found something that the instructions already passed should have known. */
+static bool scan_function(Scan *scan, bool marking)
+{
+    uint32_t first_pc = scan->function->first_pc;
+    uint64_t live = 0, pairs = 0;
     bool grew = false;
-    for (uint32_t pc = function->end_pc; pc-- > function->first_pc;) {
+    for (uint32_t pc = scan->function->end_pc; pc-- > first_pc;) {
         SlotNote *note = &scan->code->notes[pc];
+        Effect *effect = &scan->effects[pc - first_pc];
         ControlFlow flow = info_of(note)->flow;
-        if (!flow_goes_on(flow))
-            scan->live = 0;
-        if (flow_jumps(flow))
-            scan->live |= scan->live_at[note->d.offset - function->first_pc];
-        if (flow != FLOW_NEXT && flow != FLOW_CALL)
-            scan->pairs = 0;
-        if (marking && !(note->marks & MARK_LEADER) && !may_start_again(note)) {
-            uint64_t result = words_written(scan, note - 1);
-            uint64_t needed = scan->lasting | (scan->live & ~words_written(scan, note));
-            bool is_whole = (uint32_t)__builtin_popcountll(result) * WORD_BYTES ==
-                            operand_bytes(result_kind(note - 1));
-            if (result && is_whole && !(result & needed))
-                note[-1].marks |= MARK_SHORT_LIVED;
+        if (flow != FLOW_NEXT && flow != FLOW_CALL) {
+            live = (flow_goes_on(flow) ? live : 0) |
+                   (flow_jumps(flow) ? scan->effects[note->d.offset - first_pc].live_at : 0);
+            pairs = 0;
         }
-        step_back(scan, pc);
+        live &= ~effect->written;
+        if (marking && !(note->marks & MARK_LEADER))
+            mark_before(note, effect[-1].written, scan->lasting | live);
+        /* A callee may fail to write its result, and a variable then keeps its old value. */
+        live &= scan->variables | ~(effect->result | (effect->result & pairs) << 1);
+        live |= effect->read;
+        pairs = (pairs & ~(effect->read | effect->written)) | effect->pairs;
         if (note->marks & MARK_LEADER) {
-            uint64_t *live = &scan->live_at[pc - function->first_pc];
-            grew |= scan->live & ~(note->marks & MARK_LOOP ? *live : scan->variables);
-            scan->variables |= scan->live;
-            *live |= scan->live;
+            grew |= live & ~(note->marks & MARK_LOOP ? effect->live_at : scan->variables);
+            effect->live_at |= live;
+            scan->variables |= live;
+            scan->lasting |= note->marks & MARK_UNFORESEEN ? live : 0;
         }
-        if (note->marks & MARK_UNFORESEEN)
-            scan->lasting |= scan->live;
     }
     return grew;
 }
@@ -145,13 +152,15 @@ void liveness_mark(const Heap *heap, const Code *code, const FunctionExtent *fun
         return;
     uint32_t size = (heap->types[code->types[function->frame_type]].size + 7) & ~7U;
     uint32_t reach = WINDOW_WORDS * WORD_BYTES;
-    Scan scan = {heap, code,
-                 .window = size > FRAME_ARGUMENTS + reach ? size - reach : FRAME_ARGUMENTS};
-    scan.live_at = NEW_ARRAY(uint64_t, function->end_pc - function->first_pc);
+    Scan scan = {heap, code, function,
+                 .window = size > FRAME_ARGUMENTS + reach ? size - reach : FRAME_ARGUMENTS,
+                 .effects = NEW_ARRAY(Effect, function->end_pc - function->first_pc)};
+    for (uint32_t pc = function->first_pc; pc < function->end_pc; pc++)
+        scan.effects[pc - function->first_pc] = effect_of(&scan, pc);
     bool grew = true;
     for (int pass = 0; grew && pass < MOST_PASSES; pass++)
-        grew = scan_function(&scan, function, false);
+        grew = scan_function(&scan, false);
     if (!grew)
-        scan_function(&scan, function, true);
-    free(scan.live_at);
+        scan_function(&scan, true);
+    free(scan.effects);
 }

@@ -45,8 +45,8 @@ static uint32_t integer_bytes(OperandKind kind)
     }
 }
 
-static uint32_t direct_modes(const Known *known, OperandKind kind, AddressMode mode,
-                             uint32_t offset)
+static ALWAYS_INLINE uint32_t direct_modes(const Known *known, OperandKind kind, AddressMode mode,
+                                           uint32_t offset)
 {
     uint32_t modes = offset > UINT16_MAX ? 0 : BIT(mode == ADDRESS_FP ? MODE_F : MODE_M);
     if (kind > OPERAND_PTR)
@@ -62,10 +62,12 @@ static uint32_t direct_modes(const Known *known, OperandKind kind, AddressMode m
     return modes | (kind == OPERAND_WORD && is_at(known->base, mode, offset) ? BIT(MODE_N) : 0);
 }
 
-static uint32_t addressing_modes(const Known *known, OperandKind kind, AddressMode mode,
-                                 SlotOperand operand)
+static ALWAYS_INLINE uint32_t addressing_modes(const Known *known, OperandKind kind,
+                                               AddressMode mode, SlotOperand operand)
 {
     uint32_t modes = BIT(MODE__) | BIT(MODE_G);
+    if (mode == ADDRESS_NONE)
+        return modes;
     if (mode == ADDRESS_IMMEDIATE)
         return modes | BIT(MODE_I);
     if (mode == ADDRESS_FP || mode == ADDRESS_MP)
@@ -100,8 +102,8 @@ static bool reads_unstored(const Known *known, OperandKind kind, AddressMode mod
            known->result.offset < start + bytes;
 }
 
-static uint64_t operand_modes(const Known *known, OperandKind kind, AddressMode mode,
-                              SlotOperand operand)
+static ALWAYS_INLINE uint64_t operand_modes(const Known *known, OperandKind kind, AddressMode mode,
+                                            SlotOperand operand)
 {
     uint32_t modes = addressing_modes(known, kind, mode, operand);
     return reads_unstored(known, kind, mode, operand) ? modes & FROM_REGISTER : modes;

@@ -162,7 +162,7 @@ INLINE Outcome call_native(Registers *r)
     uint8_t *frame = MEMORY(r) + (Address)r->word;
     r->word = 0;
     show_progress(r);
-    if (function->kind == NATIVE_BRIEF && LIKELY(!(VM(r)->probe.wanted & announced)))
+    if (LIKELY(function->kind == NATIVE_BRIEF) && LIKELY(!(VM(r)->probe.wanted & announced)))
         return call_brief(r, function, frame);
     Outcome outcome = native_call(VM(r), function, frame);
     if (UNLIKELY(outcome == LEFT_FOR_SCHEDULER))

@@ -172,12 +172,27 @@ MEANING(lena) { return put_word(r, d, array_at(HEAP(r), PTR(s))->length); }
 
 MEANING(slicea)
 {
-    if (PTR(d) == NIL)
-        return WORD(s) == WORD(m) ? put_word(r, d, NIL) : FAULT_NIL;
-    if (UNSIGNED(s) > UNSIGNED(m) || UNSIGNED(m) > array_at(HEAP(r), PTR(d))->length)
+    Ptr whole = PTR(d);
+    uint32_t start = UNSIGNED(s), end = UNSIGNED(m);
+    if (UNLIKELY(whole == NIL))
+        return start == end ? put_word(r, d, NIL) : FAULT_NIL;
+    if (UNLIKELY(start > end || end > array_at(HEAP(r), whole)->length))
         return FAULT_BOUNDS;
-    save_position(r);
-    return put_new(r, d, array_slice(HEAP(r), PTR(d), UNSIGNED(s), UNSIGNED(m)));
+    if (r->is_general) {
+        save_position(r);
+        return put_new(r, d, array_slice(HEAP(r), whole, start, end));
+    }
+    Ptr slice = heap_take(HEAP(r), HERE(r)->pool + array_has_pointers(HEAP(r), whole), TYPE_ARRAY);
+    if (UNLIKELY(slice == NIL))
+        return RETRIED;
+    if (UNLIKELY(VM(r)->probe.work_distance))
+        probe_work_counts(&VM(r)->probe, HERE(r))->allocated_bytes += sizeof(Array);
+    Ptr root = array_set_slice(HEAP(r), slice, whole, start, end);
+    /* The reference in d can move to the slice, unless the collector must hear of that. */
+    if (root == whole && LIKELY(!HEAP(r)->marking))
+        return put_word(r, d, slice);
+    heap_retain(HEAP(r), root);
+    return put_pointer(r, d, slice);
 }
 
 MEANING(slicela)

@@ -192,4 +192,15 @@ static inline Slot *slot_from_offset(const Vm *vm, int32_t offset)
     return (Slot *)(heap_base(&vm->heap) + offset);
 }
 
-Opcode form_opcode(Form form);
+static inline Opcode form_opcode(Form form)
+{
+    static const uint8_t opcodes[FORM_COUNT] = {
+#define OP(NAME, ...) [OP_##NAME] = OP_##NAME,
+#include "module/opcodes.def"
+#undef OP
+#define FORM(NAME, name, OPCODE, description) [FORM_##NAME] = OP_##OPCODE,
+#include "exec/forms.def"
+#undef FORM
+    };
+    return opcodes[form];
+}

@@ -37,32 +37,17 @@ Ptr array_of_bytes(Heap *heap, const uint8_t *bytes, size_t length)
     return finish_array(heap, array, TYPE_BYTE, (uint32_t)length);
 }
 
-static ALWAYS_INLINE Ptr finish_slice(Heap *heap, Ptr slice, Ptr array, uint32_t start,
-                                      uint32_t end)
+uint32_t array_slice_pool(const Heap *heap)
 {
-    const Array *whole = array_at(heap, array);
-    *array_at(heap, slice) =
-        (Array){end - start, whole->data + start * whole->element_size, whole->element_size,
-                whole->element, heap_retain(heap, whole->root != NIL ? whole->root : array)};
-    return slice;
-}
-
-ALLOCATES static __attribute__((noinline)) Ptr slice_slowly(Heap *heap, Ptr array, uint32_t start,
-                                                            uint32_t end, bool cyclic)
-{
-    Ptr slice = allocate_slowly(heap, TYPE_ARRAY, sizeof(Array), cyclic, false);
-    return slice != NIL ? finish_slice(heap, slice, array, start, end) : NIL;
+    return pool_for(heap, sizeof(Array), false);
 }
 
 ALLOCATES Ptr array_slice(Heap *heap, Ptr array, uint32_t start, uint32_t end)
 {
-    TypeId element = array_at(heap, array)->element;
-    /* A branch lets the processor go on to the pool before it has found the type. */
-    bool cyclic = UNLIKELY(element != TYPE_BYTE) && heap->types[element].pointer_count > 0;
-    probe_allocated(heap->probe, sizeof(Array));
-    Ptr slice = heap_take(heap, pool_for(heap, sizeof(Array), cyclic), TYPE_ARRAY);
-    return LIKELY(slice != NIL) ? finish_slice(heap, slice, array, start, end)
-                                : slice_slowly(heap, array, start, end, cyclic);
+    Ptr slice = allocate(heap, TYPE_ARRAY, sizeof(Array), array_has_pointers(heap, array));
+    if (slice != NIL)
+        heap_retain(heap, array_set_slice(heap, slice, array, start, end));
+    return slice;
 }
 
 void array_copy_into(Heap *heap, Ptr to, uint32_t start, Ptr from)
