@@ -23,7 +23,7 @@ uint64_t histogram_bucket_high(unsigned bucket)
     return histogram_bucket_low(bucket) + ((UINT64_C(1) << bucket_shift(bucket)) - 1);
 }
 
-static void widen(Histogram *histogram, unsigned bucket)
+void histogram_widen(Histogram *histogram, unsigned bucket)
 {
     unsigned first = bucket / OCTAVE * OCTAVE, end = first + OCTAVE;
     if (histogram->count > 0 && bucket < histogram->first)
@@ -36,14 +36,6 @@ static void widen(Histogram *histogram, unsigned bucket)
                histogram->count * sizeof *weights);
     free(histogram->weights);
     *histogram = (Histogram){weights, (uint16_t)first, (uint16_t)(end - first)};
-}
-
-void histogram_add(Histogram *histogram, uint64_t value, double weight)
-{
-    unsigned bucket = histogram_bucket(value);
-    if (UNLIKELY(bucket - histogram->first >= histogram->count))
-        widen(histogram, bucket);
-    histogram->weights[bucket - histogram->first] += weight;
 }
 
 double histogram_weight(const Histogram *histogram)

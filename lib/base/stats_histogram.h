@@ -3,6 +3,8 @@
  * buckets from the lowest used to the highest. A zeroed one is empty. */
 #pragma once
 
+#include "base/macros.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -24,8 +26,17 @@ static inline unsigned histogram_bucket(uint64_t value)
 uint64_t histogram_bucket_low(unsigned bucket);
 uint64_t histogram_bucket_high(unsigned bucket);
 
+void histogram_widen(Histogram *histogram, unsigned bucket);
+
 /* Allocates only when the value lies outside the octaves seen so far. */
-void histogram_add(Histogram *histogram, uint64_t value, double weight);
+static inline void histogram_add(Histogram *histogram, uint64_t value, double weight)
+{
+    unsigned bucket = histogram_bucket(value);
+    if (UNLIKELY(bucket - histogram->first >= histogram->count))
+        histogram_widen(histogram, bucket);
+    histogram->weights[bucket - histogram->first] += weight;
+}
+
 double histogram_weight(const Histogram *histogram);
 /* The middle of the first bucket by which `fraction` of the weight is reached; 0 if empty. */
 double histogram_quantile(const Histogram *histogram, double fraction);

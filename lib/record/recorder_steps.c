@@ -24,7 +24,8 @@ static void end_line(LineTally *line)
  * An execution of a line goes on for as long as its instructions come in order, whatever runs in
  * between. It is drawn if it was timed from its beginning to its end.
  */
-static inline void add_to_line(Recorder *recorder, uint32_t instruction, double ns, double weight)
+static ALWAYS_INLINE void add_to_line(Recorder *recorder, uint32_t instruction, double ns,
+                                      double weight)
 {
     uint32_t index = recorder->profile->instructions.at[instruction].line;
     if (index == NO_INDEX)

@@ -14,12 +14,13 @@ void node_time_add(NodeTime *sum, const NodeTime *part)
     sum->visits += part->visits;
 }
 
-static NodeId find_or_add(StackTree *tree, uint64_t key, StackNode node)
+static NodeId find_or_add(StackTree *tree, uint64_t key, NodeId parent, uint32_t address,
+                          uint32_t owner)
 {
     NodeId id = map_get(&tree->children, key);
     if (id == MAP_ABSENT) {
         id = (NodeId)tree->nodes.count;
-        VEC_PUSH(&tree->nodes, node);
+        VEC_PUSH(&tree->nodes, (StackNode){.parent = parent, .address = address, .owner = owner});
         map_put(&tree->children, key, id);
     }
     return id;
@@ -27,15 +28,13 @@ static NodeId find_or_add(StackTree *tree, uint64_t key, StackNode node)
 
 NodeId stack_tree_root(StackTree *tree, uint32_t owner)
 {
-    return find_or_add(tree, map_pair(NO_NODE, owner),
-                       (StackNode){.parent = NO_NODE, .owner = owner});
+    return find_or_add(tree, map_pair(NO_NODE, owner), NO_NODE, 0, owner);
 }
 
 NodeId stack_tree_child(StackTree *tree, NodeId callers, uint32_t address)
 {
     uint32_t owner = tree->nodes.at[callers].owner;
-    return find_or_add(tree, map_pair(callers, address),
-                       (StackNode){.parent = callers, .address = address, .owner = owner});
+    return find_or_add(tree, map_pair(callers, address), callers, address, owner);
 }
 
 NodeId stack_tree_follow_slowly(StackTree *tree, NodeId last, NodeId callers, uint32_t address)

@@ -4,7 +4,9 @@
 
 static uint64_t whole_ns(double ns)
 {
-    return ns > 0 ? (uint64_t)(int64_t)(ns + 0.5) : 0;
+    /* Steps read on both sides of zero, so a branch here would often be guessed wrong. */
+    int64_t whole = (int64_t)(ns + 0.5);
+    return (uint64_t)(whole & ~(whole >> 63));
 }
 
 static void stratum_add(Stratum *stratum, double ns, double weight)

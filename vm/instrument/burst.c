@@ -86,7 +86,7 @@ static void add_slow_step(Pass *pass, uint32_t instruction, double ns)
     recorder_add_slow_step(recorder, pass->burst->position.thread, instruction, &span);
 }
 
-double burst_step_ns(const Instrument *instrument, size_t index)
+inline double burst_step_ns(const Instrument *instrument, size_t index)
 {
     const Stepper *stepper = &instrument->stepper;
     const Stamp *stamp = &stepper->stamps[index];
