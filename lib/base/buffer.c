@@ -29,11 +29,6 @@ void buffer_add_text(Buffer *buffer, const char *text)
     buffer_add(buffer, text, strlen(text));
 }
 
-void buffer_add_byte(Buffer *buffer, uint8_t byte)
-{
-    buffer_add(buffer, &byte, 1);
-}
-
 void buffer_vprintf(Buffer *buffer, const char *format, va_list arguments)
 {
     va_list again;

@@ -5,11 +5,6 @@ size_t utf8_sequence_length(uint8_t first)
     return first < 0xC0 ? 1 : first < 0xE0 ? 2 : first < 0xF0 ? 3 : first < 0xF8 ? 4 : 1;
 }
 
-size_t utf8_rune_length(Rune rune)
-{
-    return rune < 0x80 ? 1 : rune < 0x800 ? 2 : rune < 0x10000 || rune > RUNE_MAX ? 3 : 4;
-}
-
 size_t utf8_decode(const char *bytes, size_t length, Rune *rune)
 {
     uint8_t first = (uint8_t)bytes[0];

@@ -23,7 +23,7 @@ typedef struct Formatter {
     Buffer *text;
 } Formatter;
 
-static void add_rune(Buffer *text, Rune rune)
+static ALWAYS_INLINE void add_rune(Buffer *text, Rune rune)
 {
     if (rune < 0x80) {
         buffer_add_byte(text, (uint8_t)rune);
@@ -34,7 +34,7 @@ static void add_rune(Buffer *text, Rune rune)
 }
 
 /* Compilers check formats, but a damaged module may ask for more than the call gave. */
-static bool take(Formatter *formatter, void *value, uint32_t size)
+static ALWAYS_INLINE bool take(Formatter *formatter, void *value, uint32_t size)
 {
     uint32_t offset = (formatter->offset + size - 1) & ~(size - 1);
     if (offset + size > native_frame_type(formatter->call)->size)
@@ -105,9 +105,12 @@ static size_t add_integer(Buffer *text, const Conversion *conversion, int64_t va
             *--first = ',';
             count++; /* a comma counts towards the precision */
         }
-        *--first = symbols[left % base];
+        /* Each of these divides by a constant, which is much faster. */
+        uint64_t rest = base == 10 ? left / 10 : base == 8 ? left / 8 : left / 16;
+        *--first = symbols[left - rest * base];
+        left = rest;
         count++;
-    } while (left /= base);
+    } while (left);
 
     add_sign(text, conversion, negative);
     if (conversion->alternate && base == 16)

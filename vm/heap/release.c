@@ -65,8 +65,14 @@ static ALWAYS_INLINE Ptr drop_pointers(Heap *heap, Address value, const HeapType
 static ALWAYS_INLINE Ptr drop_elements(Heap *heap, const Array *array, Ptr dead, bool careful)
 {
     const HeapType *element = &heap->types[array->element];
-    for (uint32_t i = owned_elements(heap, array); i-- > 0;)
-        dead = drop_pointers(heap, array->data + i * element->size, element, dead, careful);
+    uint32_t i = owned_elements(heap, array);
+    if (array->element == TYPE_POINTER) {
+        for (const Ptr *pointers = HEAP_AT(heap, Ptr, array->data); i-- > 0;)
+            dead = drop(heap, pointers[i], dead, careful);
+    } else {
+        while (i-- > 0)
+            dead = drop_pointers(heap, array->data + i * element->size, element, dead, careful);
+    }
     return drop(heap, array->root, dead, careful);
 }
 
@@ -202,7 +208,13 @@ static ALWAYS_INLINE void assign(Heap *heap, uint8_t *to, const uint8_t *from, T
     Ptr dead = NIL;
     bool is_long = count * type->pointer_count >= LONG_ELEMENTS;
     probe_begin_work(heap->probe, is_long);
-    if (type->pointer_count > 0) {
+    if (id == TYPE_POINTER) {
+        for (size_t i = 0; i < count; i++)
+            if (((const Ptr *)from)[i] != NIL)
+                heap_retain(heap, ((const Ptr *)from)[i]);
+        for (size_t i = 0; i < count; i++)
+            dead = drop(heap, ((const Ptr *)to)[i], dead, true);
+    } else if (type->pointer_count > 0) {
         for (size_t at = 0; at < bytes; at += type->size)
             EACH_POINTER(place, from + at, type, heap_retain(heap, *place));
         for (size_t at = 0; at < bytes; at += type->size)
@@ -230,13 +242,17 @@ void heap_assign(Heap *heap, uint8_t *to, const uint8_t *from, TypeId type)
     }
     uint32_t map = heap->types[type].word_map;
     Ptr dead = NIL;
-    for (size_t at = 0; at < size; at += sizeof(Word), map >>= 1) {
-        Word word = *(const Word *)(from + at);
-        if (map & 1) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < FEW_WORDS; i++) {
+        if (i * sizeof(Word) >= size)
+            break;
+        Word word = ((const Word *)from)[i];
+        if (map >> i & 1) {
+            Ptr old = ((const Word *)to)[i];
             heap_retain(heap, word);
-            dead = drop(heap, *(const Word *)(to + at), dead, false);
+            dead = drop(heap, old, dead, false);
         }
-        *(Word *)(to + at) = word;
+        ((Word *)to)[i] = word;
     }
     probe_moved(heap->probe, size);
     if (dead != NIL)

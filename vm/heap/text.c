@@ -98,6 +98,17 @@ static ALWAYS_INLINE bool string_from_ascii(Heap *heap, Ptr *place, const char *
     return store(heap, place, made);
 }
 
+/* Text that is not all ASCII still mostly is. */
+static ALWAYS_INLINE size_t decode_rune(const char *bytes, size_t length, Rune *rune)
+{
+    Rune decoded = *rune = (uint8_t)bytes[0];
+    if (LIKELY(decoded <= ASCII_MAX))
+        return 1;
+    size_t used = utf8_decode(bytes, length, &decoded);
+    *rune = decoded;
+    return used;
+}
+
 static bool decode(Heap *heap, Ptr *place, const char *bytes, size_t length)
 {
     size_t count = ascii_prefix((const uint8_t *)bytes, length);
@@ -106,14 +117,14 @@ static bool decode(Heap *heap, Ptr *place, const char *bytes, size_t length)
     bool wide = false;
     Rune rune = 0;
     for (size_t at = count; at < length; count++) {
-        at += utf8_decode(bytes + at, length - at, &rune);
+        at += decode_rune(bytes + at, length - at, &rune);
         wide |= rune > NARROW_MAX;
     }
     Ptr made = new_string(heap, count, count, wide);
     if (made == NIL)
         return false;
     for (size_t at = 0, i = 0; i < count; i++) {
-        at += utf8_decode(bytes + at, length - at, &rune);
+        at += decode_rune(bytes + at, length - at, &rune);
         put_character(string_at(heap, made), (uint32_t)i, rune);
     }
     probe_moved(heap->probe, length);
@@ -215,8 +226,13 @@ static size_t utf8_length(const String *string)
 
 static void encode(char *bytes, const String *string)
 {
-    for (uint32_t i = 0; i < string->length; i++)
-        bytes += utf8_encode(bytes, string_character(string, i));
+    for (uint32_t i = 0; i < string->length; i++) {
+        Rune rune = string_character(string, i);
+        if (LIKELY(rune <= ASCII_MAX))
+            *bytes++ = (char)rune;
+        else
+            bytes += utf8_encode(bytes, rune);
+    }
 }
 
 bool string_to_bytes(Heap *heap, Ptr *place, Ptr string)
