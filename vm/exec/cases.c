@@ -48,6 +48,8 @@ static Slot *target_of(const Code *code, const JumpTable *table, uint32_t index)
 
 static Slot **make_dense(Code *code, Slot *slot, int32_t low, uint32_t span, Slot *otherwise)
 {
+    span = span < FEW_CASES ? FEW_CASES : span;
+    slot_note(slot)->form = span == FEW_CASES ? FORM_CASE_FEW : FORM_CASE_DENSE;
     Slot **targets = ARENA_ARRAY(&code->module->arena, Slot *, span + 1);
     for (uint32_t i = 0; i <= span; i++)
         targets[i] = otherwise;
@@ -73,7 +75,7 @@ static void decode_case(Code *code, Slot *slot, const JumpTable *table)
         const uint8_t *entry = jump_table_entry(table, i);
         ranges[i] = (CaseRange){WORD(entry), UNSIGNED(entry + 4) - UNSIGNED(entry),
                                 target_of(code, table, i)};
-        rising &= ranges[i].low >= end && ranges[i].target;
+        rising &= ranges[i].low >= end;
         end = (int64_t)ranges[i].low + ranges[i].width;
     }
     ranges[count].target = target_of(code, table, count);
@@ -81,12 +83,9 @@ static void decode_case(Code *code, Slot *slot, const JumpTable *table)
     slot->span.count = count;
 
     int32_t low = ranges[0].low;
-    if (!rising || !ranges[count].target ||
-        end - low > DENSE_SPAN + (int64_t)count * DENSE_SPAN_PER_RANGE)
+    if (!rising || end - low > DENSE_SPAN + (int64_t)count * DENSE_SPAN_PER_RANGE)
         return;
-    uint32_t span = (uint32_t)(end - low > FEW_CASES ? end - low : FEW_CASES);
-    Slot **targets = make_dense(code, slot, low, span, ranges[count].target);
-    slot_note(slot)->form = span == FEW_CASES ? FORM_CASE_FEW : FORM_CASE_DENSE;
+    Slot **targets = make_dense(code, slot, low, (uint32_t)(end - low), ranges[count].target);
     for (const CaseRange *range = ranges; range < ranges + count; range++)
         for (uint32_t i = 0; i < range->width; i++)
             targets[(uint32_t)range->low - (uint32_t)low + i] = range->target;

@@ -22,21 +22,11 @@ MEANING(case_few)
                                    : REMEMBERED(targets[FEW_CASES]));
 }
 
-INLINE Slot *dense_target(Registers *r, uint32_t value)
+MEANING(case_dense)
 {
-    uint32_t index = LEAST(value - HERE(r)->span.low, HERE(r)->span.count);
-    return HERE(r)->targets[index];
+    uint32_t index = LEAST(UNSIGNED(s) - HERE(r)->span.low, HERE(r)->span.count);
+    return jump_to(r, HERE(r)->targets[index]);
 }
-
-INLINE Outcome jump_if_any(Registers *r, Slot *target)
-{
-    return LIKELY(target) ? jump_to(r, target) : FAULT_BAD_JUMP;
-}
-
-// clang-format off
-MEANING(case_dense) { return jump_to(r, dense_target(r, UNSIGNED(s))); }
-MEANING(goto) { return jump_if_any(r, dense_target(r, UNSIGNED(s))); }
-// clang-format on
 
 MEANING(case)
 {
@@ -44,7 +34,12 @@ MEANING(case)
     for (uint32_t count = HERE(r)->span.count; count > 1; count -= count / 2)
         range += WORD(s) >= range[count / 2].low ? count / 2 : 0;
     bool inside = UNSIGNED(s) - (uint32_t)range->low < range->width;
-    return jump_if_any(r, inside ? range->target : HERE(r)->ranges[HERE(r)->span.count].target);
+    return jump_to(r, inside ? range->target : HERE(r)->ranges[HERE(r)->span.count].target);
+}
+
+MEANING(goto)
+{
+    return do_case_dense(r, s, m, d);
 }
 
 /* A program could have overwritten the table that the pc came from. */

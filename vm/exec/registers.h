@@ -274,6 +274,8 @@ INLINE Outcome branch(Registers *r, bool taken)
 /* To a target from a table. */
 INLINE Outcome jump_to(Registers *r, Slot *target)
 {
+    if (UNLIKELY(!target))
+        return FAULT_BAD_JUMP;
     slot_note(target)->entries++;
     depart(r);
     move_ip(r, target);
