@@ -290,7 +290,7 @@ INLINE void move_ip_and_fp(Registers *r, Slot *ip, uint8_t *fp)
 {
 #if PINNED_REGISTERS && defined(__x86_64__)
     __asm__ volatile("mov %2, %0; " MARK_MOVED "; mov %3, %1"
-                     : "+&r"(IP(r)), "+r"(FP(r))
+                     : "+r"(IP(r)), "+r"(FP(r))
                      : "rm"(ip), "a"(fp)
                      : "memory");
 #elif PINNED_REGISTERS
