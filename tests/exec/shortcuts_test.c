@@ -10,7 +10,7 @@
 enum { PROGRAMS = 3000, LENGTH = 60, ELEMENTS = 8 };
 enum { ARRAY = POINTERS, VARIABLES = NUMBERS, REALS = VARIABLES + 16, TEMPORARIES = REALS + 16 };
 enum { TEMPORARY_BYTES = 24, CURSOR = TEMPORARIES + TEMPORARY_BYTES, INDEX = CURSOR + 4 };
-enum { ELEMENT = INDEX + 4, RESULTS = 128 };
+enum { ELEMENT = INDEX + 4, RESULTS = 128, TURNS = RESULTS - 4, MOST_TURNS = 6 };
 
 static Operand one_of(Random *random, int32_t first, uint32_t count, int32_t bytes)
 {
@@ -37,7 +37,7 @@ static void emit_statement(Module *module, Random *random)
     Operand t = temporary(random), variable = one_of(random, VARIABLES, 4, 4);
     Operand real = one_of(random, REALS, 2, 8), real_temporary = FP(TEMPORARIES + 16);
     int32_t later = (int32_t)(module->code_count + 2 + random_below(random, 5));
-    switch (random_below(random, 12)) {
+    switch (random_below(random, 14)) {
     case 0:
         emit(module, OP_ANDW, IMM(ELEMENTS - 1), variable, FP(INDEX));
         emit(module, OP_INDW, FP(ARRAY), FP(ELEMENT), FP(INDEX));
@@ -63,6 +63,11 @@ static void emit_statement(Module *module, Random *random)
         else
             emit(module, OP_ADDW, THROUGH(CURSOR, 0), NONE, variable);
         break;
+    case 4:
+        emit(module, OP_ADDW, IMM(1), NONE, MP(TURNS));
+        emit(module, OP_BLTW, MP(TURNS), IMM(MOST_TURNS),
+             IMM(later - 8 - (int32_t)random_below(random, 6)));
+        break;
     default:
         emit(module, sums[random_below(random, 3)], word(random), word(random), t);
         emit(module, sums[random_below(random, 3)], random_below(random, 9) ? word(random) : t, t,
@@ -83,6 +88,12 @@ static Module *random_program(uint64_t seed)
     emit(module, OP_INDW, FP(ARRAY), FP(ELEMENT), IMM(0));
     while (module->code_count < LENGTH)
         emit_statement(module, &random);
+    /* Each turn of a loop must be counted, so nothing jumps past that to the loop's test. */
+    for (Instruction *branch = module->code; branch < module->code + module->code_count; branch++)
+        if (branch->op == OP_BLTW &&
+            module->code[branch->destination.value].source.mode == ADDRESS_MP &&
+            module->code[branch->destination.value].op == OP_BLTW)
+            branch->destination.value--;
     emit(module, OP_MOVM, FP(VARIABLES), IMM(TEMPORARIES - VARIABLES), MP(RESULTS));
     emit(module, OP_RET, NONE, NONE, NONE);
     return module;
@@ -108,6 +119,75 @@ TEST(a_temporary_is_stored_if_anything_later_reads_it)
     assert_true(short_lived > PROGRAMS);
     vm_close(fused.vm);
     vm_close(unfused.vm);
+}
+
+static uint32_t result_of_run(Module *module, Ending *ending)
+{
+    assembler_run(module, ending);
+    assert_string_equal(ending->exception.text, "");
+    return UNSIGNED(ending->data + RESULTS);
+}
+
+/* The sum is at once used, and is then read again by a way that no jump shows. */
+TEST(a_variable_is_stored_for_a_handler_and_for_a_callee_that_gives_no_result)
+{
+    Ending ending;
+    assembler_open(&ending, false);
+    for (int is_handled = 0; is_handled < 2; is_handled++) {
+        Module *module = assembler_begin();
+        emit(module, OP_MOVW, IMM(0), NONE, FP(TEMPORARIES));
+        emit(module, OP_MOVW, IMM(20), NONE, FP(VARIABLES));
+        emit(module, OP_ADDW, IMM(1), FP(VARIABLES), FP(TEMPORARIES));
+        emit(module, OP_MULW, IMM(3), FP(TEMPORARIES), FP(VARIABLES));
+        emit(module, OP_FRAME, IMM(NUMBERS_TYPE), NONE, FP(CURSOR));
+        emit(module, OP_LEA, FP(TEMPORARIES), NONE, THROUGH(CURSOR, FRAME_RESULT));
+        emit(module, OP_CALL, FP(CURSOR), NONE, IMM(11));
+        emit(module, is_handled ? OP_RET : OP_JMP, NONE, NONE, is_handled ? NONE : IMM(9));
+        emit(module, OP_RET, NONE, NONE, NONE);
+        emit(module, OP_MOVW, FP(TEMPORARIES), NONE, MP(RESULTS));
+        emit(module, OP_RET, NONE, NONE, NONE);
+        emit(module, OP_DIVW, IMM(!is_handled), IMM(1), FP(NUMBERS));
+        emit(module, OP_RET, NONE, NONE, NONE);
+        ExceptionHandler handler = {.exception_offset = POINTERS,
+                                    .first_pc = 0,
+                                    .end_pc = 8,
+                                    .clear_type = -1,
+                                    .default_pc = 9};
+        module->handlers = ARENA_ARRAY(&module->arena, ExceptionHandler, 1);
+        module->handlers[0] = handler;
+        module->handler_count = is_handled;
+        assert_int_equal(result_of_run(module, &ending), 21);
+    }
+    vm_close(ending.vm);
+}
+
+/* An earlier call leaves ones where the frame will lie, and the callee reads its pointers. */
+TEST(a_new_frame_has_nil_in_its_pointers_however_far_apart)
+{
+    enum { SPAN_BYTES = 200 };
+    Ending ending;
+    assembler_open(&ending, false);
+    for (int32_t last = POINTERS; last < POINTERS + SPAN_BYTES; last += 4) {
+        Module *module = assembler_begin();
+        uint8_t *map = ARENA_ARRAY(&module->arena, uint8_t, BLOCK_BYTES / 32);
+        for (int32_t at = POINTERS; at <= last; at += 4)
+            map[at / 32] |= 0x80 >> at / 4 % 8;
+        module->types[WORD_TYPE] = (TypeDescriptor){BLOCK_BYTES, BLOCK_BYTES / 32, map};
+        emit(module, OP_FRAME, IMM(NUMBERS_TYPE), NONE, FP(CURSOR));
+        emit(module, OP_CALL, FP(CURSOR), NONE, IMM(5));
+        emit(module, OP_FRAME, IMM(WORD_TYPE), NONE, FP(CURSOR));
+        emit(module, OP_CALL, FP(CURSOR), NONE, IMM(6 + SPAN_BYTES / 4));
+        emit(module, OP_RET, NONE, NONE, NONE);
+        for (int32_t at = POINTERS; at < POINTERS + SPAN_BYTES; at += 4)
+            emit(module, OP_MOVW, IMM(-1), NONE, FP(at));
+        emit(module, OP_RET, NONE, NONE, NONE);
+        emit(module, OP_MOVW, IMM(1), NONE, MP(RESULTS));
+        for (int32_t at = POINTERS; at <= last; at += 4)
+            emit(module, OP_ORW, FP(at), NONE, MP(RESULTS));
+        emit(module, OP_RET, NONE, NONE, NONE);
+        assert_int_equal(result_of_run(module, &ending), 1);
+    }
+    vm_close(ending.vm);
 }
 
 /* Each way stores the array in a new object's field, which a movp then overwrites. */
@@ -173,6 +253,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_temporary_is_stored_if_anything_later_reads_it),
+        cmocka_unit_test(a_variable_is_stored_for_a_handler_and_for_a_callee_that_gives_no_result),
+        cmocka_unit_test(a_new_frame_has_nil_in_its_pointers_however_far_apart),
         cmocka_unit_test(a_store_into_a_new_object_releases_what_another_left_there),
         cmocka_unit_test(operands_that_do_not_fit_in_a_slots_word_are_whole),
     };
