@@ -29,6 +29,12 @@ typedef struct RunTimes {
     double sum, squares;
 } RunTimes;
 
+/* An instruction's latest spans of the lengths that a tick would put in doubt. */
+typedef struct ShortSpans {
+    double ns, slow_share;
+    double owed; /* how many of those with a tick should have been measured, and were not */
+} ShortSpans;
+
 typedef struct InstructionTally {
     Timing *timing; /* or NULL */
     double sampled_ns, squares;
@@ -36,6 +42,7 @@ typedef struct InstructionTally {
     uint64_t spanned; /* how many executions those were */
     uint64_t stepped; /* how many others were timed, one by one */
     double stepped_ns;
+    ShortSpans short_spans;
     /* The client sets these. */
     bool is_inner; /* it is in a loop that is hidden inside one statement */
     uint32_t

@@ -6,6 +6,8 @@
 /* Asking the host takes two microseconds, so only a span of this length is worth it. */
 #define ASK_HOST_NS 20e3
 #define ALWAYS_ASK_NS 200e3
+/* How much of an instruction's past is in its ShortSpans. */
+#define REMEMBERED_NS 1e6
 /* Spans of one line with less time between them are of one execution. */
 #define SAME_EXECUTION_NS 2e3
 
@@ -42,17 +44,26 @@ static void end_inner_span(Recorder *recorder, const OpenSpan *open, double ns, 
 }
 
 /*
- * What a tick costs varies, so one can make a short span look slow. The verdict must not hang on
- * whether there was a tick, though, or that time would count twice. So the instruction's past
- * decides.
+ * What a tick costs varies, so a short span with one in it may read slow, or a slow one short. Yet
+ * the ticks must be kept in just the share of the time that goes unmeasured, or some would count
+ * twice or not at all. So the instruction's latest spans without a tick decide.
  */
-static bool is_slow(const Recorder *recorder, uint32_t instruction, double ns, bool ticked)
+static bool is_slow(Recorder *recorder, uint32_t instruction, double ns, bool ticked)
 {
-    if (ns < SLOW_NS || instruction == NO_INDEX)
-        return false;
-    const InstructionTally *tally = &recorder->instructions.at[instruction];
-    return !ticked || ns >= SLOW_NS + 2 * recorder->sampler.tick_cost_ns ||
-           tally->measured.running_ns > tally->sampled_ns;
+    if (instruction == NO_INDEX || ns >= SLOW_NS + 2 * recorder->sampler.tick_cost_ns)
+        return instruction != NO_INDEX;
+    ShortSpans *past = &recorder->instructions.at[instruction].short_spans;
+    if (ticked && past->ns > 0) {
+        past->owed += past->slow_share;
+        bool is_due = past->owed >= 0.5;
+        past->owed -= is_due;
+        return is_due;
+    }
+    if (!ticked && ns > 0) {
+        past->ns = LEAST(past->ns + ns, REMEMBERED_NS);
+        past->slow_share += ((ns >= SLOW_NS) - past->slow_share) * ns / past->ns;
+    }
+    return ns >= SLOW_NS;
 }
 
 /* Work that cannot sleep, and took as long as it always does, has not met the host. */
@@ -123,8 +134,11 @@ bool recorder_end_span(Recorder *recorder, uint32_t instruction, uint64_t size, 
         end_inner_span(recorder, open, ns, size);
     } else {
         bool ticked = end.before.ticks != open->start.before.ticks;
-        measured = open->cause == SLOW_GC || recorder->span_gc_ns > 0 || recorder->measures_span ||
-                   is_slow(recorder, instruction, ns, ticked);
+        measured = open->cause == SLOW_GC || recorder->span_gc_ns > 0 || recorder->measures_span;
+        if (!measured && is_slow(recorder, instruction, ns, ticked)) {
+            measured = true;
+            end.ns = open->start.ns + fmax(ns, SLOW_NS);
+        }
         sampler->in_span = recorder->measures_span = false;
     }
     if (measured) {

@@ -155,7 +155,9 @@ void sampler_tick(Sampler *sampler, const ucontext_t *context, double late_ns)
     Sample *sample = find_sample(sampler, context);
     if (sample) {
         add_tick(sampler, sample, weight_ns, events);
-        if (events.faults > 0 && events.away_ns == 0 && was_faulting(context)) {
+        /* A span needs no such guess. It may also be a long copy, which sets the flag too. */
+        if (events.faults > 0 && events.away_ns == 0 && !sampler->in_span &&
+            was_faulting(context)) {
             sample->was_faulting = true;
             sample->remainder_ns = fmax(late_ns - sampler->tick_cost_ns / 2, 0);
         }
