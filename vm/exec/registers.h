@@ -248,9 +248,14 @@ INLINE void depart(Registers *r)
 /* A run is never over by as much as a slot's address, so the borrow tells the sum's sign. */
 INLINE Outcome arrive(Registers *r)
 {
-    uintptr_t offset = 0;
-    bool is_over = __builtin_sub_overflow((uintptr_t)BUDGET_OFFSET(r), (uintptr_t)IP(r), &offset);
-    BUDGET_OFFSET(r) = (intptr_t)offset;
+    bool is_over = false;
+#if PINNED_REGISTERS && defined(__x86_64__)
+    /* gcc would go by way of another register. */
+    __asm__("sub %2, %0" : "+r"(BUDGET_OFFSET(r)), "=@ccb"(is_over) : "r"(IP(r)));
+#else
+    is_over = (uintptr_t)BUDGET_OFFSET(r) < (uintptr_t)IP(r);
+    BUDGET_OFFSET(r) -= (intptr_t)IP(r);
+#endif
     if (SHOWS_EACH_STEP)
         VM(r)->probe.budget_offset = BUDGET_OFFSET(r);
     return UNLIKELY(is_over) ? LEFT_RUN_ENDED : JUMPED;
