@@ -43,6 +43,9 @@ static uint64_t argument(const NativeCall *call)
 static void tick(Scripted *scripted)
 {
     Sampler *sampler = &scripted->instrument->recorder.sampler;
+    uint32_t cost_ns = (uint32_t)sampler->tick_cost_ns;
+    if (cost_ns > 0)
+        scripted->script.now += cost_ns / 2 + random_below(&scripted->random, cost_ns);
     if (scripted->instrument->measuring && !scripted->instrument->options.recorder.exact)
         sampler_tick(sampler, NULL, 0);
     uint64_t period = sampler->ticker.mean_period_ns;
@@ -320,4 +323,9 @@ const ProfileInstruction *instruction_at(const Profile *profile, uint32_t number
             return &profile->instructions.at[i];
     fail_msg("line %u has no %s", number, opcode_table[op].name);
     abort();
+}
+
+void script_set_tick_cost(Scripted *scripted, double ns)
+{
+    scripted->instrument->recorder.sampler.tick_cost_ns = ns;
 }

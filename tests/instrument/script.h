@@ -25,6 +25,8 @@ typedef struct Scripted Scripted;
 Scripted *script_open(const char *source, InstrumentOptions options, const char *gc);
 /* Runs until the program ends or stops, and gives a derived and checked profile. */
 Profile *script_run(Scripted *scripted);
+/* From now on, each tick takes from a half to one and a half times this. */
+void script_set_tick_cost(Scripted *scripted, double ns);
 Vm *script_vm(const Scripted *scripted);
 void script_close(Scripted *scripted);
 /* The first two, with the default collector. script_end closes it. */

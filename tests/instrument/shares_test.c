@@ -36,6 +36,25 @@ TEST(time_is_not_charged_to_the_next_line)
     }
 }
 
+/* A tick's own cost hides whether the work was just long enough to be measured. */
+TEST(work_on_both_sides_of_the_measured_length_keeps_its_share)
+{
+    const char *sources[] = {
+        "main() { for(i := 0; i < 200000; i++) {\n t->work(7 + 2 * (i % 4 == 0));\n t->spin(7500); "
+        "} }",
+        "main() { for(i := 0; i < 200000; i++) {\n t->work(9 - 2 * (i % 4 == 0));\n t->spin(8500); "
+        "} }",
+    };
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        Scripted *scripted = script_open(sources[i], sampled, "default");
+        script_set_tick_cost(scripted, 12000);
+        Profile *profile = script_run(scripted);
+        assert_within(line_share(profile, 2), 50, 1.5);
+        assert_within(line_share(profile, 3), 50, 1.5);
+        script_close(scripted);
+    }
+}
+
 TEST(a_sample_that_outlasts_the_interval_keeps_its_length)
 {
     Profile *profile = script_profile("main() { for(i := 0; i < 5000; i++) {\n"
@@ -271,6 +290,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(time_is_not_charged_to_the_next_line),
+        cmocka_unit_test(work_on_both_sides_of_the_measured_length_keeps_its_share),
         cmocka_unit_test(a_sample_that_outlasts_the_interval_keeps_its_length),
         cmocka_unit_test(callers_get_their_own_part_of_a_callee),
         cmocka_unit_test(deep_recursion_keeps_the_outer_totals),
