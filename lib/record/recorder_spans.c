@@ -50,8 +50,10 @@ static void end_inner_span(Recorder *recorder, const OpenSpan *open, double ns, 
  */
 static bool is_slow(Recorder *recorder, uint32_t instruction, double ns, bool ticked)
 {
-    if (instruction == NO_INDEX || ns >= SLOW_NS + 2 * recorder->sampler.tick_cost_ns)
-        return instruction != NO_INDEX;
+    if (instruction == NO_INDEX)
+        return false;
+    if (ns >= SLOW_NS + 2 * recorder->sampler.tick_cost_ns)
+        return true;
     ShortSpans *past = &recorder->instructions.at[instruction].short_spans;
     if (ticked && past->ns > 0) {
         past->owed += past->slow_share;
